@@ -46,7 +46,7 @@ CC = $(OWN_CXX)
 HOST_FLAGS = -O3 -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno -Wall -Wextra $(SANITIZE)
 SHOAL_FLAGS = -std=c++20 -Isrc $(WITH_CUDA) $(SHOAL_DEFINES)
 # Only src/pg is given the server's headers, so nothing else can come to depend on them.
-SERVER_FLAGS = -isystem $(includedir_server) -idirafter src/pg/compat -fwrapv -fno-strict-aliasing
+SERVER_FLAGS = -isystem $(includedir_server) -idirafter src/pg/server/compat -fwrapv -fno-strict-aliasing
 NVCC_FLAGS = -Icuda -O3 -lineinfo --fmad=false --extended-lambda --expt-relaxed-constexpr \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \

@@ -1,5 +1,5 @@
 // The floor of a workload: functions that read every row and answer every row, and do nothing else.
-#include "pg/postgres.hpp"
+#include "pg/server/postgres.hpp"
 
 extern "C" {
 #include "windowapi.h"

@@ -27,7 +27,7 @@ $(BUILD)/union_find_tests: $(call objects_of,test/engine/main.cpp test/engine/co
 FUZZ_CXX ?= clang++
 FUZZ_OPTIONS ?= -max_total_time=600
 FUZZED = src/core/job.cpp src/core/memory.cpp src/core/text.cpp
-$(BUILD)/fuzz/geometry: src/pg/stored_geometry.cpp
+$(BUILD)/fuzz/geometry: src/pg/input/stored_geometry.cpp
 $(BUILD)/fuzz/model_text $(BUILD)/fuzz/model_binary: \
 	$(patsubst %,src/hmm/%.cpp,binary_format gaussian json json_format model)
 $(BUILD)/fuzz/%: test/fuzz/%.cpp $(FUZZED)

@@ -1,4 +1,4 @@
--- How the table functions read in parallel; see src/pg/table/spool.hpp. Each type of value has an aggregate of
+-- How the table functions read in parallel; see src/pg/input/spool.hpp. Each type of value has an aggregate of
 -- its own, because a polymorphic one would lose to any closer match that another user put in this schema.
 CREATE FUNCTION shoal_spool_row(bigint, int, int[], bigint, text, anyelement) RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL SAFE COST 20;

@@ -4,11 +4,11 @@
 
 #include "core/gpu_access.hpp"
 #include "core/machine.hpp"
-#include "pg/datum.hpp"
-#include "pg/engine_thread.hpp"
-#include "pg/result_rows.hpp"
-#include "pg/settings.hpp"
-#include "pg/statement.hpp"
+#include "pg/server/datum.hpp"
+#include "pg/server/engine_thread.hpp"
+#include "pg/server/result_rows.hpp"
+#include "pg/server/settings.hpp"
+#include "pg/server/statement.hpp"
 
 namespace shoal::pg {
 namespace {

@@ -1,5 +1,5 @@
-#include "pg/guard.hpp"
-#include "pg/settings.hpp"
+#include "pg/server/guard.hpp"
+#include "pg/server/settings.hpp"
 
 extern "C" {
 

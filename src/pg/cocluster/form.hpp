@@ -1,8 +1,8 @@
 // What a geometry holds, and so what must be done before its rings can be read.
 #pragma once
 
-#include "pg/datum.hpp"
-#include "pg/stored_geometry.hpp"
+#include "pg/input/stored_geometry.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 

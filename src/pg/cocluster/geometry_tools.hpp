@@ -4,7 +4,7 @@
 #include <string>
 
 #include "pg/cocluster/form.hpp"
-#include "pg/postgis.hpp"
+#include "pg/input/postgis.hpp"
 
 namespace shoal::pg {
 

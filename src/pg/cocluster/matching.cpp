@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "pg/memory_context.hpp"
-#include "pg/settings.hpp"
+#include "pg/server/memory_context.hpp"
+#include "pg/server/settings.hpp"
 
 namespace shoal::pg {
 namespace {

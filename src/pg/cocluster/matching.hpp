@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "cocluster/cocluster.hpp"
-#include "pg/call.hpp"
 #include "pg/cocluster/geometry_tools.hpp"
 #include "pg/cocluster/options.hpp"
 #include "pg/cocluster/survey.hpp"
+#include "pg/server/call.hpp"
 
 namespace shoal::pg {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "pg/datum.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "core/memory.hpp"
-#include "pg/datum.hpp"
-#include "pg/stored_geometry.hpp"
+#include "pg/input/stored_geometry.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 

@@ -1,7 +1,7 @@
 #include "pg/cocluster/source.hpp"
 
 #include "pg/cocluster/geometry_tools.hpp"
-#include "pg/memory_context.hpp"
+#include "pg/server/memory_context.hpp"
 
 namespace shoal::pg {
 namespace {

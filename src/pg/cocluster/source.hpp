@@ -1,7 +1,7 @@
 // One table of a match, and the expression that reads its polygons.
 #pragma once
 
-#include "pg/table/rows.hpp"
+#include "pg/input/rows.hpp"
 
 namespace shoal::pg {
 

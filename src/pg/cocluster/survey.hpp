@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "pg/call.hpp"
 #include "pg/cocluster/form.hpp"
 #include "pg/cocluster/shapes.hpp"
+#include "pg/server/call.hpp"
 
 namespace shoal::pg {
 

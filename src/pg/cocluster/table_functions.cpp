@@ -4,7 +4,7 @@
 
 #include "pg/cocluster/matching.hpp"
 #include "pg/cocluster/source.hpp"
-#include "pg/result_rows.hpp"
+#include "pg/server/result_rows.hpp"
 
 extern "C" {
 #include "optimizer/cost.h"

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "pg/cocluster/matching.hpp"
-#include "pg/window_arguments.hpp"
+#include "pg/input/window_arguments.hpp"
 
 namespace shoal::pg {
 namespace {

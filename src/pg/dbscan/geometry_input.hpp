@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "dbscan/shapes.hpp"
-#include "pg/call.hpp"
 #include "pg/dbscan/table_values.hpp"
-#include "pg/stored_geometry.hpp"
+#include "pg/input/stored_geometry.hpp"
+#include "pg/server/call.hpp"
 
 namespace shoal::pg {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "dbscan/dbscan.hpp"
-#include "pg/datum.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 

@@ -3,8 +3,8 @@
 #include "pg/dbscan/geometry_input.hpp"
 #include "pg/dbscan/options.hpp"
 #include "pg/dbscan/vector_input.hpp"
-#include "pg/number_array.hpp"
-#include "pg/result_rows.hpp"
+#include "pg/input/number_array.hpp"
+#include "pg/server/result_rows.hpp"
 
 namespace shoal::pg {
 namespace {

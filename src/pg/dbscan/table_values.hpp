@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pg/table/rows.hpp"
+#include "pg/input/rows.hpp"
 
 namespace shoal::pg {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "pg/datum.hpp"
+#include "pg/server/datum.hpp"
 
 extern "C" {
 #include "executor/executor.h"

@@ -2,7 +2,7 @@
 
 #include "dbscan/dbscan.hpp"
 #include "pg/dbscan/table_values.hpp"
-#include "pg/number_array.hpp"
+#include "pg/input/number_array.hpp"
 
 namespace shoal::pg {
 

@@ -4,7 +4,7 @@
 #include "pg/dbscan/geometry_input.hpp"
 #include "pg/dbscan/options.hpp"
 #include "pg/dbscan/vector_input.hpp"
-#include "pg/window_arguments.hpp"
+#include "pg/input/window_arguments.hpp"
 
 extern "C" {
 #include "access/htup_details.h"

@@ -1,11 +1,11 @@
 // hmm_baum_welch and hmm_fit_labeled. Rows are only collected; the final function trains.
 #include "hmm/training.hpp"
-#include "pg/call.hpp"
 #include "pg/hmm/model_values.hpp"
 #include "pg/hmm/observations.hpp"
-#include "pg/memory_context.hpp"
-#include "pg/number_array.hpp"
-#include "pg/settings.hpp"
+#include "pg/input/number_array.hpp"
+#include "pg/server/call.hpp"
+#include "pg/server/memory_context.hpp"
+#include "pg/server/settings.hpp"
 
 extern "C" {
 #include "utils/fmgrprotos.h"

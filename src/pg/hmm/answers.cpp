@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pg/array.hpp"
+#include "pg/server/array.hpp"
 
 namespace shoal::pg {
 

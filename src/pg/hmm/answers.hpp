@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hmm/inference.hpp"
-#include "pg/call.hpp"
+#include "pg/server/call.hpp"
 
 namespace shoal::pg {
 

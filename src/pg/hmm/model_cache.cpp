@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pg/memory_context.hpp"
+#include "pg/server/memory_context.hpp"
 
 extern "C" {
 #include "nodes/primnodes.h"

@@ -4,7 +4,7 @@
 
 #include "hmm/formats.hpp"
 #include "pg/hmm/model_cache.hpp"
-#include "pg/settings.hpp"
+#include "pg/server/settings.hpp"
 
 extern "C" {
 #include "libpq/pqformat.h"

@@ -1,9 +1,9 @@
 #include "pg/hmm/model_values.hpp"
 
 #include "hmm/formats.hpp"
-#include "pg/engine_thread.hpp"
 #include "pg/hmm/observations.hpp"
-#include "pg/number_array.hpp"
+#include "pg/input/number_array.hpp"
+#include "pg/server/engine_thread.hpp"
 
 namespace shoal::pg {
 

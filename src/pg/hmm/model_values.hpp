@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hmm/model.hpp"
-#include "pg/datum.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "hmm/json.hpp"
-#include "pg/number_array.hpp"
+#include "pg/input/number_array.hpp"
 
 extern "C" {
 #include "mb/pg_wchar.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hmm/model.hpp"
-#include "pg/array.hpp"
+#include "pg/server/array.hpp"
 
 namespace shoal::pg {
 

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "pg/number_array.hpp"
+#include "pg/input/number_array.hpp"
 
 namespace shoal::pg {
 namespace {

@@ -2,8 +2,8 @@
 #include "hmm/sample.hpp"
 #include "pg/hmm/answers.hpp"
 #include "pg/hmm/model_cache.hpp"
-#include "pg/number_array.hpp"
-#include "pg/result_rows.hpp"
+#include "pg/input/number_array.hpp"
+#include "pg/server/result_rows.hpp"
 
 namespace shoal::pg {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <tuple>
 
-#include "pg/number_array.hpp"
+#include "pg/input/number_array.hpp"
 
 namespace shoal::pg {
 

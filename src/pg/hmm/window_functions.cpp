@@ -3,7 +3,7 @@
 
 #include "pg/hmm/answers.hpp"
 #include "pg/hmm/model_cache.hpp"
-#include "pg/window_arguments.hpp"
+#include "pg/input/window_arguments.hpp"
 
 namespace shoal::pg {
 namespace {

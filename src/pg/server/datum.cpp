@@ -1,0 +1,63 @@
+#include "pg/server/datum.hpp"
+
+#include "core/portable.hpp"
+#include "pg/server/columns.hpp"
+
+extern "C" {
+#include "access/htup_details.h"
+}
+
+namespace shoal::pg {
+
+Datum text_datum(std::string_view text) {
+    return server([&] {
+        return PointerGetDatum(cstring_to_text_with_len(text.data(), static_cast<int>(text.size())));
+    });
+}
+
+Datum required(NullableDatum argument, std::string_view name) {
+    if (argument.isnull) throw Error(sqlstate::null_value_not_allowed, concat(name, " must not be NULL"));
+    return argument.value;
+}
+
+std::size_t read_count(NullableDatum argument, std::string_view name, int32 least) {
+    const int32 count = DatumGetInt32(required(argument, name));
+    if (count >= least) return count;
+    throw Error(sqlstate::invalid_parameter_value, concat(name, " must be ", least, " or more, not ", count));
+}
+
+Oid argument_type(FunctionCallInfo fcinfo, int argument) {
+    return server([&] { return getBaseType(get_fn_expr_argtype(fcinfo->flinfo, argument)); });
+}
+
+std::string type_name(Oid type) {
+    return server([&] { return format_type_be(type); });
+}
+
+std::string value_text(NullableDatum value, Oid type) {
+    if (value.isnull) return "NULL";
+    return server([&] {
+        Oid output = InvalidOid;
+        bool is_varlena = false;
+        getTypeOutputInfo(type, &output, &is_varlena);
+        return OidOutputFunctionCall(output, value.value);
+    });
+}
+
+void check_row_count(std::size_t rows) {
+    if (rows <= max_rows) return;
+    throw Error(sqlstate::program_limit_exceeded, concat(rows, " rows are more than the limit of ", max_rows),
+                "Split the job by region, tenant or sequence.");
+}
+
+Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns) {
+    Columns row(columns);
+    return server([&] {
+        TupleDesc description = nullptr;
+        get_call_result_type(fcinfo, nullptr, &description);
+        return HeapTupleGetDatum(
+            heap_form_tuple(BlessTupleDesc(description), row.values.data(), row.nulls.data()));
+    });
+}
+
+}  // namespace shoal::pg

@@ -1,0 +1,63 @@
+// Reading and making the server's values.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "pg/server/guard.hpp"
+
+namespace shoal::pg {
+
+inline constexpr NullableDatum null_datum{0, true};
+
+inline NullableDatum not_null(Datum value) {
+    return {value, false};
+}
+
+// The bytes after a variable-length value's header, at any alignment. Only a toasted value is copied, into
+// the current memory context; for any other, this is safe on any thread.
+inline std::span<const std::byte> payload(Datum value) {
+    auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(value));
+    if (VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) {
+        stored = server([&] { return pg_detoast_datum_packed(stored); });
+    }
+    return {reinterpret_cast<const std::byte*>(VARDATA_ANY(stored)), VARSIZE_ANY_EXHDR(stored)};
+}
+
+inline std::string_view text_view(Datum text) {
+    const auto bytes = payload(text);
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Datum text_datum(std::string_view text);
+
+// Throws unless an argument, named as in SQL, has a value.
+Datum required(NullableDatum argument, std::string_view name);
+
+// An integer argument that is required, and must be `least` or more.
+std::size_t read_count(NullableDatum argument, std::string_view name, int32 least);
+
+// A function's result, which may be NULL.
+inline Datum returned(FunctionCallInfo fcinfo, NullableDatum result) {
+    fcinfo->isnull = result.isnull;
+    return result.value;
+}
+
+// The type of an argument at this call site, seen through any domain.
+Oid argument_type(FunctionCallInfo fcinfo, int argument);
+
+std::string type_name(Oid type);
+
+// As SQL prints it, for messages.
+std::string value_text(NullableDatum value, Oid type);
+
+// Refuses with SQLSTATE 54000 more rows than an Index can count.
+void check_row_count(std::size_t rows);
+
+// The composite that the function is declared to return.
+Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns);
+
+}  // namespace shoal::pg

@@ -1,0 +1,147 @@
+#include "pg/server/engine_thread.hpp"
+
+#include <sys/eventfd.h>
+
+#include <csignal>
+#include <exception>
+#include <system_error>
+#include <thread>
+
+#include "core/file.hpp"
+#include "pg/server/guard.hpp"
+#include "pg/server/settings.hpp"
+
+extern "C" {
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "utils/wait_event.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+class SignalsBlocked {
+public:
+    SignalsBlocked() {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before_);
+    }
+    SignalsBlocked(const SignalsBlocked&) = delete;
+    SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+    sigset_t before_{};
+};
+
+class EngineThread {
+public:
+    EngineThread(Job& job, FunctionRef<void(Job&)> work) : job_(job), ended_(eventfd(0, EFD_CLOEXEC)) {
+        try {
+            if (!ended_.is_open()) throw std::system_error(errno, std::generic_category());
+            const SignalsBlocked blocked;
+            thread_ = std::thread([this, work] { run(work); });
+        } catch (const std::system_error& error) {
+            throw Error(sqlstate::insufficient_resources, concat("could not start a thread: ", error.what()));
+        }
+    }
+    EngineThread(const EngineThread&) = delete;
+    EngineThread& operator=(const EngineThread&) = delete;
+    ~EngineThread() { stop(); }
+
+    // Whether the work has ended. It may return early, and throws what an interrupt raises.
+    bool wait(std::chrono::milliseconds timeout) {
+        return server([&] {
+            CHECK_FOR_INTERRUPTS();
+            constexpr int wanted = WL_LATCH_SET | WL_SOCKET_READABLE | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH;
+            const int events =
+                WaitLatchOrSocket(MyLatch, wanted, ended_.descriptor(), timeout.count(), PG_WAIT_EXTENSION);
+            ResetLatch(MyLatch);
+            return (events & WL_SOCKET_READABLE) != 0;
+        });
+    }
+
+    void stop() noexcept {
+        job_.request_stop();
+        if (thread_.joinable()) thread_.join();
+    }
+
+    void finish() {
+        thread_.join();
+        if (failure_) std::rethrow_exception(failure_);
+    }
+
+private:
+    void run(FunctionRef<void(Job&)> work) noexcept {
+        try {
+            work(job_);
+        } catch (...) {
+            failure_ = std::current_exception();
+        }
+        eventfd_write(ended_.descriptor(), 1);
+    }
+
+    Job& job_;
+    File ended_;
+    std::exception_ptr failure_;
+    std::thread thread_;
+};
+
+// A FATAL exit unwinds nothing. Exit callbacks run last first, so this one precedes any that frees memory.
+class StopOnExit {
+public:
+    explicit StopOnExit(EngineThread& thread) : thread_(PointerGetDatum(&thread)) {
+        server([&] { before_shmem_exit(stop, thread_); });
+    }
+    StopOnExit(const StopOnExit&) = delete;
+    StopOnExit& operator=(const StopOnExit&) = delete;
+    ~StopOnExit() { cancel_before_shmem_exit(stop, thread_); }
+
+private:
+    static void stop(int /*code*/, Datum thread) {
+        reinterpret_cast<EngineThread*>(DatumGetPointer(thread))->stop();
+    }
+
+    Datum thread_;
+};
+
+// Not in _PG_init: a backend forgets the callbacks of the postmaster that preloaded the library.
+void close_gpu_on_exit() {
+    static bool is_registered = false;
+    if (is_registered) return;
+    server([] { on_proc_exit([](int /*code*/, Datum /*unused*/) { close_gpu(); }, 0); });
+    is_registered = true;
+}
+
+void report_phases(const char* name, Job& job) {
+    if (!message_level_is_interesting(DEBUG1)) return;
+    std::string text = concat(name, " took");
+    for (const auto& [phase, time] : job.phase_times()) {
+        text += concat(" [", phase, ": ", static_cast<double>(time / std::chrono::microseconds(10)) / 100,
+                       " ms]");
+    }
+    report(DEBUG1, text);
+}
+
+}  // namespace
+
+void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work) {
+    using namespace std::chrono_literals;
+    close_gpu_on_exit();
+    Job job;
+    EngineThread thread(job, work);
+    const StopOnExit stop_on_exit(thread);
+    const auto interval = progress_interval();
+    for (auto reported = Clock::now(); !thread.wait(interval > 0ms ? interval : 1h);) {
+        if (interval == 0ms || Clock::now() - reported < interval) continue;
+        report(NOTICE, concat(name, ": ", job.phase(), ", ", job.percent_done(), "% done"));
+        reported = Clock::now();
+    }
+    thread.finish();
+    report_phases(name, job);
+}
+
+}  // namespace shoal::pg
