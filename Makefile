@@ -1,6 +1,7 @@
 # make, make install, make installcheck.
 #   NVCC=            builds without CUDA, as happens when there is no nvcc
 #   CUDA_ARCHS=90    builds for the given compute capabilities alone
+#   ASSERTIONS=1     turns on assert() and the standard library's own checks
 #   WERROR=-Werror   makes warnings in src/ and cuda/ errors
 PG_CONFIG ?= pg_config
 # sudo resets PATH, and `sudo make install` would then build again without CUDA.
@@ -44,7 +45,7 @@ CC = $(OWN_CXX)
 
 # No FMA contraction: both devices must round every operation alike.
 HOST_FLAGS = -O3 -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno -Wall -Wextra $(SANITIZE)
-SHOAL_FLAGS = -std=c++20 -Isrc $(WITH_CUDA) $(SHOAL_DEFINES)
+SHOAL_FLAGS = -std=c++20 -Isrc $(WITH_CUDA) $(if $(ASSERTIONS),-D_GLIBCXX_ASSERTIONS,-DNDEBUG) $(SHOAL_DEFINES)
 # Only src/pg is given the server's headers, so nothing else can come to depend on them.
 SERVER_FLAGS = -isystem $(includedir_server) -idirafter src/pg/server/compat -fwrapv -fno-strict-aliasing
 NVCC_FLAGS = -Icuda -O3 -lineinfo --fmad=false --extended-lambda --expt-relaxed-constexpr \
