@@ -2,7 +2,7 @@
 // along the box's diagonal tells them apart. Bands only spare work: no result depends on them.
 #pragma once
 
-#include "cocluster/orientation.hpp"
+#include "cocluster/plane.hpp"
 
 namespace shoal::cocluster {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "cocluster/orientation.hpp"
+#include "cocluster/plane.hpp"
 
 namespace shoal::cocluster {
 

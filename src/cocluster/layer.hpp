@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "cocluster/orientation.hpp"
+#include "cocluster/plane.hpp"
 #include "core/cpu.hpp"
 
 namespace shoal::cocluster {

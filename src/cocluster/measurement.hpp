@@ -23,10 +23,10 @@ struct Measurement {
 
     SHOAL_HD Index row(Index side) const { return side % 2 == 0 ? pairs[side / 2].a : pairs[side / 2].b; }
     SHOAL_HD bool is_split(Index side) const { return tile.polygon(row(side)).chunks > whole_chunks; }
-    SHOAL_HD Frame frame(Pair pair) const { return Frame(common_box(tile.box(pair.a), tile.box(pair.b))); }
+    SHOAL_HD Frame frame(Pair pair) const { return Frame(intersection(tile.box(pair.a), tile.box(pair.b))); }
     SHOAL_HD BoundaryInside boundary(Index side) const {
         return {tile.outline(row(side)), tile.outline(row(side ^ 1)),
-                side % 2 == 0 ? Nudge::forward : Nudge::back, frame(pairs[side / 2]), stop};
+                side % 2 == 0 ? Perturbation::forward : Perturbation::backward, frame(pairs[side / 2]), stop};
     }
 
     // Finds the runs of a long outline that reach the other polygon's box, by their first chunks.

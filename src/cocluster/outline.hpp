@@ -45,10 +45,10 @@ struct Outline {
     }
 
     // How often the rings in these chunks wind around p, counted on a ray that goes up from it.
-    SHOAL_HD int winding(Point p, Nudge nudge, Chunks rings) const {
+    SHOAL_HD int winding(Point p, Perturbation perturbation, Chunks rings) const {
         const auto is_west = [&](Index vertex) {
             const double x = points[vertex].x;
-            return static_cast<int>(nudge == Nudge::forward ? x <= p.x : x < p.x);
+            return static_cast<int>(perturbation == Perturbation::forward ? x <= p.x : x < p.x);
         };
         int count = 0;
         const auto enter = [&](const Rectangle& node, Chunks range) {
@@ -74,7 +74,8 @@ struct Outline {
                 if (westward == 0) continue;
                 const Point from = points[i];
                 const Point to = points[i + 1];
-                if (is_left(orientation(from, to, p), from, to, nudge) == (westward > 0)) count += westward;
+                if (is_left(orientation(from, to, p), from, to, perturbation) == (westward > 0))
+                    count += westward;
             }
             return true;
         });

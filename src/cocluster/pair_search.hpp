@@ -61,7 +61,7 @@ struct PairSearch {
                 next = leaf;
                 return false;
             }
-            const double box_area = area_of(common_box(box, index.tree.nodes[leaf]));
+            const double box_area = area_of(intersection(box, index.tree.nodes[leaf]));
             const Index other = first_indexed + index.rows[leaf];
             return box_area == 0 || !is_selected(row, other, box_area) || emit(Find{row, other});
         });

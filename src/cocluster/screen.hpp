@@ -46,7 +46,7 @@ SHOAL_HD inline bool is_misplaced_ring(const Outline& outline, Index chunk) {
     if (own.ring == 0 && outline.chunks[end - 1].ring == 0) return false;
 
     const auto winding = [&](Index from, Index to) {
-        return outline.winding(outline.points[own.ring], Nudge::forward, {from, to});
+        return outline.winding(outline.points[own.ring], Perturbation::forward, {from, to});
     };
     const Index ring_end =
         partition_point(chunk, end, [&](Index i) { return outline.chunks[i].ring == own.ring; });

@@ -32,16 +32,16 @@ struct PlacedEdge {
 };
 
 // Each outline finds a crossing for itself, and must place it on the very same local point.
-SHOAL_HD inline Point crossing_point(const PlacedEdge& own, const PlacedEdge& other, Nudge nudge,
-                                     const Frame& frame) {
-    bool follows_own =
-        own.extent() == other.extent() ? nudge == Nudge::forward : own.extent() < other.extent();
+SHOAL_HD inline Point crossing_point(const PlacedEdge& own, const PlacedEdge& other,
+                                     Perturbation perturbation, const Frame& frame) {
+    bool follows_own = own.extent() == other.extent() ? perturbation == Perturbation::forward
+                                                      : own.extent() < other.extent();
     if (own.ends_on_line() != other.ends_on_line()) follows_own = own.ends_on_line();
     const PlacedEdge followed = follows_own ? own : other;
     const Point p = followed.local_point_on_line(frame);
 
     // This keeps it in the frame, and exactly on an edge that runs along an axis.
-    const Rectangle limits = common_box(box_of(own.from, own.to), box_of(other.from, other.to));
+    const Rectangle limits = intersection(box_of(own.from, own.to), box_of(other.from, other.to));
     const Point low = frame.local({limits.low[0], limits.low[1]});
     const Point high = frame.local({limits.high[0], limits.high[1]});
     return {std::min(std::max(p.x, low.x), high.x), std::min(std::max(p.y, low.y), high.y)};
@@ -51,7 +51,7 @@ SHOAL_HD inline Point crossing_point(const PlacedEdge& own, const PlacedEdge& ot
 struct BoundaryInside {
     Outline own;
     Outline other;
-    Nudge nudge;
+    Perturbation perturbation;
     Frame frame;  // of the pair's common box
     StopToken stop;
 
@@ -63,7 +63,7 @@ struct BoundaryInside {
         for (Index chunk = range.begin; chunk < range.end; ++chunk) {
             if (!own.tree.may_meet(own.box(chunk), frame.box(), nullptr)) continue;
             const Path path = own.path(chunk);
-            if (path.points != reached) winding = other.winding(path.points[0], nudge, other.all());
+            if (path.points != reached) winding = other.winding(path.points[0], perturbation, other.all());
             winding = add_chunk(chunk, winding, total);
             reached = path.points + path.edges;
         }
@@ -84,13 +84,13 @@ struct BoundaryInside {
             const Point q0 = edge[0];
             const Point q1 = edge[1];
             const PlacedEdge p{p0, p1, orientation(q0, q1, p0), orientation(q0, q1, p1)};
-            const bool enters = is_left(p.to_side, q0, q1, nudge);
-            if (is_left(p.from_side, q0, q1, nudge) == enters) return;
+            const bool enters = is_left(p.to_side, q0, q1, perturbation);
+            if (is_left(p.from_side, q0, q1, perturbation) == enters) return;
             const PlacedEdge q{q0, q1, orientation(p0, p1, q0), orientation(p0, p1, q1)};
-            const Nudge back = opposite(nudge);
+            const Perturbation back = opposite(perturbation);
             if (is_left(q.from_side, p0, p1, back) == is_left(q.to_side, p0, p1, back)) return;
 
-            const Point crossing = crossing_point(p, q, nudge, frame);
+            const Point crossing = crossing_point(p, q, perturbation, frame);
             const int entry = enters ? 1 : -1;
             if ((crossed >> i & 1) == 0) {
                 crossed |= 1U << i;

@@ -24,10 +24,10 @@ struct Tree : BoxTreeView<2> {
     // Out of line, so that searches without bands stay small.
     SHOAL_HD __attribute__((noinline)) bool bands_meet(const Rectangle& node, const Rectangle& box,
                                                        const Band* band) const {
-        if (bands == nullptr) return band->may_meet(common_box(node, box));
+        if (bands == nullptr) return band->may_meet(intersection(node, box));
         const Band& own = bands[&node - nodes];
-        return band == nullptr ? own.may_meet(common_box(node, box))
-                               : own.may_meet(*band, common_box(node, box));
+        return band == nullptr ? own.may_meet(intersection(node, box))
+                               : own.may_meet(*band, intersection(node, box));
     }
 };
 

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "core/algorithms.hpp"
-#include "core/box.hpp"
+#include "geometry/box.hpp"
 
 namespace shoal {
 
@@ -36,7 +36,7 @@ SHOAL_HD std::uint64_t hilbert_key(std::array<std::uint32_t, Dimensions> cell, i
 
 // The order along the curve of boxes that hold no NaN.
 template <class Device, int Dimensions>
-ArrayOn<Device, Index> hilbert_order(Device& device, std::span<const Box<Dimensions>> boxes) {
+ArrayOn<Device, Index> hilbert_order(Device& device, std::span<const geometry::Box<Dimensions>> boxes) {
     using Cell = std::array<std::uint32_t, Dimensions>;
     const std::size_t n = boxes.size();
     const int rank_bits = std::max(1, static_cast<int>(std::bit_width(n)));
@@ -78,7 +78,7 @@ struct BoxTreeView {
     static constexpr int fan_bits = 2;
     static constexpr Index fan = 1 << fan_bits;
 
-    const Box<Dimensions>* nodes;
+    const geometry::Box<Dimensions>* nodes;
     Index leaves;
 
     // The leaves of one node.
@@ -130,7 +130,7 @@ public:
     using View = BoxTreeView<Dimensions>;
 
     // `boxes` are in the device's memory, and are copied.
-    BoxTree(Device& device, std::span<const Box<Dimensions>> boxes)
+    BoxTree(Device& device, std::span<const geometry::Box<Dimensions>> boxes)
         : order_(hilbert_order(device, boxes)), nodes_(View::node_count(boxes.size())) {
         build(device, boxes.data(), order(), nodes_.data());
     }
@@ -141,13 +141,13 @@ public:
     std::span<const Index> order() const { return {order_.data(), order_.size()}; }
 
     // Public only because nvcc allows a device lambda in no other kind of member.
-    static void build(Device& device, const Box<Dimensions>* boxes, std::span<const Index> order,
-                      Box<Dimensions>* level) {
+    static void build(Device& device, const geometry::Box<Dimensions>* boxes, std::span<const Index> order,
+                      geometry::Box<Dimensions>* level) {
         device.for_each(order.size(), [=] SHOAL_HD(std::size_t i) { level[i] = boxes[order[i]]; });
         for (std::size_t size = order.size(); size > 1; level += size, size = divide_up(size, View::fan)) {
             device.for_each(divide_up(size, View::fan), [=] SHOAL_HD(std::size_t i) {
                 const std::size_t first = i * View::fan;
-                Box<Dimensions> box = level[first];
+                geometry::Box<Dimensions> box = level[first];
                 for (std::size_t child = first + 1; child < first + View::fan && child < size; ++child) {
                     box.include(level[child]);
                 }
@@ -158,7 +158,7 @@ public:
 
 private:
     ArrayOn<Device, Index> order_;
-    ArrayOn<Device, Box<Dimensions>> nodes_;
+    ArrayOn<Device, geometry::Box<Dimensions>> nodes_;
 };
 
 }  // namespace shoal

@@ -12,6 +12,8 @@
 
 namespace shoal::dbscan {
 
+using geometry::Box;
+
 // Run r is the places from start[r] in the order, and the items from offset[r] among those being sorted.
 struct Runs {
     const Index* start;

@@ -6,10 +6,12 @@
 
 #include <cmath>
 
-#include "core/box.hpp"
 #include "dbscan/shapes.hpp"
+#include "geometry/box.hpp"
 
 namespace shoal::dbscan {
+
+using geometry::Box;
 
 SHOAL_HD inline Xy operator+(Xy a, Xy b) {
     return {a.x + b.x, a.y + b.y};

@@ -4,11 +4,13 @@
 // of its points is exactly what they would say themselves, and no margin is needed, except under cosine.
 #pragma once
 
-#include "core/box.hpp"
 #include "dbscan/lanes.hpp"
 #include "dbscan/rows.hpp"
+#include "geometry/box.hpp"
 
 namespace shoal::dbscan {
+
+using geometry::Box;
 
 // Points with fewer dimensions are padded with zeros, which change no distance.
 template <int D, Metric M>

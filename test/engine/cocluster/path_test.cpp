@@ -66,7 +66,7 @@ TEST(Paths, MeetABoxAtItsVeryCorner) {
         const Point corner = at(draw() * 0x1p-40);
         ASSERT_TRUE(segment_may_meet(from, to, box_of(corner, {corner.x - 1, corner.y + 1})));
         ASSERT_TRUE(segment_may_meet(from, to, box_of(corner, {corner.x + 1, corner.y - 1})));
-        ASSERT_FALSE(segment_may_meet(from, to, box_of({-1e3, 1e3}, {-2e3, 2e3})));
+        ASSERT_FALSE(segment_may_meet(from, to, geometry::box_of({-1e3, 1e3}, {-2e3, 2e3})));
     }
 }
 

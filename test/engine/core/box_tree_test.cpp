@@ -8,14 +8,14 @@
 namespace shoal::test {
 namespace {
 
-Vector<Box<2>> scattered_boxes(std::size_t n) {
+Vector<geometry::Box<2>> scattered_boxes(std::size_t n) {
     std::mt19937 random(n);
     const auto up_to = [&](double most) {
         return std::floor(std::uniform_real_distribution(0.0, most)(random));
     };
     const double side = 4 * std::sqrt(static_cast<double>(n));
-    Vector<Box<2>> boxes(n);
-    for (Box<2>& box : boxes) {
+    Vector<geometry::Box<2>> boxes(n);
+    for (geometry::Box<2>& box : boxes) {
         box.low = {up_to(side), up_to(side)};
         box.high = {box.low[0] + up_to(5), box.low[1] + up_to(5)};
     }
@@ -25,7 +25,7 @@ Vector<Box<2>> scattered_boxes(std::size_t n) {
 TEST(BoxTree, FindsWhatAScanFinds) {
     for (const std::size_t n : {0, 1, 2, 4, 5, 16, 17, 63, 1025}) {
         auto boxes = scattered_boxes(n);
-        if (n > 4) boxes[3] = Box<2>::empty();
+        if (n > 4) boxes[3] = geometry::Box<2>::empty();
         const auto searches = on_device([&](auto& device) { return self_join(device, boxes); });
         for (std::size_t i = 0; i < n; ++i) {
             Search expected{};

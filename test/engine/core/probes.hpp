@@ -83,9 +83,9 @@ struct Search {
 
 // Searches the boxes' own tree for each of them.
 template <class Device>
-Vector<Search> self_join(Device& device, const Vector<Box<2>>& boxes) {
+Vector<Search> self_join(Device& device, const Vector<geometry::Box<2>>& boxes) {
     const auto uploaded = device.upload(boxes);
-    const Box<2>* box = uploaded.data();
+    const geometry::Box<2>* box = uploaded.data();
     const BoxTree<Device, 2> tree(device, uploaded);
     const auto view = tree.view();
     const auto order = tree.order();
@@ -94,7 +94,7 @@ Vector<Search> self_join(Device& device, const Vector<Box<2>>& boxes) {
     device.for_each(boxes.size(), [=] SHOAL_HD(std::size_t i) {
         Search search{};
         view.search(
-            [&](const Box<2>& node, auto /*leaves*/) {
+            [&](const geometry::Box<2>& node, auto /*leaves*/) {
                 ++search.nodes_tested;
                 return node.meets(box[i]);
             },
@@ -122,14 +122,14 @@ bool spin_until_stopped(Device& device) {
     return true;
 }
 
-#define SHOAL_GPU_PROBES(prefix)                                        \
-    prefix Numbers round_trip(Gpu&, const Numbers&);                    \
-    prefix Vector<Index> sorted_order(Gpu&, const Numbers&);            \
-    prefix Numbers running_sums(Gpu&, const Numbers&);                  \
-    prefix std::uint64_t sum(Gpu&, const Numbers&);                     \
-    prefix Numbers odd_values(Gpu&, const Numbers&);                    \
-    prefix Vector<Index> roots(Gpu&, std::size_t, const Vector<Link>&); \
-    prefix Vector<Search> self_join(Gpu&, const Vector<Box<2>>&);       \
+#define SHOAL_GPU_PROBES(prefix)                                            \
+    prefix Numbers round_trip(Gpu&, const Numbers&);                        \
+    prefix Vector<Index> sorted_order(Gpu&, const Numbers&);                \
+    prefix Numbers running_sums(Gpu&, const Numbers&);                      \
+    prefix std::uint64_t sum(Gpu&, const Numbers&);                         \
+    prefix Numbers odd_values(Gpu&, const Numbers&);                        \
+    prefix Vector<Index> roots(Gpu&, std::size_t, const Vector<Link>&);     \
+    prefix Vector<Search> self_join(Gpu&, const Vector<geometry::Box<2>>&); \
     prefix bool spin_until_stopped(Gpu&)
 
 #ifndef __CUDACC__
