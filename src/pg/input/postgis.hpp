@@ -30,4 +30,17 @@ private:
     FmgrInfo function_{};
 };
 
+// Returns true if the coordinates of this SRID are longitude and latitude. It returns false for an SRID that
+// spatial_ref_sys does not list. Except for 0 and 4326, each call reads that table.
+bool is_longitude_latitude(int srid);
+
+struct Spheroid {
+    double equatorial_radius;  // in metres
+    double flattening;
+};
+
+// Returns the spheroid on which ST_Distance measures a geography of this SRID. Except for 4326, each call
+// takes some tens of microseconds.
+Spheroid spheroid_of(int srid);
+
 }  // namespace shoal::pg
