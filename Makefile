@@ -15,7 +15,7 @@ objects_of = $(patsubst %,$(BUILD)/%.o,$(1))
 
 SERVER_SOURCES := $(call find_sources,src/pg)
 ENGINE_SOURCES := $(filter-out $(SERVER_SOURCES),$(call find_sources,src))
-ENGINE_LIBS = -ltbb -lhwy -lstdc++ -lm -pthread
+ENGINE_LIBS = -lhwy -lstdc++ -lm -pthread
 ifneq ($(NVCC),)
 ENGINE_SOURCES := $(filter-out src/core/without_cuda.cpp,$(ENGINE_SOURCES)) $(call find_sources,cuda)
 CUDA_ROOT := $(dir $(realpath $(shell command -v $(NVCC))))..

@@ -18,8 +18,9 @@ WRAPPED = cudaDriverGetVersion cudaGetDeviceCount cudaMalloc cudaGetLastError
 $(BUILD)/pg_shoal_faults.so: $(OBJS) $(call objects_of,test/faults/inject.cu)
 	$(CXX) -shared $^ $(SHLIB_LINK) $(WRAPPED:%=-Wl,--wrap=%) -o $@
 
-# Little to compile, for ThreadSanitizer.
-$(BUILD)/union_find_tests: $(call objects_of,test/engine/main.cpp test/engine/core/union_find_test.cpp) \
+# These tests of the lock-free code are a program of their own, so that ThreadSanitizer has little to compile.
+THREAD_TESTS = test/engine/main.cpp test/engine/core/thread_pool_test.cpp test/engine/core/union_find_test.cpp
+$(BUILD)/thread_tests: $(call objects_of,$(THREAD_TESTS)) \
 		$(filter $(BUILD)/src/core/%,$(ENGINE_OBJS))
 	$(CXX) $(SANITIZE) $^ -lgtest $(ENGINE_LIBS) -o $@
 

@@ -7,7 +7,7 @@
 
 namespace shoal {
 
-// By id. Throws GpuError if there is no driver or no card.
+// Lists the cards in order of id. Throws GpuError if there is no driver or no card.
 std::vector<GpuDescription> find_gpus();
 
 }  // namespace shoal

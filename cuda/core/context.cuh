@@ -7,7 +7,7 @@
 
 namespace shoal {
 
-// This process's CUDA context on one card, with the little that lives as long as it does.
+// This process's CUDA context on one card, with the buffers and the stream that last as long as it does.
 class Context {
 public:
     // Transfers go through pinned buffers that threads fill, one while the other is on the bus. That is
@@ -30,7 +30,7 @@ public:
     void begin_job();
 
     const int* stop_flag() const { return stop_flag_; }
-    // Overtakes the running kernel.
+    // Sets the flag through a second stream, so that the write does not wait for the running kernel.
     void raise_stop_flag();
 
 private:

@@ -1,4 +1,4 @@
-// The GPU as a device, with the members of Cpu (src/core/cpu.hpp), where they are described.
+// The GPU as a device. It has the same members as Cpu, and src/core/cpu.hpp describes them.
 // All work goes to the default stream.
 #pragma once
 
@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(loop_block)
     if (i < end && !stop.requested()) body(i);
 }
 
-// Each block leaves one part of the total.
+// Each block reduces its items to one value of `parts`, and the host combines those.
 template <class T, class Value, class Combine>
 __global__ void __launch_bounds__(loop_block)
     reduce(std::size_t n, T identity, Value value, Combine combine, T* parts) {
@@ -62,9 +62,9 @@ public:
     Job& job() const { return host_.job(); }
     Cpu& host() { return host_; }
     const cudaDeviceProp& properties() const;
-    // Set in device memory by wait(), so that a running kernel sees a cancellation.
+    // The flag is in device memory. wait() sets it when the job is stopped, so that a running kernel sees it.
     StopToken stop_token() const;
-    // The least of what the limit and the card have left.
+    // Returns what is left of the GPU budget or of the card's memory, whichever is less.
     std::size_t available_bytes() const;
 
     template <class Range>
@@ -91,7 +91,7 @@ public:
     void copy_to_gpu(void* to, const void* from, std::size_t bytes) const;
     void copy_to_host(void* to, const void* from, std::size_t bytes) const;
 
-    // Queues a kernel and returns at once. An empty grid is no work. A kernel that may return early on the
+    // Queues a kernel and returns at once. An empty grid does nothing. A kernel that may return early on the
     // stop token must be followed by wait(), or by kernels that are safe on what it left unwritten.
     template <class... Parameters, class... Arguments>
     void launch(void (*kernel)(Parameters...), const LaunchShape& shape, Arguments&&... arguments) const {
@@ -110,6 +110,7 @@ public:
 
     template <class Body>
     void for_each(std::size_t n, Body body, std::size_t /*grain*/ = 0) const {
+        // A long loop is launched in slices, so that it reports its progress.
         constexpr std::size_t slice = std::size_t{1} << 24;
         for (std::size_t begin = 0; begin < n; begin += slice) {
             const std::size_t end = std::min(n, begin + slice);

@@ -6,7 +6,7 @@
 
 namespace shoal {
 
-// Counts against shoal.gpu_memory_limit, and throws GpuError past it. Aligned to 256 bytes.
+// Allocates device memory that is aligned to 256 bytes. Throws GpuError past shoal.gpu_memory_limit.
 void* allocate_gpu(std::size_t bytes);
 void free_gpu(void* memory, std::size_t bytes) noexcept;
 

@@ -1,40 +1,84 @@
 #include "core/cpu.hpp"
 
-#include <tbb/blocked_range.h>
-#include <tbb/global_control.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <atomic>
-#include <memory>
+#include <cassert>
+#include <exception>
 #include <numeric>
+#include <vector>
+
+#include "core/thread_pool.hpp"
 
 namespace shoal {
 namespace {
 
-struct ThreadPool {
-    explicit ThreadPool(int threads)
-        : limit(tbb::global_control::max_allowed_parallelism, static_cast<std::size_t>(threads)),
-          arena(threads) {}
-
-    tbb::global_control limit;
-    tbb::task_arena arena;
-};
-
-// A process runs one job at a time, so one pool serves them all until the thread count changes.
-tbb::task_arena& arena_of(int threads) {
-    static std::unique_ptr<ThreadPool> pool;
-    if (!pool || pool->arena.max_concurrency() != threads) {
-        pool.reset();
-        pool = std::make_unique<ThreadPool>(threads);
+// A loop over [0, n) that several threads run together. Each starts on a contiguous share of its own, so that
+// they do not all fault on the same huge page of a new array. A thread that has finished its share helps with
+// the others.
+class ParallelLoop {
+public:
+    ParallelLoop(Job& job, std::size_t n, std::size_t threads, FunctionRef<void(std::size_t)> body)
+        : job_(job), body_(body), n_(n), chunk_(divide_up(n, chunks_per_share * threads)), shares_(threads) {
+        for (std::size_t i = 0; i < threads; ++i) {
+            shares_[i].next.store(n * i / threads, std::memory_order_relaxed);
+            shares_[i].end = n * (i + 1) / threads;
+        }
     }
-    return pool->arena;
-}
+
+    // Rethrows the first exception of the body, after all threads have left the loop.
+    void run() {
+        run_on_thread_pool(static_cast<int>(shares_.size()), [this](int thread) { take_part(thread); });
+        if (failure_) std::rethrow_exception(failure_);
+        assert(done_ == n_);
+    }
+
+private:
+    // Chunks are far smaller than a share, because the cost of items is often uneven.
+    static constexpr std::size_t chunks_per_share = 32;
+
+    struct alignas(64) Share {
+        std::atomic<std::size_t> next;
+        std::size_t end = 0;
+    };
+
+    void take_part(std::size_t thread) noexcept {
+        try {
+            for (std::size_t i = 0; i < shares_.size(); ++i) work_on(shares_[(thread + i) % shares_.size()]);
+        } catch (...) {
+            if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+        }
+    }
+
+    void work_on(Share& share) {
+        while (share.next < share.end && !has_failed_) {
+            const std::size_t begin = share.next.fetch_add(chunk_);
+            if (begin >= share.end) return;
+            const std::size_t end = std::min(begin + chunk_, share.end);
+            for (std::size_t i = begin; i < end && !has_failed_; ++i) body_(i);
+            report(end - begin);
+        }
+    }
+
+    // Progress is written only when the percentage changes, since all threads read the job's stop flag.
+    void report(std::size_t items) {
+        const std::size_t done = done_ += items;
+        if (100 * done / n_ != 100 * (done - items) / n_) job_.report_loop(done, n_);
+    }
+
+    Job& job_;
+    FunctionRef<void(std::size_t)> body_;
+    std::size_t n_;
+    std::size_t chunk_;
+    std::vector<Share> shares_;
+    std::atomic<bool> has_failed_ = false;
+    std::exception_ptr failure_;
+    alignas(64) std::atomic<std::size_t> done_ = 0;
+};
 
 }  // namespace
 
 void Cpu::for_ranges(std::size_t n, std::size_t grain,
                      FunctionRef<void(std::size_t, std::size_t)> body) const {
+    assert(grain > 0 && threads_ > 0);
     const std::size_t ranges = divide_up(n, grain);
     const auto run = [&](std::size_t range) {
         job_.check_stop();
@@ -46,17 +90,7 @@ void Cpu::for_ranges(std::size_t n, std::size_t grain,
             job_.report_loop(range + 1, ranges);
         }
     } else {
-        // Pieces far smaller than a thread's share, since the cost of items is often uneven.
-        const std::size_t piece = divide_up(ranges, 32 * static_cast<std::size_t>(threads_));
-        std::atomic<std::size_t> done = 0;
-        const auto run_piece = [&](const tbb::blocked_range<std::size_t>& part) {
-            for (std::size_t range = part.begin(); range < part.end(); ++range) run(range);
-            job_.report_loop(done += part.size(), ranges);
-        };
-        arena_of(threads_).execute([&] {
-            tbb::parallel_for(tbb::blocked_range<std::size_t>(0, ranges, piece), run_piece,
-                              tbb::simple_partitioner());
-        });
+        ParallelLoop(job_, ranges, std::min<std::size_t>(threads_, ranges), run).run();
     }
     job_.check_stop();
 }

@@ -20,20 +20,21 @@ public:
     template <class T>
     using Array = Vector<T>;
 
-    // The items that a thread takes between looks at the stop flag. Pass fewer when an item is costly.
+    // A thread checks the stop flag after this many items. Pass a smaller grain when an item is costly.
     static constexpr std::size_t default_grain = 2048;
 
-    // With one thread, everything runs on the caller's and none is started.
+    // The calling thread counts as one of `threads`. A loop uses fewer if the system cannot start them all,
+    // and a loop that is started from the body of a parallel loop runs on one.
     Cpu(Job& job, int threads) : job_(job), threads_(threads) {}
 
     Job& job() const { return job_; }
-    // For the steps of a job that run on the host, whatever the device.
+    // Returns the device for those steps of a job that always run on the CPU.
     Cpu& host() { return *this; }
     int threads() const { return threads_; }
     StopToken stop_token() const { return job_.stop_token(); }
     static std::size_t available_bytes() { return host_budget().available(); }
 
-    // Host values where loop bodies can read them. Keep both the result and the source alive.
+    // Makes host values readable by loop bodies. Keep both the result and the source alive.
     template <class Range>
     auto upload(const Range& values) const {
         return std::span<const typename Range::value_type>(values);
@@ -49,7 +50,8 @@ public:
         return *value;
     }
 
-    // Calls body(begin, end) on ranges of at most `grain` items that cover [0, n). The CPU's alone.
+    // Calls body(begin, end) on ranges of at most `grain` items that cover [0, n). Each range starts at a
+    // multiple of `grain`. If a body throws, the loop ends early and rethrows. Gpu has no such member.
     void for_ranges(std::size_t n, std::size_t grain, FunctionRef<void(std::size_t, std::size_t)> body) const;
 
     template <class Body>
@@ -73,11 +75,12 @@ public:
         return total;
     }
 
-    // Replaces each value by the sum of those before it, and returns the sum of all. For uint32 and uint64.
+    // Replaces each value by the sum of those before it, and returns the total. T is uint32 or uint64.
     template <class T>
     T exclusive_scan(Array<T>& values) const;
 
-    // Stable, for uint32 and uint64 keys below 2^key_bits. The arrays may move.
+    // Sorts both arrays by key, and keeps the order of equal keys. Keys are uint32 or uint64, and below
+    // 2^key_bits. Pointers into the arrays become invalid.
     template <class Key>
     void sort_pairs(Array<Key>& keys, Array<Index>& values, int key_bits = 8 * sizeof(Key)) const;
 

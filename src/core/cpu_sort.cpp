@@ -1,6 +1,7 @@
-// A parallel least-significant-digit radix sort. Unlike tbb::parallel_sort it is stable, as CUB's is, takes
-// linear time, and can be stopped.
+// A parallel least-significant-digit radix sort. It is stable, as the GPU's sort is, takes linear time, and
+// can be stopped.
 #include <bit>
+#include <cassert>
 #include <functional>
 
 #include "core/cpu.hpp"
@@ -25,6 +26,7 @@ void insertion_sort(Vector<Key>& keys, Vector<Index>& values) {
 
 template <class Key>
 void Cpu::sort_pairs(Array<Key>& keys, Array<Index>& values, int /*key_bits*/) const {
+    assert(keys.size() == values.size());
     const std::size_t n = keys.size();
     if (n <= insertion_sort_rows) return insertion_sort(keys, values);
 
@@ -42,6 +44,7 @@ void Cpu::sort_pairs(Array<Key>& keys, Array<Index>& values, int /*key_bits*/) c
         unsorted_bits &= ~(static_cast<Key>(digits - 1) << shift);
         const auto digit_of = [=](Key key) { return (key >> shift) & (digits - 1); };
 
+        // Each block counts its digits. A scan in digit-major order then tells it where to write each digit.
         for_ranges(n, block_rows, [&](std::size_t begin, std::size_t end) {
             std::vector<Index> counts(digits);
             for (std::size_t i = begin; i < end; ++i) ++counts[digit_of(keys[i])];

@@ -16,7 +16,8 @@ struct DeviceOptions {
     GpuOptions gpu;
 };
 
-// An engine's forecast for one job, from its size alone. It steers speed, never the answer.
+// An engine's estimate of a job's running time, from its size alone. It affects the choice of device, and
+// never the result.
 struct Cost {
     double cpu_seconds = 0;         // on one thread
     double gpu_seconds = 0;         // on an H100 that has its context, transfers included
@@ -31,22 +32,23 @@ struct Placement {
     bool gpu_failed = false;
 };
 
-// A job for either device. Run again after a failure, it must start afresh: it may not consume its input.
+// A job for either device. After a GPU failure it runs again on the CPU, so it must not change its input.
 struct Work {
     FunctionRef<void(Cpu&)> on_cpu;
     FunctionRef<void(Gpu&)> on_gpu;
 };
 
-// Whether starting a thread would cost about as much as the job.
+// Returns true if starting a thread would cost about as much as the job.
 bool is_too_small_for_threads(const Cost& cost);
 
-// Whether to make a context while a job's input is still being read.
+// Returns true if it pays to create the CUDA context while a job's input is still being read.
 bool should_open_gpu_early(const DeviceOptions& options, const Cost& cost, double reading_seconds);
 
+// Runs the work on the device that the options name, or on the one that is expected to be faster.
 Placement dispatch(Job& job, const DeviceOptions& options, const Cost& cost, const Work& work);
 
-// Hands `use` the Work that is body(device). Engines declare their functions for Gpu& in every build, but
-// only one with CUDA defines them, so only there is that call compiled.
+// Wraps body(device) as a Work, and returns use(work). Engines declare their functions for Gpu& in every
+// build, but only a build with CUDA defines them, so only that build compiles the call.
 template <class Body, class Use>
 auto as_work(const Body& body, const Use& use) {
 #ifdef SHOAL_WITH_CUDA

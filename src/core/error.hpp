@@ -15,7 +15,7 @@ struct SqlState {
     bool operator==(const SqlState&) const = default;
 };
 
-// Named as in appendix A of PostgreSQL's manual.
+// The names are those of appendix A of PostgreSQL's manual.
 namespace sqlstate {
 inline constexpr SqlState feature_not_supported{"0A000"};
 inline constexpr SqlState data_exception{"22000"};
@@ -25,6 +25,7 @@ inline constexpr SqlState invalid_parameter_value{"22023"};
 inline constexpr SqlState array_subscript_error{"2202E"};
 inline constexpr SqlState invalid_text_representation{"22P02"};
 inline constexpr SqlState invalid_binary_representation{"22P03"};
+inline constexpr SqlState insufficient_privilege{"42501"};
 inline constexpr SqlState ambiguous_column{"42702"};
 inline constexpr SqlState undefined_column{"42703"};
 inline constexpr SqlState datatype_mismatch{"42804"};
@@ -38,7 +39,7 @@ inline constexpr SqlState system_error{"58000"};
 inline constexpr SqlState internal_error{"XX000"};
 }  // namespace sqlstate
 
-// Worded by PostgreSQL's style guide: the message is a lower-case phrase, detail and hint are sentences.
+// Follow PostgreSQL's style guide: the message is a lower-case phrase, and detail and hint are sentences.
 class Error : public std::exception {
 public:
     Error(SqlState state, std::string message, std::string hint = {}, std::string detail = {})
@@ -58,7 +59,7 @@ public:
     using Error::Error;
 };
 
-// The job saw its stop flag.
+// A job throws this when it finds its stop flag set.
 class Stopped : public std::exception {
 public:
     const char* what() const noexcept override { return "the job was stopped"; }

@@ -6,7 +6,7 @@
 
 namespace shoal {
 
-// Owns a file descriptor. Negative is none.
+// Owns a file descriptor. A negative descriptor means that no file is open.
 class File {
 public:
     explicit File(int descriptor = -1) : descriptor_(descriptor) {}

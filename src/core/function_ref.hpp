@@ -10,7 +10,8 @@ namespace shoal {
 template <class Signature>
 class FunctionRef;
 
-// A borrowed callable, as C++26's std::function_ref: no allocation, and no template at the callee.
+// A non-owning reference to a callable, like C++26's std::function_ref. It allocates nothing, and the
+// function that takes it need not be a template. The callable must outlive it.
 template <class Result, class... Arguments>
 class FunctionRef<Result(Arguments...)> {
 public:

@@ -1,4 +1,4 @@
-// The GPU as seen from code that is not compiled by nvcc. Implemented in cuda/core, or by without_cuda.cpp.
+// Access to the GPU for code that nvcc does not compile. cuda/core implements it, or else without_cuda.cpp.
 #pragma once
 
 #include <chrono>
@@ -15,11 +15,13 @@ class Gpu;
 
 struct GpuOptions {
     int id = 0;
-    std::size_t memory_limit = 0;  // 0 is half the card
-    // A context is held only with one of this many lock files in slot_directory. Null lifts the cap.
+    std::size_t memory_limit = 0;  // 0 means half of the card's memory
+    // At most max_sessions processes hold a context at once. They are counted by lock files in
+    // slot_directory. If that is null, there is no limit.
     const char* slot_directory = nullptr;
     int max_sessions = 0;
-    std::chrono::milliseconds idle_timeout{0};  // 0 keeps the context
+    std::chrono::milliseconds idle_timeout{
+        0};  // 0 keeps an idle context until another process needs its slot
 };
 
 struct GpuDescription {
@@ -30,25 +32,25 @@ struct GpuDescription {
     int float8_slowdown = 2;  // float4 throughput over float8 throughput
 };
 
-// All of these but holds_gpu_context start threads, so the caller must have signals blocked.
-
-// By id, without making a context. Throws GpuError if there is no driver or no card.
+// Lists the cards in order of id, without creating a context. Throws GpuError if there is no driver or no
+// card.
 const std::vector<GpuDescription>& describe_gpus(Job& job);
 
-// Or is making one.
+// Returns true if this process has a CUDA context on that card or is creating one.
 bool holds_gpu_context(int id);
 
-// Makes the context in the background. A failure is left for with_gpu to meet again.
+// Creates the context in the background. It reports no failure, because with_gpu will try again.
 void start_opening_gpu(const GpuOptions& options);
 
-// That of GpuDescription. The first question about a card makes the context. Throws GpuError.
+// Returns the card's GpuDescription::float8_slowdown. The first call creates the context. Throws GpuError.
 int float8_slowdown(Job& job, const GpuOptions& options);
 
-// Runs `work` with the GPU, making the context if need be. `threads` help with transfers. Throws GpuError.
+// Runs `work` with the GPU, and creates the context if there is none. Transfers and the steps on the host use
+// `threads` CPU threads. Throws GpuError.
 void with_gpu(Job& job, const GpuOptions& options, int threads, FunctionRef<void(Gpu&)> work);
 
-// Waits for the threads that use CUDA in the background, and gives the context back. Call it before exit(),
-// which tears CUDA down.
+// Waits for the threads that use CUDA in the background, and destroys the context. Call it before exit(),
+// which shuts CUDA down.
 void close_gpu();
 
 }  // namespace shoal

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cassert>
 #include <chrono>
 #include <cstddef>
 #include <vector>
@@ -11,8 +12,8 @@
 
 namespace shoal {
 
-// For a loop body or kernel whose single item can take long: poll it, and return early when it is set.
-// The loop then throws Stopped, so what was left unwritten is never read.
+// A loop body or kernel that can spend long on one item polls this token, and returns early when it is set.
+// The loop then throws Stopped, so the output that was left unwritten is never read.
 struct StopToken {
     const volatile int* flag;
 
@@ -34,8 +35,8 @@ public:
     };
 
     Job() : phase_start_(Clock::now()) {}
-    // A job on the caller's own thread is stopped by a flag that a signal handler sets. It is too
-    // short to be worth timing.
+    // Makes a job that is stopped by another's flag, such as one that a signal handler sets. Its phases are
+    // not timed.
     explicit Job(StopToken stop) : stop_(stop) {}
     Job(const Job&) = delete;
     Job& operator=(const Job&) = delete;
@@ -46,8 +47,9 @@ public:
         if (stop_.requested()) throw Stopped();
     }
 
-    // Names what the engine does next, with a literal such as "finding core rows". A phase of several
-    // rounds enters each; within a round, the running loop reports its own progress. Not for loop bodies.
+    // Names what the engine does next, with a literal such as "finding core rows". If the phase has
+    // several rounds, call this for each. Within a round, the running loop reports the progress. Only the
+    // thread that runs the job may call this, and never a body of one of its parallel loops.
     void enter(const char* phase, std::size_t round = 0, std::size_t rounds = 1) {
         check_stop();
         if (is_timed()) time_phase();
@@ -57,13 +59,14 @@ public:
         loop_share_.store(0, relaxed);
     }
     void report_loop(std::size_t done, std::size_t total) {
+        assert(done <= total);
         loop_share_.store(static_cast<double>(done) / static_cast<double>(total), relaxed);
     }
 
     const char* phase() const { return phase_; }
     int percent_done() const { return static_cast<int>(100 * (round_start_ + round_share_ * loop_share_)); }
 
-    // The time spent under each name. Call when the work has ended.
+    // Returns the time spent in each phase. Call it when the work has ended.
     const std::vector<PhaseTime>& phase_times() {
         time_phase();
         return phase_times_;

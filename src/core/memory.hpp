@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cassert>
 #include <cstddef>
 #include <limits>
 #include <new>
@@ -10,7 +11,7 @@
 
 namespace shoal {
 
-// The bytes that this process holds of one kind of memory.
+// Counts the bytes that this process holds of one kind of memory, against a limit. Any thread may use it.
 class Budget {
 public:
     void set_limit(std::size_t bytes) { limit_ = bytes; }
@@ -22,7 +23,10 @@ public:
     void reset_peak() { peak_ = used(); }
 
     [[nodiscard]] bool try_charge(std::size_t bytes);
-    void refund(std::size_t bytes) { used_ -= bytes; }
+    void refund(std::size_t bytes) {
+        assert(bytes <= used());
+        used_ -= bytes;
+    }
 
 private:
     std::atomic<std::size_t> limit_ = std::numeric_limits<std::ptrdiff_t>::max();
@@ -33,20 +37,20 @@ private:
 Budget& host_budget();
 Budget& gpu_budget();
 
-// Throws the error that names shoal.memory_limit unless that many more bytes would fit. For failing
-// before the work, where a job's need is known.
+// Throws the error that names shoal.memory_limit unless that many more bytes would fit. A job that knows
+// its need calls this to fail before it does any work.
 void require_host_memory(std::size_t bytes);
 
-// Counts memory that was not taken through Vector, or throws the same error.
+// Counts memory that was not allocated by a Vector, or throws the same error. Refund it to host_budget().
 void charge_host_memory(std::size_t bytes);
 
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
-// For memory from elsewhere that is about to be filled: a fault for each small page would cost more than
-// that.
+// Asks for huge pages behind memory that was allocated elsewhere and is about to be filled. A page fault for
+// each small page would cost more than the filling.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
-// Aligned to a cache line.
+// Allocates memory that counts against the host budget and is aligned to a cache line.
 void* allocate_host(std::size_t bytes);
 void free_host(void* memory, std::size_t bytes) noexcept;
 
@@ -71,8 +75,9 @@ struct BudgetAllocator {
     bool operator==(const BudgetAllocator&) const = default;
 };
 
-// For whatever grows with the input. Vector<T>(n) and resize(n) leave trivial elements uninitialised, so
-// that the threads that fill the pages are the first to touch them; Vector<T>(n, value) fills as usual.
+// Use this for all that grows with the input. Vector<T>(n) and resize(n) leave trivial elements
+// uninitialised, so that the threads that fill the pages are the first to touch them; Vector<T>(n, value)
+// fills as usual.
 template <class T>
 using Vector = std::vector<T, BudgetAllocator<T>>;
 

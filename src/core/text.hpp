@@ -9,7 +9,7 @@
 
 namespace shoal {
 
-// As PostgreSQL prints a float8: the shortest digits that read back the same, Infinity, NaN.
+// Prints as PostgreSQL prints a float8: the fewest digits that read back exactly, or Infinity or NaN.
 std::string to_text(double value);
 
 inline std::string to_text(std::integral auto value) {
@@ -27,13 +27,13 @@ std::string concat(const Parts&... parts) {
     return text;
 }
 
-// In the units of PostgreSQL's settings, rounded up: "640kB", "12MB".
+// Prints a size in the units of PostgreSQL's settings, rounded up: "640kB", "12MB".
 std::string size_text(std::size_t bytes);
 
-// But for the case of ASCII letters.
+// Compares two words, ignoring the case of ASCII letters.
 bool is_same_word(std::string_view a, std::string_view b);
 
-// The position of `word` among `choices`, whatever its letter case. Throws an error that lists them.
+// Returns the position of `word` among `choices`, ignoring case. If it is absent, the error lists them.
 std::size_t choose(std::string_view what, std::string_view word, std::span<const std::string_view> choices);
 
 }  // namespace shoal

@@ -1,6 +1,8 @@
 // Runs engine code in tests. With SHOAL_DEVICE=gpu in the environment, the device under test is the GPU.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstdlib>
 #include <optional>
 #include <string_view>
@@ -14,6 +16,10 @@ inline bool gpu_is_under_test() {
     return device != nullptr && std::string_view(device) == "gpu";
 }
 
+// Begin a test with this if it checks nothing without a GPU, as when it compares the GPU with the CPU.
+#define SKIP_WITHOUT_GPU() \
+    if (!::shoal::test::gpu_is_under_test()) GTEST_SKIP() << "This test needs SHOAL_DEVICE=gpu."
+
 // Returns body(cpu).
 template <class Body>
 auto on_cpu(int threads, const Body& body) {
@@ -22,8 +28,8 @@ auto on_cpu(int threads, const Body& body) {
     return body(cpu);
 }
 
-// Returns body(device) for the device under test, which has memory_limit bytes if it is the GPU. There is
-// no fallback: a GPU that fails fails the test.
+// Returns body(device) for the device under test, which has gpu_memory_limit bytes if it is the GPU. There
+// is no fallback: a GPU that fails fails the test.
 template <class Body>
 auto on_device(const Body& body, std::size_t gpu_memory_limit = 0) {
     constexpr int threads = 3;

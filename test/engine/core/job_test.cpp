@@ -33,7 +33,7 @@ TEST(Memory, HostLimitNamesTheSettingAndLeaksNothing) {
 }
 
 TEST(Memory, GpuLimitIsAGpuErrorAndLeaksNothing) {
-    if (!gpu_is_under_test()) GTEST_SKIP();
+    SKIP_WITHOUT_GPU();
     const Numbers values(100'000, 1);
     EXPECT_THROW(on_device([&](auto& device) { return sorted_order(device, values); }, 1 << 20), GpuError);
     EXPECT_EQ(gpu_budget().used(), 0);
