@@ -50,8 +50,9 @@ Problem problem(Index count) {
     for (const Point point : points) coordinates.insert(coordinates.end(), {point.x, point.y});
     const auto method = [points](auto& device) { return g_dbscan(device, points, eps, minpoints); };
     const auto engine = [coordinates](auto& device) {
-        return dbscan::cluster(device, dbscan::Points{.doubles = coordinates},
-                               {.eps = eps, .min_points = minpoints});
+        return dbscan::solve(device, dbscan::ClusterRequest{dbscan::Points{.doubles = coordinates},
+                                                            {.eps = eps, .min_points = minpoints}})
+            .labels;
     };
     return {concat(count, " points"), std::pow(count, 2), solver(method),
             solver(engine, cluster_of_each_row)};

@@ -1,6 +1,7 @@
 #include "dbscan/gpu_filter.cuh"
 #include "dbscan/lanes.cuh"
-#include "dbscan/points.hpp"
+#include "dbscan/methods.hpp"
+#include "dbscan/point_methods.hpp"
 
 namespace shoal::dbscan {
 
@@ -8,8 +9,12 @@ Vector<Label> cluster(Gpu& gpu, const Points& points, const Density& density) {
     return cluster_points(gpu, points, density);
 }
 
-Vector<double> k_distances(Gpu& gpu, const Points& points, Index k) {
-    return k_distances_of_points(gpu, points, k);
+ClusterResult solve(Gpu& gpu, const ClusterRequest& request) {
+    return cluster(gpu, request);
+}
+
+KDistanceResult solve(Gpu& gpu, const KDistanceRequest& request) {
+    return {k_distances_of_points(gpu, request.points, request.k)};
 }
 
 }  // namespace shoal::dbscan

@@ -1,4 +1,5 @@
 #include "core/gpu.cuh"
+#include "dbscan/methods.hpp"
 #include "dbscan/shape_clusters.hpp"
 
 namespace shoal::dbscan {

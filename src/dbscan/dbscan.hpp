@@ -1,36 +1,37 @@
-// DBSCAN and k-distances, with the same result on either device. docs/architecture.md has the methods.
+// The DBSCAN engine's public header: clusters and k-distances, with the same result on either device.
+//
+// A request is plain data, and views arrays that the caller owns. solve() keeps no state between calls, so
+// many requests can be solved at once, each with a Cpu of its own. docs/architecture.md has the methods.
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <variant>
 
 #include "core/dispatch.hpp"
-#include "dbscan/metric.hpp"
+#include "geometry/shapes.hpp"
+#include "spatial/points.hpp"
 
 namespace shoal::dbscan {
 
-inline constexpr std::size_t max_dimensions = 16000;
+using geometry::Shapes;
+using spatial::max_dimensions;
+using spatial::Metric;
+using spatial::Points;
 
-// Rows of `dimensions` numbers, none NaN, in one of the two arrays. A row with an infinite number is
-// isolated, that is near nothing but itself, and so is a zero vector under cosine.
-struct Points {
-    std::size_t dimensions = 2;
-    Metric metric = Metric::euclidean;
-    std::span<const double> doubles{};
-    std::span<const float> floats{};
-
-    std::size_t rows() const { return (doubles.size() + floats.size()) / dimensions; }
-};
-
-// What makes rows neighbours, and a row core. No number is NaN or negative, but for the times.
+// This says which rows are neighbours, and which are core. Only `times` may be negative, and nothing is NaN.
 struct Density {
     double eps = 0;
     Index min_points = 0;
-    std::span<const double> weights{};      // empty where all are 1
-    std::span<const std::int64_t> times{};  // empty where time plays no part, as it must for vectors
+    // There is a weight for each row, or none if all are 1.
+    std::span<const double> weights{};
+    // There is a time for each row, or none. Only shapes and Euclidean points of up to three dimensions take
+    // them.
+    std::span<const std::int64_t> times{};
     std::int64_t eps_time = 0;
 };
 
+// A row's cluster, and whether the row is core.
 class Label {
 public:
     Label() = default;
@@ -39,7 +40,7 @@ public:
 
     bool is_noise() const { return *this == noise(); }
     bool is_core() const { return (bits_ & 1U) != 0; }
-    // From 0, in order of each cluster's first row.
+    // Clusters count from 0, in the order of their first rows.
     Index cluster() const { return bits_ >> 1; }
 
     bool operator==(const Label&) const = default;
@@ -48,17 +49,44 @@ private:
     Index bits_;
 };
 
-Vector<Label> cluster(Cpu& cpu, const Points& points, const Density& density);
-Vector<Label> cluster(Gpu& gpu, const Points& points, const Density& density);
+// The distance between two shapes is the least between any of their points. A shape without vertices is
+// near nothing but itself.
+struct ClusterRequest {
+    std::variant<Points, Shapes> rows;
+    Density density;
+};
 
-// Each row's distance to its k-th nearest, itself included, for k of 1 or more. NaN where there are fewer.
-Vector<double> k_distances(Cpu& cpu, const Points& points, Index k);
-Vector<double> k_distances(Gpu& gpu, const Points& points, Index k);
+struct ClusterResult {
+    Vector<Label> labels;
+};
 
-// For clustering Points of that size, which need not have been read yet.
-Cost estimate(double rows, double dimensions, Metric metric);
-// For clustering, or for k-distances.
-Cost estimate(const Points& points);
-Cost estimate(const Points& points, Index k);
+Cost estimate(const ClusterRequest& request);
+ClusterResult solve(Cpu& cpu, const ClusterRequest& request);
+ClusterResult solve(Gpu& gpu, const ClusterRequest& request);
+
+// Asks for each row's distance to its k-th nearest row. The row itself is the first, and k is 1 or more.
+struct KDistanceRequest {
+    Points points;
+    Index k = 1;
+};
+
+struct KDistanceResult {
+    // A distance is NaN if the row has fewer than k rows to measure to.
+    Vector<double> distances;
+};
+
+Cost estimate(const KDistanceRequest& request);
+KDistanceResult solve(Cpu& cpu, const KDistanceRequest& request);
+KDistanceResult solve(Gpu& gpu, const KDistanceRequest& request);
+
+// Estimates the clustering of points that have not been read yet.
+struct PointsForecast {
+    double rows = 0;
+    double dimensions = 2;
+    Metric metric = Metric::euclidean;
+    bool is_on_spheroid = false;
+};
+
+Cost estimate(const PointsForecast& forecast);
 
 }  // namespace shoal::dbscan

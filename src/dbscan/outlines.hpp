@@ -3,9 +3,15 @@
 #pragma once
 
 #include "core/algorithms.hpp"
-#include "dbscan/edges.hpp"
+#include "geometry/distance.hpp"
+#include "geometry/shapes.hpp"
 
 namespace shoal::dbscan {
+
+using geometry::Box;
+using geometry::EdgeKind;
+using geometry::Point;
+using geometry::Vertex;
 
 // The vertices of one row.
 struct Outline {
@@ -66,7 +72,7 @@ struct Outlines {
     }
 
     // By the even-odd rule, polygon by polygon, since those of a collection may overlap.
-    SHOAL_HD bool encloses(Outline outline, Xy p) const {
+    SHOAL_HD bool encloses(Outline outline, Point p) const {
         const Box<2> ray{{p.x, p.y}, {infinity, p.y}};
         Index polygon = no_index;
         bool is_inside = false;
@@ -86,8 +92,8 @@ struct Outlines {
         return any_edge(
             outline, [&](const Box<2>& box) { return box.meets(other_box); },
             [&](const Vertex* vertex) {
-                return vertex->starts_path && box_of(vertex->at).meets(other_box) &&
-                       encloses(other, vertex->at);
+                return vertex->starts_path && box_of(vertex->point()).meets(other_box) &&
+                       encloses(other, vertex->point());
             });
     }
 

@@ -109,7 +109,7 @@ Vector<Label> cluster_outlines(Device& device, Outlines outlines, std::size_t ro
                                    .outlines = outlines,
                                    .times = times,
                                    .eps_time = density.eps_time,
-                                   .limit = reduced_limit(Metric::euclidean, density.eps)};
+                                   .limit = Points().reduced_limit(density.eps)};
     const std::size_t window = 32 + 2 * std::size_t{density.min_points};
     return cluster_pairs(device, tree.order(), density,
                          [&](const Links& links) { link_shapes(device, search, links, window); });
@@ -118,8 +118,8 @@ Vector<Label> cluster_outlines(Device& device, Outlines outlines, std::size_t ro
 template <class Device>
 Vector<Label> cluster_shapes(Device& device, const Shapes& shapes, const Density& density) {
     device.job().enter("loading rows");
-    const auto vertices = device.upload(shapes.vertices());
-    const auto starts = device.upload(shapes.starts());
+    const auto vertices = device.upload(shapes.vertices);
+    const auto starts = device.upload(shapes.starts);
 
     device.job().enter("indexing shapes");
     ArrayOn<Device, Box<2>> edge_boxes(edge_box_count(vertices.size()));

@@ -1,26 +1,27 @@
 #include "pg/dbscan/geometry_input.hpp"
 
 #include <cmath>
+#include <functional>
 
 namespace shoal::pg {
 namespace {
 
-using dbscan::Xy;
+using geometry::Point;
+using geometry::Vertex;
 using Kind = GeometryInput::Kind;
 
-constexpr Xy isolated{infinity, infinity};
-constexpr int wgs_84 = 4326;
+constexpr Point isolated{infinity, infinity};
 constexpr double suspicious_degrees = 10;
 constexpr double parse_seconds_per_byte = 1e-9;
 
-bool is_finite(Xy point) {
+bool is_finite(Point point) {
     return std::isfinite(point.x) && std::isfinite(point.y);
 }
 
 // What a first walk learns. A geometry that is near nothing has no vertices.
 struct Survey {
     std::size_t count = 0;
-    Xy last = isolated;
+    Point last = isolated;
     bool is_infinite = false;
 
     bool is_shape() const { return count > 1; }
@@ -65,7 +66,7 @@ Survey survey_by_walking(const StoredGeometry& geometry, Kind kind, int srid) {
 inline Survey survey_of(const StoredGeometry& geometry, Kind kind, int srid) {
     if (geometry.type() == GeometryType::point && geometry.srid() == srid) {
         if (const Vertices vertices = geometry.vertices(); vertices.size() == 1) {
-            const Xy point{vertices.x(0), vertices.y(0)};
+            const Point point{vertices.x(0), vertices.y(0)};
             if (is_finite(point)) return {1, point};
         }
     }
@@ -73,31 +74,36 @@ inline Survey survey_of(const StoredGeometry& geometry, Kind kind, int srid) {
 }
 
 struct ShapeBuilder {
-    dbscan::Shapes& shapes;
-    Vector<Xy>& path;
+    geometry::ShapeWriter writer;
 
     static bool is_polygon(GeometryType type) {
         return type == GeometryType::polygon || type == GeometryType::curve_polygon;
     }
     void enter(GeometryType type) {
-        if (is_polygon(type)) shapes.begin_polygon();
+        if (is_polygon(type)) writer.begin_polygon();
     }
     void leave(GeometryType type) {
-        if (is_polygon(type)) shapes.end_polygon();
+        if (is_polygon(type)) writer.end_polygon();
     }
     void vertices(GeometryType type, const Vertices& vertices) {
-        path.resize(vertices.size());
-        for (std::size_t i = 0; i < path.size(); ++i) path[i] = {vertices.x(i), vertices.y(i)};
-        if (type == GeometryType::circular_string) return shapes.add_arcs(path);
-        if (type == GeometryType::triangle) shapes.begin_polygon();
-        shapes.add_line(path);
-        if (type == GeometryType::triangle) shapes.end_polygon();
+        const auto point_at = [&](std::size_t i) { return Point{vertices.x(i), vertices.y(i)}; };
+        if (type == GeometryType::circular_string) return writer.add_arcs(vertices.size(), point_at);
+        if (type == GeometryType::triangle) writer.begin_polygon();
+        writer.add_line(vertices.size(), point_at);
+        if (type == GeometryType::triangle) writer.end_polygon();
     }
 };
 
+// `shape` has as many vertices as the geometry's survey counted.
+void write_shape(const StoredGeometry& stored, std::span<Vertex> shape) {
+    ShapeBuilder builder{geometry::ShapeWriter(shape)};
+    if (!shape.empty()) stored.walk(builder);
+}
+
 }  // namespace
 
-GeometryInput::GeometryInput(Kind kind, std::size_t most_rows) : kind_(kind) {
+GeometryInput::GeometryInput(Kind kind, std::size_t most_rows, SridCache& srids)
+    : kind_(kind), srids_(srids) {
     coordinates_.reserve(2 * most_rows);
 }
 
@@ -106,25 +112,42 @@ void GeometryInput::add(Datum value, bool is_isolated) {
     if (!srid_) srid_ = geometry.srid();
     Survey survey = survey_of(geometry, kind_, *srid_);
     if (is_isolated) survey = Survey();
-    if (survey.is_shape() && !shapes_) begin_shapes();
-    if (shapes_) {
-        shapes_->reserve_more(survey.count, [] { check_for_interrupts(); });
-        ShapeBuilder builder{*shapes_, path_};
-        if (survey.count > 0) geometry.walk(builder);
-        shapes_->end_row();
+    if (survey.is_shape() && !has_shapes()) begin_shapes();
+    if (has_shapes()) {
+        write_shape(geometry, append_shape(survey.count));
     } else {
         coordinates_.push_back(survey.last.x);
         coordinates_.push_back(survey.last.y);
     }
 }
 
+std::span<Vertex> GeometryInput::append_shape(std::size_t size) {
+    const std::size_t start = vertices_.size();
+    geometry::check_vertex_count(start + size);
+    if (start + size > vertices_.capacity()) {
+        // Moving the vertices can take long, so it is done in pieces between which a cancel is noticed.
+        constexpr std::size_t piece = 1 << 20;
+        Vector<Vertex> larger;
+        larger.reserve(start + std::max(size, start));
+        larger.resize(start);
+        for (std::size_t first = 0; first < start; first += piece) {
+            std::copy_n(&vertices_[first], std::min(piece, start - first), &larger[first]);
+            check_for_interrupts();
+        }
+        vertices_ = std::move(larger);
+    }
+    vertices_.resize(start + size);
+    starts_.push_back(static_cast<Index>(start + size));
+    return std::span(vertices_).last(size);
+}
+
 void GeometryInput::begin_shapes() {
-    shapes_.emplace();
-    shapes_->reserve_more(coordinates_.size() / 2, [] {});
+    starts_.push_back(0);
+    vertices_.reserve(coordinates_.size() / 2);
     for (std::size_t i = 0; i < coordinates_.size(); i += 2) {
-        const Xy point{coordinates_[i], coordinates_[i + 1]};
-        if (is_finite(point)) shapes_->add_line({&point, 1});
-        shapes_->end_row();
+        const Point point{coordinates_[i], coordinates_[i + 1]};
+        const std::size_t size = is_finite(point) ? 1 : 0;
+        geometry::ShapeWriter(append_shape(size)).add_line(size, [&](std::size_t /*i*/) { return point; });
         check_for_interrupts();
     }
     coordinates_ = Vector<double>();
@@ -155,39 +178,36 @@ bool GeometryInput::add_all_points(Cpu& cpu, const TableValues& values) {
 
 void GeometryInput::add_all_shapes(Cpu& cpu, const TableValues& values) {
     coordinates_ = Vector<double>();
-    Vector<Index> sizes(values.size());
+    starts_.resize(values.size() + 1);
+    starts_.back() = 0;
     values.parse_all(cpu, [&](std::size_t i, Datum value) {
-        sizes[i] = static_cast<Index>(survey_of(StoredGeometry(payload(value)), kind_, *srid_).count);
+        starts_[i] = static_cast<Index>(survey_of(StoredGeometry(payload(value)), kind_, *srid_).count);
     });
-    shapes_.emplace(cpu, sizes);
-    cpu.for_ranges(values.size(), TableValues::grain, [&](std::size_t begin, std::size_t end) {
-        dbscan::Shapes one;
-        Vector<Xy> path;
-        for (std::size_t i = begin; i < end; ++i) {
-            cpu.job().check_stop();
-            ShapeBuilder builder{one, path};
-            if (sizes[i] > 0) StoredGeometry(payload(values[i])).walk(builder);
-            shapes_->move_into_row(i, one);
-        }
+    const auto size_of = [&](std::size_t i) { return starts_[i]; };
+    geometry::check_vertex_count(cpu.reduce(values.size(), std::size_t{0}, size_of, std::plus()));
+    vertices_.resize(cpu.exclusive_scan(starts_));
+    values.parse_all(cpu, [&](std::size_t i, Datum value) {
+        write_shape(StoredGeometry(payload(value)),
+                    std::span(vertices_).subspan(starts_[i], starts_[i + 1] - starts_[i]));
     });
 }
 
 dbscan::Points GeometryInput::points() const {
-    return {.metric = kind_ == Kind::geography_points ? dbscan::Metric::geodesic : dbscan::Metric::euclidean,
-            .doubles = coordinates_};
+    dbscan::Points points{.doubles = coordinates_};
+    if (kind_ == Kind::geography_points && srid_) points.spheroid = srids_.spheroid(*srid_);
+    return points;
 }
 
 Vector<dbscan::Label> GeometryInput::cluster(Call& call, const dbscan::Density& density) const {
-    if (kind_ == Kind::geometry && srid_ == wgs_84 && density.eps >= suspicious_degrees) {
+    if (kind_ == Kind::geometry && density.eps >= suspicious_degrees && srid_ &&
+        srids_.is_in_degrees(*srid_)) {
         call.notice_once("eps in degrees",
-                         concat("eps ", density.eps, " is in degrees, because the SRID is ", wgs_84),
+                         concat("eps ", density.eps, " is in degrees, because the SRID is ", *srid_),
                          "For metres, cast the geometry to geography.");
     }
-    const auto run = [&](const auto& input) {
-        return call.run(estimate(input),
-                        [&](auto& device) { return dbscan::cluster(device, input, density); });
-    };
-    return shapes_ ? run(*shapes_) : run(points());
+    dbscan::ClusterRequest request{points(), density};
+    if (has_shapes()) request.rows = dbscan::Shapes{vertices_, starts_};
+    return call.run(estimate(request), [&](auto& device) { return solve(device, request); }).labels;
 }
 
 }  // namespace shoal::pg

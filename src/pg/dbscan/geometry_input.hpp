@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "dbscan/shapes.hpp"
+#include "dbscan/dbscan.hpp"
+#include "pg/dbscan/srid_cache.hpp"
 #include "pg/dbscan/table_values.hpp"
 #include "pg/input/stored_geometry.hpp"
 #include "pg/server/call.hpp"
@@ -14,7 +15,7 @@ class GeometryInput {
 public:
     enum class Kind : std::uint8_t { geometry, geometry_points, geography_points };
 
-    GeometryInput(Kind kind, std::size_t most_rows);
+    GeometryInput(Kind kind, std::size_t most_rows, SridCache& srids);
 
     // Errors do not say which row it is.
     void add(Datum value, bool is_isolated = false);
@@ -28,16 +29,19 @@ public:
     dbscan::Points points() const;
 
 private:
+    bool has_shapes() const { return !starts_.empty(); }
     void begin_shapes();
+    std::span<geometry::Vertex> append_shape(std::size_t size);
     // Returns false, having added none, unless they are all points.
     bool add_all_points(Cpu& cpu, const TableValues& values);
     void add_all_shapes(Cpu& cpu, const TableValues& values);
 
     Kind kind_;
+    SridCache& srids_;
     std::optional<int> srid_;
     Vector<double> coordinates_;
-    std::optional<dbscan::Shapes> shapes_;
-    Vector<dbscan::Xy> path_;  // kept for its memory
+    Vector<geometry::Vertex> vertices_;
+    Vector<Index> starts_;
 };
 
 }  // namespace shoal::pg

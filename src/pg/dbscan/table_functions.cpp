@@ -29,7 +29,7 @@ void forecast(const Call& call, const Table& table, bool is_spatial, dbscan::Met
     const double rows = table.estimated_rows();
     if (rows == 0) return;
     const double elements = (table.estimated_bytes() / rows - row_overhead_bytes) / sizeof(float);
-    call.expect(estimate(rows, is_spatial ? 2 : std::max(elements, 1.0), metric),
+    call.expect(estimate(dbscan::PointsForecast{rows, is_spatial ? 2 : std::max(elements, 1.0), metric}),
                 read_seconds_per_byte * table.estimated_bytes());
 }
 
@@ -81,9 +81,10 @@ void cluster_table(FunctionCallInfo fcinfo, IdType id_type) {
         rows.release_values();
         return input.cluster(call, density);
     };
+    SridCache srids;
     using enum GeometryInput::Kind;
     const Vector<Label> labels =
-        is_spatial ? solve(GeometryInput(is_geography ? geography_points : geometry, values.size()))
+        is_spatial ? solve(GeometryInput(is_geography ? geography_points : geometry, values.size(), srids))
                    : solve(VectorInput(value.type, metric, values.size()));
     return_clusters(call, rows, values, labels);
 }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "pg/dbscan/exact_numbers.hpp"
+#include "pg/server/array.hpp"
 #include "pg/server/datum.hpp"
 
 extern "C" {
@@ -90,7 +92,8 @@ void VectorInput::resize(std::size_t rows) {
     fits_floats_ ? floats_.resize(rows * dimensions_) : doubles_.resize(rows * dimensions_);
 }
 
-void VectorInput::store(std::size_t row, const NumberArray& array) {
+void VectorInput::store(std::size_t row, Datum value) {
+    const NumberArray array(value);
     if (array.size() != dimensions_) {
         throw Error(sqlstate::array_subscript_error,
                     concat("a vector of length ", array.size(), " differs from the earlier rows' length ",
@@ -106,17 +109,26 @@ void VectorInput::store(std::size_t row, const NumberArray& array) {
         reject_nans<T>({&values[row * dimensions_], dimensions_});
     };
     fits_floats_ ? copy_to(floats_) : copy_to(doubles_);
+    // Rounding does not move a direction, which is all that the cosine measures.
+    if (!fits_floats_ && metric_ != dbscan::Metric::cosine) {
+        require_exact_elements(value, array.element_type(), {&doubles_[row * dimensions_], dimensions_});
+    }
 }
 
 void VectorInput::add(Datum value) {
     if (is_number_type(type_)) {
         if (rows_++ == 0) begin(1, FLOAT8OID);
-        return reject_nans<double>({&doubles_.emplace_back(number_of(value, type_)), 1});
+        const double& number = doubles_.emplace_back(number_of(value, type_));
+        if (metric_ != dbscan::Metric::cosine) require_exact(value, type_, number);
+        return reject_nans<double>({&number, 1});
     }
-    const NumberArray array(value);
-    if (rows_ == 0) begin(array.size(), array.element_type());
+    const ArrayType* elements = array_of(value);
+    if (rows_ == 0) {
+        const NumberArray array(PointerGetDatum(elements));
+        begin(array.size(), array.element_type());
+    }
     resize(rows_ + 1);
-    store(rows_ - 1, array);
+    store(rows_ - 1, PointerGetDatum(elements));
 }
 
 void VectorInput::add_all(const Call& call, const TableValues& values) {
@@ -125,7 +137,7 @@ void VectorInput::add_all(const Call& call, const TableValues& values) {
     resize(values.size());
     call.run_on_cpu(parse_seconds_per_element * static_cast<double>(rows_ * dimensions_), [&](Cpu& cpu) {
         cpu.job().enter("reading vectors");
-        values.parse_all(cpu, [&](std::size_t i, Datum value) { store(i, NumberArray(value)); });
+        values.parse_all(cpu, [&](std::size_t i, Datum value) { store(i, value); });
     });
 }
 
@@ -134,8 +146,8 @@ dbscan::Points VectorInput::points() const {
 }
 
 Vector<dbscan::Label> VectorInput::cluster(Call& call, const dbscan::Density& density) const {
-    return call.run(estimate(points()),
-                    [&](auto& device) { return dbscan::cluster(device, points(), density); });
+    const dbscan::ClusterRequest request{points(), density};
+    return call.run(estimate(request), [&](auto& device) { return solve(device, request); }).labels;
 }
 
 }  // namespace shoal::pg

@@ -42,7 +42,7 @@ public:
 private:
     void begin(std::size_t length, Oid element_type);
     void resize(std::size_t rows);
-    void store(std::size_t row, const NumberArray& array);
+    void store(std::size_t row, Datum value);
 
     Oid type_;
     dbscan::Metric metric_;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "pg/dbscan/geometry_input.hpp"
+#include "pg/dbscan/local_times.hpp"
 #include "pg/dbscan/options.hpp"
 #include "pg/dbscan/vector_input.hpp"
 #include "pg/input/window_arguments.hpp"
@@ -78,7 +79,8 @@ constexpr std::size_t rows_before_forecast = 64;
 void forecast(const Call& call, const dbscan::Points& first, std::size_t rows) {
     const auto all = static_cast<double>(rows);
     const auto dimensions = static_cast<double>(first.dimensions);
-    call.expect(estimate(all, dimensions, first.metric), all * (100e-9 + 2e-9 * dimensions));
+    call.expect(estimate(dbscan::PointsForecast{all, dimensions, first.metric, first.spheroid.has_value()}),
+                all * (100e-9 + 2e-9 * dimensions));
 }
 
 // Calls add(value) with the first argument of the rows that are wanted(row), where it is not NULL. That
@@ -125,9 +127,10 @@ struct CallSite {
     const VectorType* vectors = nullptr;  // null for geometry and geography
     bool is_geography = false;
     TupleDesc label = nullptr;  // for gpu_dbscan_detail
+    SridCache srids;
 };
 
-const CallSite& call_site(FunctionCallInfo fcinfo) {
+CallSite& call_site(FunctionCallInfo fcinfo) {
     return call_site_state(fcinfo, [&] {
         CallSite site;
         const Oid declared = server([&] {
@@ -152,6 +155,10 @@ Error time_needs_both(std::string_view given, std::string_view missing) {
             "Give both ts and eps_time, or neither."};
 }
 
+Expr* argument_expression(FunctionCallInfo fcinfo, int position) {
+    return static_cast<Expr*>(list_nth(castNode(WindowFunc, fcinfo->flinfo->fn_expr)->args, position));
+}
+
 // (geom, eps, minpoints, weight, ts, eps_time)
 Answers<Label> cluster_geometries(Call& call, const Window& window, Kind kind) {
     DensityReader reader(call.fcinfo(), 3, window.rows());
@@ -160,7 +167,7 @@ Answers<Label> cluster_geometries(Call& call, const Window& window, Kind kind) {
     const bool is_timed = (*eps_time).has_value();
     if (is_timed && ts.is_constant() && ts.at(0).isnull) throw time_needs_both("eps_time", "ts");
 
-    GeometryInput input(kind, window.rows());
+    GeometryInput input(kind, window.rows(), call_site(call.fcinfo()).srids);
     Vector<std::int64_t> times;
     if (is_timed) times.reserve(window.rows());
     NullableDatum time = null_datum;
@@ -176,6 +183,8 @@ Answers<Label> cluster_geometries(Call& call, const Window& window, Kind kind) {
         reader.keep();
         return true;
     });
+    if (is_timed && is_cast_from_local_time(argument_expression(call.fcinfo(), 4)))
+        notice_clock_changes(call, times);
     dbscan::Density density = reader.density();
     density.times = times;
     density.eps_time = (*eps_time).value_or(std::chrono::microseconds(0)).count();
@@ -211,13 +220,14 @@ inline const Label* current_label(FunctionCallInfo fcinfo) {
 }
 
 Vector<double> measure(Call& call, const dbscan::Points& points, Index k) {
-    return call.run(estimate(points, k), [&](auto& device) { return k_distances(device, points, k); });
+    const dbscan::KDistanceRequest request{points, k};
+    return call.run(estimate(request), [&](auto& device) { return solve(device, request); }).distances;
 }
 
 // (geom, k)
 Answers<double> measure_geometries(Call& call, const Window& window, Kind kind) {
     const PartitionSetting<Index> k(call.fcinfo(), 1, "k", read_k);
-    GeometryInput input(kind, window.rows());
+    GeometryInput input(kind, window.rows(), call_site(call.fcinfo()).srids);
     const auto wanted = [&](std::size_t row) {
         k.check(row);
         return true;

@@ -49,7 +49,8 @@ double k_distance(const Points& points, std::size_t i, Index k) {
 }
 
 Vector<Label> labels_of(const Points& points, const Density& density) {
-    return test::on_device([&](auto& device) { return cluster(device, points, density); });
+    return test::on_device(
+        [&](auto& device) { return solve(device, ClusterRequest{points, density}).labels; });
 }
 
 void expect_labels(const Points& points, const Density& density) {
@@ -58,7 +59,8 @@ void expect_labels(const Points& points, const Density& density) {
 }
 
 void expect_k_distances(const Points& points, Index k, std::size_t rows_checked) {
-    const auto found = test::on_device([&](auto& device) { return k_distances(device, points, k); });
+    const auto found =
+        test::on_device([&](auto& device) { return solve(device, KDistanceRequest{points, k}).distances; });
     ASSERT_EQ(found.size(), points.rows());
     for (std::size_t i = 0; i < points.rows(); i += divide_up(points.rows(), rows_checked)) {
         const double expected = k_distance(points, i, k);
@@ -237,9 +239,10 @@ TEST(DbscanPoints, TheFilterAgreesWithTheTree) {
     const Points many{8, Metric::euclidean, {}, padded};
     const Density density{.eps = 10, .min_points = 6};
     EXPECT_EQ(labels_of(many, density),
-              test::on_cpu(1, [&](Cpu& cpu) { return cluster(cpu, few, density); }));
-    EXPECT_EQ(test::on_device([&](auto& device) { return k_distances(device, many, 6); }),
-              test::on_cpu(1, [&](Cpu& cpu) { return k_distances(cpu, few, 6); }));
+              test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, ClusterRequest{few, density}).labels; }));
+    EXPECT_EQ(
+        test::on_device([&](auto& device) { return solve(device, KDistanceRequest{many, 6}).distances; }),
+        test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, KDistanceRequest{few, 6}).distances; }));
 }
 
 TEST(DbscanPoints, KDistancesComeInBatchesWhenKIsLarge) {
@@ -318,17 +321,18 @@ TEST(DbscanPoints, TheReducedLimitIsTheLastWithinEps) {
     for (int i = 0; i < 20000; ++i) {
         const double eps =
             i == 0 ? -0.0 : std::bit_cast<double>(random() % std::bit_cast<std::uint64_t>(infinity));
-        const double limit = reduced_limit(Metric::euclidean, eps);
+        const double limit = Points().reduced_limit(eps);
         ASSERT_LE(std::sqrt(limit), eps);
         ASSERT_GT(std::sqrt(std::nextafter(limit, infinity)), eps);
     }
-    EXPECT_EQ(reduced_limit(Metric::euclidean, infinity), infinity);
+    EXPECT_EQ(Points().reduced_limit(infinity), infinity);
 }
 
 TEST(DbscanPoints, GeodesicDistancesAreMetresOnTheSpheroid) {
     const auto metres = [](std::vector<double> degrees) {
-        const Points points{2, Metric::geodesic, degrees};
-        return test::on_device([&](auto& device) { return k_distances(device, points, 2); })[0];
+        const Points points{.doubles = degrees, .spheroid = geometry::Spheroid()};
+        return test::on_device(
+            [&](auto& device) { return solve(device, KDistanceRequest{points, 2}).distances; })[0];
     };
     // Flinders Peak to Buninyong, the worked example of Vincenty's formulae.
     EXPECT_NEAR(metres({144.424867889, -37.951033417, 143.926495528, -37.652821139}), 54972.271, 0.05);

@@ -1,5 +1,3 @@
-#include "dbscan/shapes.hpp"
-
 #include <algorithm>
 #include <complex>
 #include <numbers>
@@ -13,6 +11,36 @@ namespace {
 
 using Random = std::mt19937_64;
 using Place = std::complex<double>;
+using geometry::Point;
+
+// Collects shapes one path at a time.
+class ShapeRows {
+public:
+    void begin_polygon() { writer_.begin_polygon(); }
+    void end_polygon() { writer_.end_polygon(); }
+    void add_line(std::span<const Point> path) {
+        writer_.add_line(path.size(), [&](std::size_t i) { return path[i]; });
+        row_size_ += path.size();
+    }
+    void add_arcs(std::span<const Point> path) {
+        writer_.add_arcs(path.size(), [&](std::size_t i) { return path[i]; });
+        row_size_ += path.size();
+    }
+    void end_row() {
+        std::copy_n(row_.begin(), std::exchange(row_size_, 0), std::back_inserter(vertices_));
+        starts_.push_back(vertices_.size());
+        writer_ = geometry::ShapeWriter(row_);
+    }
+
+    ClusterRequest request(const Density& density) const { return {Shapes{vertices_, starts_}, density}; }
+
+private:
+    std::vector<geometry::Vertex> vertices_;
+    std::vector<Index> starts_{0};
+    std::vector<geometry::Vertex> row_ = std::vector<geometry::Vertex>(4000);
+    std::size_t row_size_ = 0;
+    geometry::ShapeWriter writer_{row_};
+};
 
 // The oracle sees a shape as the points within `radius` of a segment, or as a ring around `start`. The
 // engine sees what add_to makes of it.
@@ -22,9 +50,9 @@ struct Figure {
     Place end;
     double radius = 0;
 
-    void add_to(Shapes& shapes, Random& random) const {
-        const auto xy = [](Place p) { return Xy{p.real(), p.imag()}; };
-        std::vector<Xy> path{xy(start)};
+    void add_to(ShapeRows& shapes, Random& random) const {
+        const auto xy = [](Place p) { return Point{p.real(), p.imag()}; };
+        std::vector<Point> path{xy(start)};
         const int pieces = random() % 8 == 0 ? 600 : 1 + static_cast<int>(random() % 4);
         if (kind == point || kind == line) {
             for (int i = 1; kind == line && i <= pieces; ++i)
@@ -76,8 +104,8 @@ Figure some_figure(Random& random, double extent) {
     return figure;
 }
 
-Vector<Label> labels_of(const Shapes& shapes, const Density& density) {
-    return test::on_device([&](auto& device) { return cluster(device, shapes, density); });
+Vector<Label> labels_of(const ShapeRows& shapes, const Density& density) {
+    return test::on_device([&](auto& device) { return solve(device, shapes.request(density)).labels; });
 }
 
 TEST(DbscanShapes, FollowTheDefinition) {
@@ -85,7 +113,7 @@ TEST(DbscanShapes, FollowTheDefinition) {
         SCOPED_TRACE(seed);
         Random random(seed);
         std::vector<std::vector<Figure>> rows(seed < 3 ? seed : random() % (seed < 40 ? 300 : 33));
-        Shapes shapes;
+        ShapeRows shapes;
         std::vector<double> weights;
         std::vector<std::int64_t> times;
         for (auto& figures : rows) {
@@ -109,16 +137,17 @@ TEST(DbscanShapes, FollowTheDefinition) {
         };
         const Vector<Label> expected = by_definition(rows.size(), density, is_near);
         EXPECT_EQ(labels_of(shapes, density), expected);
-        EXPECT_EQ(test::on_cpu(1, [&](Cpu& cpu) { return cluster(cpu, shapes, density); }), expected);
+        EXPECT_EQ(test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, shapes.request(density)).labels; }),
+                  expected);
     }
 }
 
-void add_square(Shapes& shapes, double low, double high) {
-    shapes.add_line(std::vector<Xy>{{low, low}, {high, low}, {high, high}, {low, high}, {low, low}});
+void add_square(ShapeRows& shapes, double low, double high) {
+    shapes.add_line(std::vector<Point>{{low, low}, {high, low}, {high, high}, {low, high}, {low, low}});
 }
 
 TEST(DbscanShapes, HolesAreOutsideAndOverlapsInside) {
-    Shapes shapes;
+    ShapeRows shapes;
     shapes.begin_polygon();
     add_square(shapes, 0, 10);
     add_square(shapes, 2, 8);
@@ -126,7 +155,7 @@ TEST(DbscanShapes, HolesAreOutsideAndOverlapsInside) {
     add_square(shapes, 7, 12);
     shapes.end_polygon();
     shapes.end_row();
-    for (const Xy point : {Xy{5, 5}, Xy{9, 9}, Xy{1, 2}, Xy{-1, 2}}) {
+    for (const Point point : {Point{5, 5}, Point{9, 9}, Point{1, 2}, Point{-1, 2}}) {
         shapes.add_line({&point, 1});
         shapes.end_row();
     }
@@ -136,7 +165,7 @@ TEST(DbscanShapes, HolesAreOutsideAndOverlapsInside) {
 
 // It would take minutes if the work were quadratic.
 TEST(DbscanShapes, StackedShapesAreTakenWhole) {
-    Shapes shapes;
+    ShapeRows shapes;
     for (int i = 0; i < 100000; ++i) {
         add_square(shapes, i % 2 * 10, i % 2 * 10 + 1);
         shapes.end_row();

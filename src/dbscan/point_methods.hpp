@@ -7,21 +7,21 @@
 
 namespace shoal::dbscan {
 
-inline constexpr int max_tree_dimensions = 6;
+using spatial::max_tree_dimensions;
 
 bool suits_tree(Cpu& cpu, const Points& points);
 
 // Geodesic points as Euclidean ones in three dimensions. Always on the host: a GPU's sine is not the same.
-Vector<double> earth_centred(Cpu& cpu, std::span<const double> degrees);
+Vector<double> earth_centred(Cpu& cpu, const Points& points);
 
-void to_true_distances(Cpu& cpu, Metric metric, Vector<double>& distances);
+void to_true_distances(Cpu& cpu, const Points& points, Vector<double>& distances);
 
 // Returns in_tree(space, coordinates) or by_filter(coordinates, frame).
 template <class Device, class InTree, class ByFilter>
 auto with_method(Device& device, Points points, InTree in_tree, ByFilter by_filter) {
     Vector<double> positions;
-    if (points.metric == Metric::geodesic) {
-        positions = earth_centred(device.host(), points.doubles);
+    if (points.spheroid) {
+        positions = earth_centred(device.host(), points);
         points = {3, Metric::euclidean, positions};
     }
     device.job().enter("loading rows");
@@ -44,7 +44,7 @@ auto with_method(Device& device, Points points, InTree in_tree, ByFilter by_filt
 
 template <class Device>
 Vector<Label> cluster_points(Device& device, const Points& points, const Density& density) {
-    const double limit = reduced_limit(points.metric, density.eps);
+    const double limit = points.reduced_limit(density.eps);
     return with_method(
         device, points,
         [&]<class S>(S, Coordinates rows) { return cluster_in_tree<S>(device, rows, limit, density); },
@@ -60,7 +60,7 @@ Vector<double> k_distances_of_points(Device& device, const Points& points, Index
         [&](Coordinates rows, const Frame& frame) {
             return k_distances_of_vectors(device, rows, points.metric, frame, k);
         });
-    to_true_distances(device.host(), points.metric, distances);
+    to_true_distances(device.host(), points, distances);
     return distances;
 }
 
