@@ -20,25 +20,34 @@ int gpu_count() {
     return count;
 }
 
-GpuDescription describe_gpu(int id) {
-    constexpr const char* action = "describe the GPU";
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, id), action);
-    int slowdown = 0;
-    check(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, id), action);
+int attribute_of(int id, cudaDeviceAttr attribute) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, attribute, id), "describe the GPU");
+    return value;
+}
 
-    // The newest architecture is built as PTX too, which serves all later ones.
+// Machine code serves later cards of the same major version. The Makefile also builds the newest architecture
+// as PTX, which serves all later cards.
+bool has_code_for(int major, int minor) {
     constexpr std::array built{__CUDA_ARCH_LIST__};
-    const int capability = 100 * properties.major + 10 * properties.minor;
-    const bool usable = capability >= built.back() || std::ranges::any_of(built, [&](int architecture) {
-                            return architecture / 100 == properties.major && architecture <= capability;
-                        });
+    const int capability = 100 * major + 10 * minor;
+    return capability >= std::ranges::max(built) || std::ranges::any_of(built, [&](int architecture) {
+               return architecture / 100 == major && architecture <= capability;
+           });
+}
+
+GpuDescription describe_gpu(int id) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, id), "describe the GPU");
+    const int major = attribute_of(id, cudaDevAttrComputeCapabilityMajor);
+    const int minor = attribute_of(id, cudaDevAttrComputeCapabilityMinor);
+    const bool usable = has_code_for(major, minor);
     return {.name = properties.name,
             .memory_bytes = properties.totalGlobalMem,
             .usable = usable,
-            .detail = concat("shoal.gpu_id ", id, ", compute capability ", properties.major, ".",
-                             properties.minor, usable ? "" : ", which this build has no code for"),
-            .float8_slowdown = slowdown};
+            .detail = concat("shoal.gpu_id ", id, ", compute capability ", major, ".", minor,
+                             usable ? "" : ", which this build has no code for"),
+            .float8_slowdown = attribute_of(id, cudaDevAttrSingleToDoublePrecisionPerfRatio)};
 }
 
 }  // namespace

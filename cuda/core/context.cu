@@ -27,7 +27,7 @@ void Context::open() {
     }
 }
 
-// The reset frees all that open made. On a thread that has not set the device it would free nothing.
+// The reset frees all that open() created. It would free nothing on a thread that has not set the device.
 void Context::close() const noexcept {
     if (cudaSetDevice(id_) == cudaSuccess) cudaDeviceReset();
     cudaGetLastError();
@@ -40,7 +40,7 @@ void Context::begin_job() {
 }
 
 void Context::raise_stop_flag() {
-    // A copy rather than a memset, which is a kernel and would wait for a free multiprocessor.
+    // The flag is set by a copy, because a memset is a kernel and would wait for a free multiprocessor.
     static constexpr int set = 1;
     stop_flag_is_set_ = true;
     check(cudaMemcpyAsync(stop_flag_, &set, sizeof set, cudaMemcpyHostToDevice, side_stream_),

@@ -9,7 +9,7 @@
 namespace shoal {
 namespace {
 
-// Below this, staging gains nothing over the driver's own.
+// Up to this size, our pinned buffers are no faster than the driver's own staging.
 constexpr std::size_t direct_copy_bytes = std::size_t{1} << 20;
 
 void copy_in_threads(const Cpu& cpu, std::byte* to, const std::byte* from, std::size_t bytes) {
@@ -85,7 +85,8 @@ void Gpu::copy_to_host(void* to, const void* from, std::size_t bytes) const {
     };
     const auto& stages = context_.stages();
     request(0, stages[0]);
-    // A stage covers only a few huge pages, so few threads could share the faults of a new array.
+    // All threads touch the pages of the destination first. During the copy, only a few threads could share
+    // the page faults, because a stage covers only a few huge pages.
     host_.for_ranges(bytes, huge_page_bytes, [=](std::size_t begin, std::size_t /*end*/) {
         static_cast<std::byte*>(to)[begin] = {};
     });

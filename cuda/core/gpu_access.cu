@@ -1,14 +1,15 @@
-// Who holds a CUDA context, and for how long.
+// When this process creates its CUDA context, and when it gives the context up.
 #include "core/gpu_access.hpp"
 
 #include <atomic>
+#include <cassert>
 #include <condition_variable>
-#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <thread>
+#include <optional>
 
+#include "core/background.cuh"
 #include "core/cards.cuh"
 #include "core/context.cuh"
 #include "core/gpu.cuh"
@@ -17,32 +18,43 @@
 namespace shoal {
 namespace {
 
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+// An idle context is safe from other processes for about as long as a new one takes to create. Without this
+// time, busy connections would take the slots from each other between their statements.
+constexpr auto time_before_giving_way = 250ms;
+constexpr auto idle_check_interval = 50ms;
+
+// This is the id of the card on which the process has a context or is creating one.
 constexpr int no_gpu = -1;
 std::atomic<int> held_gpu = no_gpu;
 
-// Starting CUDA and making a context take up to seconds and cannot be interrupted, so a thread of their own
-// does it, and a job that is stopped only ceases to wait.
-template <class T>
-const T& await(const Job& job, const std::shared_future<T>& result) {
-    while (result.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) job.check_stop();
-    return result.get();
-}
+// Unlike other failures, this one lasts as long as the process.
+class UnsupportedCard : public GpuError {
+public:
+    using GpuError::GpuError;
+};
 
-GpuDescription card_with(int id) {
+GpuDescription usable_card(int id) {
     const std::vector<GpuDescription> all = find_gpus();
-    if (static_cast<std::size_t>(id) < all.size()) return all[static_cast<std::size_t>(id)];
-    throw GpuError(sqlstate::system_error,
-                   concat("shoal.gpu_id is ", id, ", but the highest GPU id is ", all.size() - 1),
-                   "shoal_devices() lists the GPUs.");
+    if (static_cast<std::size_t>(id) >= all.size()) {
+        throw GpuError(sqlstate::system_error,
+                       concat("shoal.gpu_id is ", id, ", but the highest GPU id is ", all.size() - 1),
+                       "shoal_devices() lists the GPUs.");
+    }
+    const GpuDescription& card = all[static_cast<std::size_t>(id)];
+    if (card.usable) return card;
+    throw UnsupportedCard(sqlstate::system_error, concat("cannot use ", card.name, ": ", card.detail),
+                          "Build pg_shoal with this compute capability in CUDA_ARCHS, or set shoal.device to "
+                          "auto or cpu.");
 }
 
-// The slot comes first, so that a backend that finds none free does not start CUDA for nothing.
-struct Holding {
-    explicit Holding(const GpuOptions& options)
+// The slot comes first, so that a backend that gets none does not start CUDA for nothing.
+struct OpenGpu {
+    explicit OpenGpu(const GpuOptions& options)
         : slot(options.slot_directory, options.max_sessions),
-          card(card_with(options.id)),
+          card(usable_card(options.id)),
           context(options.id) {}
 
     GpuSlot slot;
@@ -50,21 +62,29 @@ struct Holding {
     Context context;
 };
 
-std::unique_ptr<Holding> hold(const GpuOptions& options) {
+std::unique_ptr<OpenGpu> open_gpu(const GpuOptions& options) {
     try {
-        return std::make_unique<Holding>(options);
+        return std::make_unique<OpenGpu>(options);
     } catch (...) {
-        held_gpu = no_gpu;  // so that the next job tries afresh
+        held_gpu = no_gpu;  // The next job tries again.
         throw;
     }
 }
 
-// A context costs the card half a gigabyte, so it needs a slot, and a timer gives both back when idle.
+// Keeps the context from one job to the next. A context takes half a gigabyte of the card, so a watcher
+// thread destroys it after the idle timeout, or sooner if another process claims its slot. A job holds the
+// mutex while it runs.
 class Session {
 public:
+    ~Session() {
+        const std::scoped_lock lock(mutex_);
+        is_exiting_ = true;
+        changed_.notify_one();
+    }
+
     void start_opening(const GpuOptions& options) {
         const std::scoped_lock lock(mutex_);
-        if (lost_.empty()) open(options);
+        open(options);
     }
 
     int float8_slowdown(Job& job, const GpuOptions& options) {
@@ -86,74 +106,103 @@ public:
         } catch (...) {
             // An error that outlasts a synchronisation is sticky: CUDA is of no more use to this process.
             if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess) {
-                lost_ = cudaGetErrorString(status);
-                release();
+                sticky_error_ = cudaGetErrorString(status);
+                close();
             }
-            start_idling(options);
+            last_used_ = Clock::now();
             throw;
         }
-        start_idling(options);
+        last_used_ = Clock::now();
     }
 
 private:
-    static constexpr auto never = Clock::time_point::max();
-
+    // Starts to create a context, unless this process can keep the one that it has.
     void open(const GpuOptions& options) {
-        if (held_gpu == options.id && holding_.valid()) return;
-        release();
-        held_gpu = options.id;
-        holding_ = std::async(std::launch::async, hold, options);
-        start_idling(options);
-    }
-
-    Holding& acquire(Job& job, const GpuOptions& options) {
-        if (!lost_.empty()) {
+        if (!sticky_error_.empty()) {
             throw GpuError(sqlstate::system_error,
-                           concat("this connection lost the GPU to an earlier fault: ", lost_),
+                           concat("this connection lost the GPU to an earlier fault: ", sticky_error_),
                            "Reconnect to use the GPU again.");
         }
-        open(options);
-        if (holding_.wait_for(Clock::duration::zero()) != std::future_status::ready)
-            job.enter("opening the GPU");
-        return *await(job, holding_);
+        if (unsupported_.contains(options.id)) throw UnsupportedCard(unsupported_.at(options.id));
+        last_used_ = Clock::now();
+        idle_timeout_ = options.idle_timeout;
+
+        if (OpenGpu* gpu = ready_gpu(); gpu != nullptr && !gpu->slot.try_resume()) close();
+        if (held_gpu == options.id) return;
+        close();
+        held_gpu = options.id;
+        try {
+            gpu_.emplace([options] { return open_gpu(options); });
+        } catch (...) {
+            held_gpu = no_gpu;
+            throw;
+        }
+        changed_.notify_one();
     }
 
-    void release() {
-        holding_ = {};
+    OpenGpu& acquire(Job& job, const GpuOptions& options) {
+        open(options);
+        assert(gpu_.has_value());
+        if (!gpu_->is_ready()) job.enter("opening the GPU");
+        try {
+            OpenGpu& gpu = *gpu_->await(job);
+            last_used_ = Clock::now();
+            return gpu;
+        } catch (const UnsupportedCard& error) {
+            unsupported_.emplace(options.id, error);
+            throw;
+        }
+    }
+
+    void close() {
+        gpu_.reset();
         held_gpu = no_gpu;
     }
 
-    void start_idling(const GpuOptions& options) {
-        const auto earlier = release_at_;
-        release_at_ = options.idle_timeout.count() > 0 ? Clock::now() + options.idle_timeout : never;
-        if (release_at_ < earlier) deadline_moved_.notify_one();
+    // Returns null unless a context has been created.
+    OpenGpu* ready_gpu() const {
+        return gpu_ && gpu_->is_ready() && held_gpu != no_gpu ? gpu_->get().get() : nullptr;
     }
 
-    void release_when_idle(const std::stop_token& exiting) {
+    void watch() {
         std::unique_lock lock(mutex_);
-        while (!exiting.stop_requested()) {
-            const auto deadline = release_at_;
-            deadline_moved_.wait_until(lock, exiting, deadline, [&] { return release_at_ < deadline; });
-            if (Clock::now() >= release_at_) {
-                release();
-                release_at_ = never;
+        while (!is_exiting_) {
+            if (OpenGpu* gpu = ready_gpu(); gpu != nullptr && should_give_up(gpu->slot)) close();
+            if (held_gpu == no_gpu) {
+                changed_.wait(lock);
+            } else {
+                changed_.wait_for(lock, idle_check_interval);
             }
         }
     }
 
+    // Also offers the slot to other processes, once it has been idle for long enough.
+    bool should_give_up(GpuSlot& slot) const {
+        const auto idle_time = Clock::now() - last_used_;
+        if (idle_timeout_ > 0ms && idle_time >= idle_timeout_) return true;
+        if (idle_time < time_before_giving_way) return false;
+        if (!slot.try_resume()) return true;
+        slot.mark_idle();
+        return false;
+    }
+
     std::mutex mutex_;
-    std::condition_variable_any deadline_moved_;
-    Clock::time_point release_at_ = never;
-    std::shared_future<std::unique_ptr<Holding>> holding_;
-    std::string lost_;
-    std::map<int, int> slowdowns_;  // by id
-    std::jthread timer_{[this](const std::stop_token& exiting) { release_when_idle(exiting); }};
+    std::condition_variable changed_;
+    bool is_exiting_ = false;
+    std::optional<Background<std::unique_ptr<OpenGpu>>> gpu_;
+    Clock::time_point last_used_;
+    std::chrono::milliseconds idle_timeout_{0};
+    std::string sticky_error_;
+    std::map<int, int> slowdowns_;                // by id
+    std::map<int, UnsupportedCard> unsupported_;  // by id
+    std::jthread watcher_ = start_gpu_thread([this] { watch(); });
 };
 
-// Outlives a job that was stopped while it waited. CUDA looks for cards only once, so a failure is kept too.
-std::shared_future<std::vector<GpuDescription>> cards;
+// The search outlives a job that is stopped while it waits. CUDA looks for cards only once in a process, so a
+// failure is kept too.
+std::optional<Background<std::vector<GpuDescription>>> cards;
 
-// Not an object of static lifetime: exit() would destroy it after CUDA.
+// The session is not a static object, because exit() would destroy that after it has shut CUDA down.
 Session* session = nullptr;
 
 Session& current_session() {
@@ -164,11 +213,11 @@ Session& current_session() {
 }  // namespace
 
 const std::vector<GpuDescription>& describe_gpus(Job& job) {
-    if (!cards.valid()) {
+    if (!cards) {
         job.enter("starting CUDA");
-        cards = std::async(std::launch::async, find_gpus);
+        cards.emplace(find_gpus);
     }
-    return await(job, cards);
+    return cards->await(job);
 }
 
 bool holds_gpu_context(int id) {
@@ -176,7 +225,10 @@ bool holds_gpu_context(int id) {
 }
 
 void start_opening_gpu(const GpuOptions& options) {
-    current_session().start_opening(options);
+    try {
+        current_session().start_opening(options);
+    } catch (const GpuError&) {  // NOLINT(bugprone-empty-catch): with_gpu will meet and report it.
+    }
 }
 
 int float8_slowdown(Job& job, const GpuOptions& options) {
@@ -190,7 +242,7 @@ void with_gpu(Job& job, const GpuOptions& options, int threads, FunctionRef<void
 void close_gpu() {
     delete std::exchange(session, nullptr);
     held_gpu = no_gpu;
-    cards = {};
+    cards.reset();
 }
 
 }  // namespace shoal

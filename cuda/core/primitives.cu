@@ -1,4 +1,5 @@
 // Gpu's scan and sort. They are instantiated here alone because CUB is slow to compile.
+#include <cassert>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -31,6 +32,7 @@ T Gpu::exclusive_scan(Array<T>& values) const {
 
 template <class Key>
 void Gpu::sort_pairs(Array<Key>& keys, Array<Index>& values, int key_bits) const {
+    assert(keys.size() == values.size() && keys.size() <= no_index);
     if (keys.size() <= 1 || key_bits == 0) return;
     Array<Key> other_keys(keys.size());
     Array<Index> other_values(keys.size());

@@ -1,6 +1,7 @@
 #include "core/dispatch.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -8,15 +9,18 @@
 namespace shoal {
 namespace {
 
+// A job that is shorter than this stays on one thread.
 constexpr double threading_seconds = 1e-3;
+// These are the times to create a CUDA context, and the fixed cost of a job on the GPU.
 constexpr double context_seconds = 0.2;
 constexpr double gpu_call_seconds = 3e-4;
 // Memory bandwidth and serial steps keep a job from scaling perfectly.
 constexpr double gain_per_further_thread = 0.75;
+// The engines' estimates are for an H100, whose float8 arithmetic has half the speed of its float4.
 constexpr int h100_float8_slowdown = 2;
 
 // Jobs that are each too small to pay for a context may do so together, as the batches of a window do. So
-// one is made when it would have saved its own cost over the jobs that followed closely on each other.
+// this adds up the savings that a run of jobs has missed, and returns true when they pass a context's cost.
 bool context_pays(double saving) {
     using namespace std::chrono_literals;
     static double forgone = 0;
@@ -24,10 +28,13 @@ bool context_pays(double saving) {
     const auto now = std::chrono::steady_clock::now();
     if (now - std::exchange(last_asked, now) > 2s) forgone = 0;
     forgone += saving;
-    return forgone > context_seconds;
+    if (forgone <= context_seconds) return false;
+    // If another process takes the slot, the next context must pay for itself again.
+    forgone = 0;
+    return true;
 }
 
-// By a GPU that has its context.
+// Returns the time that the GPU saves, if its context already exists.
 double seconds_saved(const DeviceOptions& options, const Cost& cost) {
     const double threads = std::clamp<double>(cost.max_threads, 1, options.threads);
     const double on_cpu = cost.cpu_seconds / (1 + gain_per_further_thread * (threads - 1));
@@ -38,13 +45,13 @@ bool gpu_is_faster(Job& job, const DeviceOptions& options, const Cost& cost) {
     const double saving = seconds_saved(options, cost);
     if (saving <= 0 || !(holds_gpu_context(options.gpu.id) || context_pays(saving))) return false;
 
-    // Only now is the card worth asking about: that starts CUDA.
+    // The card is asked last, because the question starts CUDA.
     const double slowdown = float8_slowdown(job, options.gpu);
     return cost.gpu_float8_seconds * (slowdown / h100_float8_slowdown - 1) < saving;
 }
 
-// Backends keep their slots for a moment after their clients have gone, while they close their contexts.
-void insist_on_gpu(Job& job, const DeviceOptions& options, const Work& work) {
+// Waits a little for a slot, because a holder gives way only after it has been idle for a moment.
+void run_on_gpu_when_free(Job& job, const DeviceOptions& options, const Work& work) {
     using namespace std::chrono_literals;
     for (const auto deadline = std::chrono::steady_clock::now() + 2s;; job.check_stop()) {
         try {
@@ -65,15 +72,16 @@ bool is_too_small_for_threads(const Cost& cost) {
 
 bool should_open_gpu_early(const DeviceOptions& options, const Cost& cost, double reading_seconds) {
     if (options.choice == DeviceChoice::cpu || holds_gpu_context(options.gpu.id)) return false;
-    // A context holds one of few slots, so even one that costs no time should be worth having.
+    // A context takes one of few slots, so it must save some time even if reading hides all of its cost.
     constexpr double least_saving = 0.1;
     return options.choice == DeviceChoice::gpu ||
            seconds_saved(options, cost) > std::max(context_seconds - reading_seconds, least_saving);
 }
 
 Placement dispatch(Job& job, const DeviceOptions& options, const Cost& cost, const Work& work) {
+    assert(options.threads >= 1);
     if (options.choice == DeviceChoice::gpu) {
-        insist_on_gpu(job, options, work);
+        run_on_gpu_when_free(job, options, work);
         return {.on_gpu = true, .reason = "shoal.device is gpu"};
     }
     const bool is_small = is_too_small_for_threads(cost);

@@ -13,12 +13,14 @@ namespace {
 
 constexpr std::size_t cache_line = 64;
 
-// Mapped directly: the pages go back to the system when freed, and huge ones take far fewer faults.
+// A large block is mapped directly. Its pages then go back to the system when it is freed, and they can be
+// huge pages, which take far fewer faults.
 bool is_large(std::size_t bytes) {
     return bytes >= 2 * huge_page_bytes;
 }
 
-// Linux aligns a mapping of whole huge pages, which then has no small ones at its ends.
+// Linux aligns a mapping whose size is a multiple of the huge page, so that no small pages remain at its
+// ends.
 std::size_t whole_pages(std::size_t bytes) {
     return divide_up(bytes, huge_page_bytes) * huge_page_bytes;
 }

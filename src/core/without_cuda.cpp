@@ -1,4 +1,4 @@
-// Takes the place of cuda/ in a build without nvcc.
+// This file takes the place of cuda/ in a build without nvcc.
 #include "core/gpu_access.hpp"
 
 namespace shoal {

@@ -16,8 +16,8 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr Milliseconds promised = 250ms;
 
-// How long after a signal, sent at `delay`, the statement ended with the SQLSTATE. A busy machine can only
-// add to that, so a slow try is repeated.
+// Signals a statement after `delay`, and returns how long it then took to end with the SQLSTATE. A busy
+// machine can only add to that, so a slow try is repeated.
 Milliseconds response_time(const std::string& sql, Milliseconds delay, const std::string& signal,
                            const std::string& sqlstate) {
     Connection admin;
@@ -36,23 +36,29 @@ Milliseconds response_time(const std::string& sql, Milliseconds delay, const std
     return best;
 }
 
-// Times a statement out after each of these shares of its running time.
+// Times a statement out after each of these shares of its running time, and requires that it is cancelled
+// promptly. Running times vary, so a statement that finishes in time is tried again with a shorter timeout.
 void expect_prompt_timeouts(Connection& session, const std::string& sql,
                             std::initializer_list<double> shares) {
-    const auto time_of = [&](const std::string& statement) {
-        const auto start = Clock::now();
-        const Outcome outcome = session.attempt(statement);
-        EXPECT_TRUE(outcome.sqlstate.empty() || outcome.sqlstate == "57014") << outcome.message;
-        return Milliseconds(Clock::now() - start);
-    };
-    const Milliseconds whole = time_of(sql);
+    const auto first_start = Clock::now();
+    session.value(sql);
+    Milliseconds whole = Clock::now() - first_start;
     for (const double share : shares) {
-        const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(share * whole);
-        const std::string limited =
-            "SET LOCAL statement_timeout = " + std::to_string(timeout.count()) + ";" + sql;
         Milliseconds late = 1h;
-        for (int tries = 0; tries < 3 && late > promised; ++tries) late = time_of(limited) - timeout;
-        EXPECT_LE(late.count(), promised.count()) << "at " << share;
+        for (int tries = 0; tries < 5 && late > promised; ++tries) {
+            const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(share * whole);
+            const auto start = Clock::now();
+            const Outcome outcome = session.attempt(
+                "SET LOCAL statement_timeout = " + std::to_string(timeout.count()) + ";" + sql);
+            const Milliseconds time = Clock::now() - start;
+            if (outcome.sqlstate.empty()) {
+                whole = std::min(whole, time);
+            } else {
+                ASSERT_EQ(outcome.sqlstate, "57014") << outcome.message;
+                late = time - timeout;
+            }
+        }
+        EXPECT_LE(late.count(), promised.count()) << "It was cancelled late, or never, at " << share;
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <thread>
 
 #include "server/cluster.hpp"
 #include "server/jobs.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 constexpr int default_max_gpu_sessions = 4;
 
-// As the driver counts them.
+// Returns the number of processes that the driver lists on the card.
 int gpu_contexts() {
     return std::stoi(shell("nvidia-smi --query-compute-apps=pid --format=csv,noheader | wc -l"));
 }
@@ -34,15 +35,11 @@ private:
 
 TEST_F(Concurrency, SixtyFourConnectionsGetTheRightAnswers) {
     const bool has_gpu = gpu_is_under_test();
-    // Costly enough on one thread that every connection asks for the GPU.
-    const std::string costly =
-        "SELECT sum(path[7]) FROM (SELECT hmm_viterbi_batch(array_fill(1, ARRAY[300]), model) "
-        "OVER () AS path FROM wide_model, generate_series(1, 16)) paths;";
     std::deque<Connection> sessions(64);
     const auto job_of = [](std::size_t i) { return every_job()[i % every_job().size()].on("small"); };
     for (std::size_t i = 0; i < sessions.size(); ++i) {
         sessions[i].send("SET shoal.device = auto; SET shoal.threads = " +
-                         std::string(has_gpu ? "1;" + costly : "3;") + job_of(i));
+                         std::string(has_gpu ? "1;" + job_worth_a_gpu(16) : "3;") + job_of(i));
     }
     int most = 0;
     do {
@@ -55,25 +52,47 @@ TEST_F(Concurrency, SixtyFourConnectionsGetTheRightAnswers) {
     EXPECT_EQ(most, has_gpu ? default_max_gpu_sessions : 0);
 }
 
-TEST_F(Concurrency, AnIdleSessionGivesItsContextToTheNext) {
+TEST_F(Concurrency, AnIdleContextIsClosedAfterTheTimeout) {
+    if (!gpu_is_under_test()) GTEST_SKIP();
+    const std::string sql = job_named("points").on("small");
+    Connection session;
+    const std::string answer = session.value("SET shoal.gpu_idle_timeout = 0;" + sql);
+    EXPECT_EQ(gpu_contexts(), 1);
+    session.value("SET shoal.gpu_idle_timeout = 100;" + sql);
+    EXPECT_TRUE(eventually([] { return gpu_contexts() == 0; }));
+    EXPECT_EQ(session.value(sql), answer);
+}
+
+TEST_F(Concurrency, OneIdleHolderGivesWayToALargeJob) {
     if (!gpu_is_under_test()) GTEST_SKIP();
     const std::string sql = job_named("points").on("small");
     std::deque<Connection> holders(default_max_gpu_sessions);
-    for (Connection& holder : holders) holder.send("SET shoal.gpu_idle_timeout = 0;" + sql);
-    for (Connection& holder : holders) EXPECT_EQ(holder.finish().sqlstate, "");
-    // The cap counts across databases.
+    for (Connection& holder : holders) holder.value("SET shoal.gpu_idle_timeout = 0;" + sql);
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+
+    Connection newcomer;
+    EXPECT_EQ(newcomer.value("SET shoal.device = auto; SET shoal.threads = 1;" + job_worth_a_gpu(24)), "24");
+    EXPECT_EQ(newcomer.value("SELECT device FROM shoal_last_run()"), "gpu");
+    EXPECT_EQ(gpu_contexts(), default_max_gpu_sessions);
+    for (Connection& holder : holders) EXPECT_EQ(holder.value(sql), answer_on_cpu(sql));
+}
+
+TEST_F(Concurrency, BusyHoldersKeepTheirSlotsFromOtherDatabasesToo) {
+    if (!gpu_is_under_test()) GTEST_SKIP();
     Connection other("dbname=postgres");
     other.value("CREATE EXTENSION IF NOT EXISTS pg_shoal CASCADE");
-    const std::string trivial = "SELECT gpu_dbscan(ST_Point(0, 0), 1, 1) OVER ()";
-    const Outcome refused = other.attempt(trivial);
+    std::deque<Connection> holders(default_max_gpu_sessions);
+    for (Connection& holder : holders) {
+        holder.send(
+            R"(SELECT hmm_baum_welch(obs, 40, '{"max_iter": 100000000, "tol": 0}') FROM small_sequences)");
+    }
+    EXPECT_TRUE(eventually([] { return gpu_contexts() == default_max_gpu_sessions; }));
+
+    const Outcome refused = other.attempt("SELECT gpu_dbscan(ST_Point(0, 0), 1, 1) OVER ()");
     EXPECT_EQ(refused.sqlstate, "53400");
     EXPECT_NE(refused.message.find("shoal.max_gpu_sessions"), std::string::npos);
-
-    const std::string answer = holders[0].value("SET shoal.gpu_idle_timeout = 100;" + sql);
-    EXPECT_TRUE(eventually([] { return gpu_contexts() == default_max_gpu_sessions - 1; }));
-    EXPECT_TRUE(eventually(
-        [&] { return other.attempt("SET shoal.gpu_idle_timeout = 100;" + trivial).sqlstate.empty(); }));
-    EXPECT_TRUE(eventually([&] { return holders[0].attempt(sql).value == answer; }));
+    for (Connection& holder : holders) other.value("SELECT pg_cancel_backend(" + holder.pid() + ")");
+    for (Connection& holder : holders) EXPECT_EQ(holder.finish().sqlstate, "57014");
 }
 
 TEST_F(Concurrency, ParallelWorkersChangeNothing) {

@@ -13,7 +13,7 @@ struct Outcome {
     std::string message;
 };
 
-// By default to the server that the PG* variables name.
+// By default it connects to the server that the PG* variables name.
 class Connection {
 public:
     explicit Connection(const std::string& parameters = "");

@@ -1,4 +1,4 @@
-// Needs the library that has test/faults/inject.cu in it.
+// These tests need the library that has test/faults/inject.cu in it.
 #include <gtest/gtest.h>
 
 #include "server/cluster.hpp"
@@ -13,7 +13,7 @@ struct Fault {
     std::string reason;
     std::string sqlstate;
     bool needs_gpu;
-    bool passes;  // whether the same connection can use the GPU once the cause is gone
+    bool is_temporary;  // whether the same connection can use the GPU once the cause is gone
 
     friend std::ostream& operator<<(std::ostream& out, const Fault& fault) { return out << fault.name; }
 };
@@ -21,23 +21,15 @@ struct Fault {
 class GpuFault : public testing::TestWithParam<Fault> {
 protected:
     void SetUp() override {
-        const bool has_cuda =
-            Connection().value("SELECT NOT bool_or(detail ~ 'without CUDA') FROM shoal_devices()") == "t";
-        if (!has_cuda || (GetParam().needs_gpu && !gpu_is_under_test())) GTEST_SKIP();
+        if (!has_cuda()) GTEST_SKIP() << "This test needs a build with CUDA.";
+        if (GetParam().needs_gpu && !gpu_is_under_test()) GTEST_SKIP() << "This test needs SHOAL_DEVICE=gpu.";
     }
-
-    // On one thread, auto wants the GPU for this.
-    const std::string sql_ =
-        "SELECT sum(path[7]) FROM (SELECT hmm_viterbi_batch(array_fill(1, ARRAY[300]), model) OVER () AS "
-        "path "
-        "FROM wide_model, generate_series(1, 24)) paths";
 };
 
 TEST_P(GpuFault, UnderAutoTheCpuAnswersAndSaysWhy) {
     Connection session;
     session.value("SET shoal.device = auto; SET shoal.threads = 1;" + GetParam().injection);
-    // All states tie, so the lowest wins at each step.
-    EXPECT_EQ(session.value(sql_), "24");
+    EXPECT_EQ(session.value(job_worth_a_gpu(24)), "24");
     EXPECT_EQ(session.value("SELECT device FROM shoal_last_run()"), "cpu");
     const std::string reason = session.value("SELECT reason FROM shoal_last_run()");
     EXPECT_NE(reason.find(GetParam().reason), std::string::npos) << reason;
@@ -55,7 +47,7 @@ TEST_P(GpuFault, UnderGpuTheStatementFailsClearly) {
     EXPECT_NE(outcome.message.find("HINT"), std::string::npos) << outcome.message;
 
     session.value("RESET ALL; SET shoal.device = gpu");
-    EXPECT_EQ(session.attempt(sql).sqlstate, GetParam().passes && gpu_is_under_test() ? "" : "58000");
+    EXPECT_EQ(session.attempt(sql).sqlstate, GetParam().is_temporary && gpu_is_under_test() ? "" : "58000");
     EXPECT_EQ(session.value("SET shoal.device = auto;" + sql), Connection().value(sql));
 }
 
@@ -69,6 +61,7 @@ INSTANTIATE_TEST_SUITE_P(
         Fault{"no_driver", inject("no driver"), "no NVIDIA driver", "58000", false, true},
         Fault{"old_driver", inject("old driver"), "driver version is insufficient", "58000", false, true},
         Fault{"wrong_id", "SET shoal.gpu_id = 99", "shoal.gpu_id is 99", "58000", true, true},
+        Fault{"old_card", inject("old card"), "this build has no code for", "58000", true, false},
         Fault{"full_card", inject("full card"), "out of memory", "53200", true, true},
         Fault{"failed_launch", inject("failed launch"), "could not launch", "58000", true, true},
         Fault{"sticky_error", inject("sticky error"), "device-side assert", "58000", true, false}),

@@ -87,9 +87,22 @@ const std::vector<JobStatement>& endless_jobs() {
     return jobs;
 }
 
+std::string job_worth_a_gpu(int sequences) {
+    return "SELECT sum(path[7]) FROM (SELECT hmm_viterbi_batch(array_fill(1, ARRAY[300]), model) OVER () "
+           "AS path FROM wide_model, generate_series(1, " +
+           std::to_string(sequences) + ")) paths;";
+}
+
 void create_small_tables(Connection& connection) {
     connection.value("CREATE EXTENSION IF NOT EXISTS pg_shoal CASCADE");
     create_tables(connection, "small", 60);
+}
+
+// Under shoal.device = cpu, shoal_devices() would not look for CUDA.
+bool has_cuda() {
+    return Connection().value(
+               "SET shoal.device = auto; SELECT bool_or(detail ~ 'without CUDA') FROM shoal_devices()") ==
+           "f";
 }
 
 bool gpu_is_under_test() {

@@ -12,7 +12,7 @@ namespace shoal::test {
 
 struct JobStatement {
     std::string name;
-    // With @ where "small" or "large" goes. It returns one value that sums up the answer.
+    // This is SQL with @ in place of "small" or "large". It returns one value, a digest of the result.
     std::string pattern;
 
     std::string on(const std::string& size) const;
@@ -22,15 +22,20 @@ struct JobStatement {
 const std::vector<JobStatement>& every_job();
 const JobStatement& job_named(const std::string& name);
 
-// One for each engine's costliest kind of work. None would end within a minute on one thread.
+// These do each engine's costliest kind of work. None would end within a minute on one thread.
 const std::vector<JobStatement>& endless_jobs();
+
+// On one thread, auto chooses the GPU for this statement. All states of its model tie, so the lowest wins at
+// each step, and the result is the number of sequences.
+std::string job_worth_a_gpu(int sequences);
 
 // Makes the extension and the tables whose names start with small_.
 void create_small_tables(Connection& connection);
 
+bool has_cuda();
 bool gpu_is_under_test();
 
-// Polls for up to ten seconds.
+// Returns true if the condition holds within ten seconds.
 bool eventually(const std::function<bool()>& holds);
 
 }  // namespace shoal::test

@@ -2,12 +2,13 @@
 
 #include <sys/eventfd.h>
 
-#include <csignal>
 #include <exception>
+#include <optional>
 #include <system_error>
 #include <thread>
 
 #include "core/file.hpp"
+#include "core/thread.hpp"
 #include "pg/server/guard.hpp"
 #include "pg/server/settings.hpp"
 
@@ -22,37 +23,21 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-class SignalsBlocked {
-public:
-    SignalsBlocked() {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before_);
-    }
-    SignalsBlocked(const SignalsBlocked&) = delete;
-    SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-    sigset_t before_{};
-};
-
 class EngineThread {
 public:
+    // Throws an Error if the system has no thread or file descriptor to spare.
     EngineThread(Job& job, FunctionRef<void(Job&)> work) : job_(job), ended_(eventfd(0, EFD_CLOEXEC)) {
-        try {
-            if (!ended_.is_open()) throw std::system_error(errno, std::generic_category());
-            const SignalsBlocked blocked;
-            thread_ = std::thread([this, work] { run(work); });
-        } catch (const std::system_error& error) {
-            throw Error(sqlstate::insufficient_resources, concat("could not start a thread: ", error.what()));
+        if (!ended_.is_open()) {
+            const std::string cause = std::generic_category().message(errno);
+            throw Error(sqlstate::insufficient_resources, concat("could not start a thread: ", cause));
         }
+        thread_ = start_thread([this, work] { run(work); });
     }
     EngineThread(const EngineThread&) = delete;
     EngineThread& operator=(const EngineThread&) = delete;
     ~EngineThread() { stop(); }
 
-    // Whether the work has ended. It may return early, and throws what an interrupt raises.
+    // Returns true if the work has ended. It may return before the timeout, and throws an interrupt's error.
     bool wait(std::chrono::milliseconds timeout) {
         return server([&] {
             CHECK_FOR_INTERRUPTS();
@@ -87,10 +72,11 @@ private:
     Job& job_;
     File ended_;
     std::exception_ptr failure_;
-    std::thread thread_;
+    std::jthread thread_;
 };
 
-// A FATAL exit unwinds nothing. Exit callbacks run last first, so this one precedes any that frees memory.
+// A FATAL exit runs no destructors, so an exit callback must stop the thread. The callback that was
+// registered last runs first, so this one runs before any that frees the job's memory.
 class StopOnExit {
 public:
     explicit StopOnExit(EngineThread& thread) : thread_(PointerGetDatum(&thread)) {
@@ -108,7 +94,7 @@ private:
     Datum thread_;
 };
 
-// Not in _PG_init: a backend forgets the callbacks of the postmaster that preloaded the library.
+// This cannot be done in _PG_init, because a backend forgets the callbacks of a postmaster that preloaded us.
 void close_gpu_on_exit() {
     static bool is_registered = false;
     if (is_registered) return;
@@ -126,21 +112,41 @@ void report_phases(const char* name, Job& job) {
     report(DEBUG1, text);
 }
 
+// The backend cannot serve interrupts while it computes, so any interrupt ends the work. Returns false if
+// that happened and the interrupt did not end the statement.
+bool try_on_backend_thread(FunctionRef<void(Job&)> work) {
+    check_for_interrupts();
+    try {
+        Job job(StopToken{&InterruptPending});
+        work(job);
+        return true;
+    } catch (const Stopped&) {
+        check_for_interrupts();
+        return false;
+    }
+}
+
 }  // namespace
 
 void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work) {
     using namespace std::chrono_literals;
     close_gpu_on_exit();
     Job job;
-    EngineThread thread(job, work);
-    const StopOnExit stop_on_exit(thread);
+    std::optional<EngineThread> thread;
+    try {
+        thread.emplace(job, work);
+    } catch (const Error&) {
+        if (try_on_backend_thread(work)) return;
+        throw;
+    }
+    const StopOnExit stop_on_exit(*thread);
     const auto interval = progress_interval();
-    for (auto reported = Clock::now(); !thread.wait(interval > 0ms ? interval : 1h);) {
+    for (auto reported = Clock::now(); !thread->wait(interval > 0ms ? interval : 1h);) {
         if (interval == 0ms || Clock::now() - reported < interval) continue;
         report(NOTICE, concat(name, ": ", job.phase(), ", ", job.percent_done(), "% done"));
         reported = Clock::now();
     }
-    thread.finish();
+    thread->finish();
     report_phases(name, job);
 }
 

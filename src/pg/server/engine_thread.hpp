@@ -5,9 +5,9 @@
 
 namespace shoal::pg {
 
-// Runs `work` on a thread that takes no signals, as those that it starts then do not either. Meanwhile the
-// backend serves interrupts and reports progress under the given name. However the wait ends, by a result,
-// an error or a FATAL exit, the thread has ended first. `work` must not call the server.
+// Runs `work` on a thread that takes no signals. Meanwhile the backend serves interrupts, and reports
+// progress under the given name. The thread has always ended before the wait does, even on an error or a
+// FATAL exit. If no thread can start, `work` runs on the backend's own. `work` must not call the server.
 void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work);
 
 }  // namespace shoal::pg

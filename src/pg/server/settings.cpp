@@ -10,13 +10,15 @@
 extern "C" {
 #include "access/parallel.h"
 #include "pgstat.h"
+#include "utils/acl.h"
 #include "utils/guc.h"
+#include "utils/guc_tables.h"
 }
 
 namespace shoal::pg {
 namespace {
 
-constexpr int most_default_threads = 16;
+constexpr int max_default_threads = 16;
 constexpr std::size_t kilobyte = 1024;
 
 constexpr std::array<config_enum_entry, 4> device_names{{
@@ -42,11 +44,42 @@ struct IntegerSetting {
     const char* description;
     int* value;
     int initial;
-    int least;
-    int most;
+    int minimum;
+    int maximum;
     GucContext context;
     int unit;
 };
+
+// Until the library is loaded, the server keeps a value for one of our settings in a placeholder.
+const config_generic* find_placeholder(const char* name) {
+#if PG_VERSION_NUM >= 160000
+    return find_option(name, false, true, ERROR);
+#else
+    for (int i = 0; i < GetNumConfigOptions(); ++i) {
+        if (pg_strcasecmp(get_guc_variables()[i]->name, name) == 0) return get_guc_variables()[i];
+    }
+    return nullptr;
+#endif
+}
+
+bool is_forbidden_connection_option(const IntegerSetting& setting) {
+    if (setting.context == PGC_USERSET) return false;
+    const config_generic* placeholder = find_placeholder(setting.name);
+    if (placeholder == nullptr || placeholder->reset_source != PGC_S_CLIENT) return false;
+    return setting.context != PGC_SUSET ||
+           pg_parameter_aclcheck(setting.name, placeholder->reset_srole, ACL_SET) != ACLCHECK_OK;
+}
+
+// A placeholder takes any value from the connection's options, and forgets the one that an administrator set
+// for the role or the server. Defining the setting would then reject the client's value and leave the
+// built-in default, which lifts the limit. So the library refuses to load. A server that has preloaded it
+// refuses the connection instead.
+void reject_forbidden_connection_option(const IntegerSetting& setting) {
+    if (!server([&] { return is_forbidden_connection_option(setting); })) return;
+    throw Error(sqlstate::insufficient_privilege,
+                concat("permission denied to set parameter \"", setting.name, "\""),
+                "Remove it from the connection's options or from PGOPTIONS, and connect again.");
+}
 
 }  // namespace
 
@@ -63,18 +96,19 @@ void define_settings() {
          &settings.gpu_memory_limit_kb, 0, 0, INT_MAX, PGC_SUSET, GUC_UNIT_KB},
         {"shoal.max_gpu_sessions", "Backends that may hold a CUDA context at once.",
          &settings.max_gpu_sessions, 4, 0, 1024, PGC_SIGHUP, 0},
-        {"shoal.gpu_idle_timeout", "How long a backend keeps an unused CUDA context; 0 is until it exits.",
+        {"shoal.gpu_idle_timeout", "How long a backend keeps an unused CUDA context; 0 is no limit.",
          &settings.gpu_idle_timeout_ms, 10'000, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MS},
         {"shoal.progress_interval", "How often a long call raises a NOTICE of its progress; 0 is never.",
          &settings.progress_interval_ms, 10'000, 0, INT_MAX, PGC_USERSET, GUC_UNIT_MS},
     }};
+    for (const IntegerSetting& setting : integers) reject_forbidden_connection_option(setting);
     server([&] {
         DefineCustomEnumVariable("shoal.device", "Where pg_shoal computes: auto, cpu or gpu.", nullptr,
                                  &settings.device, static_cast<int>(DeviceChoice::automatic),
                                  device_names.data(), PGC_USERSET, 0, nullptr, nullptr, nullptr);
         for (const IntegerSetting& setting : integers) {
             DefineCustomIntVariable(setting.name, setting.description, nullptr, setting.value,
-                                    setting.initial, setting.least, setting.most, setting.context,
+                                    setting.initial, setting.minimum, setting.maximum, setting.context,
                                     setting.unit, nullptr, nullptr, nullptr);
         }
         MarkGUCPrefixReserved("shoal");
@@ -82,7 +116,7 @@ void define_settings() {
 }
 
 DeviceOptions device_options() {
-    static const int default_threads = std::min(usable_cores(), most_default_threads);
+    static const int default_threads = std::min(usable_cores(), max_default_threads);
     DeviceOptions options{
         .choice = static_cast<DeviceChoice>(settings.device),
         .threads = settings.threads != 0 ? settings.threads : default_threads,
@@ -91,8 +125,8 @@ DeviceOptions device_options() {
                 .slot_directory = PG_STAT_TMP_DIR,
                 .max_sessions = settings.max_gpu_sessions,
                 .idle_timeout = std::chrono::milliseconds(settings.gpu_idle_timeout_ms)}};
-    // A worker gets here only through a user's function marked PARALLEL SAFE. Its siblings have the other
-    // cores, and a context each would crowd out other sessions.
+    // A worker gets here only through a user's function marked PARALLEL SAFE. The other workers use the
+    // other cores, and a CUDA context for each worker would leave no slot for other sessions.
     if (IsParallelWorker()) {
         options.threads = 1;
         options.choice = DeviceChoice::cpu;

@@ -1,4 +1,4 @@
-// The shoal.* settings, as they stand now.
+// The shoal.* settings, with their current values.
 #pragma once
 
 #include <chrono>
@@ -7,6 +7,7 @@
 
 namespace shoal::pg {
 
+// Throws an error if the connection's own options would lift a limit that an administrator has set.
 void define_settings();
 
 DeviceOptions device_options();

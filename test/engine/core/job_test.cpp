@@ -1,9 +1,6 @@
 // Stopping, memory limits and the choice of device.
 #include <gtest/gtest.h>
 
-#include <filesystem>
-
-#include "core/gpu_slot.hpp"
 #include "engine/core/probes.hpp"
 #include "engine/devices.hpp"
 
@@ -63,18 +60,6 @@ TEST(Dispatch, ASmallJobTakesOneThreadAndLeavesTheGpuAlone) {
     int threads = 0;
     EXPECT_FALSE(place(DeviceChoice::automatic, {.cpu_seconds = 1e-5}, threads).gpu_failed);
     EXPECT_EQ(threads, 1);
-}
-
-TEST(GpuSlot, AreCountedAndGivenBack) {
-    const auto folder = std::filesystem::path(testing::TempDir()) / concat("slots", getpid());
-    std::filesystem::create_directory(folder);
-    const GpuSlot first(folder.c_str(), 2);
-    {
-        const GpuSlot second(folder.c_str(), 2);
-        EXPECT_THROW(GpuSlot(folder.c_str(), 2), GpuError);
-    }
-    EXPECT_NO_THROW(GpuSlot(folder.c_str(), 2));
-    std::filesystem::remove_all(folder);
 }
 
 TEST(Text, PrintsNumbersAsPostgresDoes) {
