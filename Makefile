@@ -1,12 +1,25 @@
 # make, make install, make installcheck.
-#   NVCC=            builds without CUDA, as happens when there is no nvcc
+# make compile_commands.json describes the build for editors.
+#   NVCC=            builds without CUDA, as happens when there is no nvcc of CUDA 12 or later
 #   CUDA_ARCHS=90    builds for the given compute capabilities alone
 #   ASSERTIONS=1     turns on assert() and the standard library's own checks
 #   WERROR=-Werror   makes warnings in src/ and cuda/ errors
 PG_CONFIG ?= pg_config
 # sudo resets PATH, and `sudo make install` would then build again without CUDA.
-NVCC ?= $(shell PATH=$$PATH:/usr/local/cuda/bin command -v nvcc)
-CUDA_ARCHS ?= 75 80 86 89 90 100 120
+ifeq ($(origin NVCC),undefined)
+NVCC := $(shell PATH=$$PATH:/usr/local/cuda/bin command -v nvcc)
+ifneq ($(NVCC),)
+ifeq ($(findstring c++20,$(shell $(NVCC) --help)),)
+$(warning $(NVCC) is older than CUDA 12, so pg_shoal is built without CUDA)
+NVCC :=
+endif
+endif
+endif
+# An older toolkit builds those of the architectures that it knows.
+KNOWN_ARCHS := $(if $(NVCC),$(subst compute_,,$(shell $(NVCC) --list-gpu-arch)))
+CUDA_ARCHS ?= $(filter $(KNOWN_ARCHS),75 80 86 89 90 100 120)
+# The newest is built as PTX too, which the driver compiles for later cards.
+PTX_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
 BUILD ?= build
 
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" extension.control)
@@ -33,7 +46,7 @@ DATA = $(wildcard sql/extension/pg_shoal--*.sql)
 DATA_built = $(BUILD)/pg_shoal.control $(BUILD)/pg_shoal--$(EXTVERSION).sql
 REGRESS ?= $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --outputdir=$(BUILD)/regress --encoding=UTF8 setup
-EXTRA_CLEAN = $(BUILD)
+EXTRA_CLEAN = $(BUILD) compile_commands.json
 override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 OWN_CXX := $(CXX)
@@ -50,7 +63,7 @@ SHOAL_FLAGS = -std=c++20 -Isrc $(WITH_CUDA) $(if $(ASSERTIONS),-D_GLIBCXX_ASSERT
 SERVER_FLAGS = -isystem $(includedir_server) -idirafter src/pg/server/compat -fwrapv -fno-strict-aliasing
 NVCC_FLAGS = -Icuda -O3 -lineinfo --fmad=false --extended-lambda --expt-relaxed-constexpr \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
+	-gencode arch=compute_$(PTX_ARCH),code=compute_$(PTX_ARCH) \
 	$(addprefix -Xcompiler=,$(HOST_FLAGS) $(WERROR)) $(if $(WERROR),-Werror all-warnings)
 
 $(BUILD)/src/%.o: LOCAL_FLAGS = $(WERROR)
@@ -82,6 +95,12 @@ $(BUILD)/pg_shoal--$(EXTVERSION).sql: $(sort $(wildcard sql/extension/[0-9]*.sql
 	cat $^ >$@
 
 include bench/build.mk test/build.mk packaging/packaging.mk
+
+# A dry run prints each compiler call, which ends with "-c SOURCE -o OBJECT".
+compile_commands.json: FORCE
+	$(MAKE) --always-make --dry-run $(OBJS) $(TEST_OBJS) $(SERVER_TEST_OBJS) $(PUBLISHED_OBJS) | \
+		jq --raw-input --null-input --arg directory '$(CURDIR)' \
+		'[inputs | capture("(?<command>.* -c (?<file>[^ ]+) -o .*)") + {$$directory}]' >$@
 
 print-%:
 	@echo $($*)

@@ -3,18 +3,23 @@ TEST_OBJS := $(call objects_of,$(call find_sources,test/engine))
 SERVER_TEST_OBJS := $(call objects_of,$(call find_sources,test/server))
 
 $(BUILD)/test/%.o: LOCAL_FLAGS = -Itest -O1
-$(BUILD)/test/server/%.o: LOCAL_FLAGS = -Itest -O0 -isystem $(includedir)
+$(BUILD)/test/server/%.o: LOCAL_FLAGS = -Itest -isystem $(includedir)
+# The server tests are only a client. With the same flags in every build, a compiler cache compiles them once.
+$(BUILD)/test/server/%.o: private SHOAL_FLAGS = -std=c++20
+$(BUILD)/test/server/%.o: private HOST_FLAGS = -Wall -Wextra
 
 $(BUILD)/engine_tests: $(TEST_OBJS) $(ENGINE_OBJS)
 	$(CXX) $(SANITIZE) $^ -lgtest $(ENGINE_LIBS) -o $@
 
+cuda-test-objects: $(filter %.cu.o,$(TEST_OBJS))
+
 $(BUILD)/server_tests: $(SERVER_TEST_OBJS)
 	$(CXX) $^ -lgtest -L$(libdir) -lpq -pthread -o $@
 
-# The library with a seam for GPU faults, which only the linker knows of. It replaces the one that a
-# throw-away server has.
+# In this copy of the library, the linker sends some CUDA calls through test/faults/inject.cu. The server
+# tests install it in place of the real one.
 FAULTY_LIBRARY = $(if $(NVCC),$(BUILD)/pg_shoal_faults.so)
-WRAPPED = cudaDriverGetVersion cudaGetDeviceCount cudaMalloc cudaGetLastError
+WRAPPED = cudaDriverGetVersion cudaGetDeviceCount cudaDeviceGetAttribute cudaMalloc cudaGetLastError
 $(BUILD)/pg_shoal_faults.so: $(OBJS) $(call objects_of,test/faults/inject.cu)
 	$(CXX) -shared $^ $(SHLIB_LINK) $(WRAPPED:%=-Wl,--wrap=%) -o $@
 
@@ -24,19 +29,29 @@ $(BUILD)/thread_tests: $(call objects_of,$(THREAD_TESTS)) \
 		$(filter $(BUILD)/src/core/%,$(ENGINE_OBJS))
 	$(CXX) $(SANITIZE) $^ -lgtest $(ENGINE_LIBS) -o $@
 
-# make fuzz-geometry, fuzz-model_text or fuzz-model_binary. What they find lands in $(BUILD)/fuzz.
+# make fuzz-NAME runs test/fuzz/NAME.cpp for ten minutes. What it finds lands in $(BUILD)/fuzz.
 FUZZ_CXX ?= clang++
 FUZZ_OPTIONS ?= -max_total_time=600
-FUZZED = src/core/job.cpp src/core/memory.cpp src/core/text.cpp
-$(BUILD)/fuzz/geometry: src/pg/input/stored_geometry.cpp
+FUZZ_FLAGS = -std=c++20 -Isrc -Itest -O1 -g -ffp-contract=off -fsanitize=fuzzer,address,undefined \
+	-fno-sanitize-recover=all
+FUZZERS := $(patsubst test/fuzz/%.cpp,$(BUILD)/fuzz/%,$(wildcard test/fuzz/*.cpp))
+fuzzed = $(patsubst %,$(BUILD)/fuzz/%.cpp.o,$(1))
+
+$(BUILD)/fuzz/geometry: $(call fuzzed,src/pg/input/stored_geometry)
 $(BUILD)/fuzz/model_text $(BUILD)/fuzz/model_binary: \
-	$(patsubst %,src/hmm/%.cpp,binary_format gaussian json json_format model)
-$(BUILD)/fuzz/%: test/fuzz/%.cpp $(FUZZED)
+	$(call fuzzed,$(addprefix src/hmm/,binary_format gaussian json json_format model))
+$(FUZZERS): $(BUILD)/fuzz/%: $(call fuzzed,test/fuzz/% src/core/job src/core/memory src/core/text)
 	@mkdir -p $@.corpus
-	$(FUZZ_CXX) -std=c++20 -Isrc -Itest -O1 -g -ffp-contract=off -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all $^ -o $@
+	$(FUZZ_CXX) $(FUZZ_FLAGS) $^ -o $@
+
+$(BUILD)/fuzz/%.cpp.o: %.cpp
+	@mkdir -p $(@D)
+	$(FUZZ_CXX) $(FUZZ_FLAGS) -MMD -MP -c $< -o $@
+
+fuzzers: $(FUZZERS)
 
 fuzz-%: $(BUILD)/fuzz/%
 	$< -artifact_prefix=$(BUILD)/fuzz/ $(FUZZ_OPTIONS) $<.corpus test/fuzz/corpus/$*
 
--include $(patsubst %.o,%.d,$(TEST_OBJS) $(SERVER_TEST_OBJS))
+.PHONY: cuda-test-objects fuzzers
+-include $(patsubst %.o,%.d,$(TEST_OBJS) $(SERVER_TEST_OBJS)) $(shell find $(BUILD)/fuzz -name '*.d' 2>/dev/null)
