@@ -5,6 +5,7 @@ trap 'rm -rf "$results"' EXIT
 
 passed='^ok |^\[       OK \]|^test .* \.\.\. ok'
 failed='^not ok |^\[  FAILED  \].* ms\)$|^test .* \.\.\. FAILED'
+skipped='^\[  SKIPPED \].* ms\)$'
 
 # Usage: step NAME COMMAND [ARG...]
 # A command that reports no tests counts as one, and so does a failure that no test accounts for.
@@ -16,16 +17,16 @@ step() {
     if ! wait $!; then
         grep -Eq "$failed" "$log" || echo "not ok $1" >>"$log"
         echo "== $1 FAILED"
-    elif ! grep -Eq "$passed" "$log"; then
+    elif ! grep -Eq "$passed|$skipped" "$log"; then
         echo "ok $1" >>"$log"
     fi
     echo "== $1 took $((SECONDS - start)) s"
 }
 
+count() { cat "$results"/* | grep -Ec "$1" || true; }
+
 # Prints the totals, and fails if anything did.
 tally() {
-    local failures
-    failures=$(cat "$results"/* | grep -Ec "$failed") || true
-    echo "$(cat "$results"/* | grep -Ec "$passed") passed, $failures failed"
-    ((failures == 0))
+    echo "$(count "$passed") passed, $(count "$failed") failed, $(count "$skipped") skipped"
+    (($(count "$failed") == 0))
 }

@@ -1,0 +1,5 @@
+-- Prints the rows of every view in database.sql, in a fixed order.
+\pset format unaligned
+\pset tuples_only on
+SELECT format('SELECT %L, v::text FROM %I v ORDER BY 2', viewname, viewname)
+FROM pg_views WHERE schemaname = 'public' AND viewname LIKE 'uses\_%' ORDER BY viewname \gexec
