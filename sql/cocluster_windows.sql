@@ -21,7 +21,7 @@ SELECT min_overlap, array_agg(cluster ORDER BY n) FROM (
     FROM shapes, (VALUES (0.0, 3857), (0.5, 4326)) v (min_overlap, srid)) labelled
 GROUP BY 1 ORDER BY 1;
 
--- Repairs, with one notice for all partitions
+-- Repairs, with one NOTICE for the first partition and one for the rest
 CREATE VIEW ties AS SELECT part, n, n = 2 AS is_b, 'POLYGON((0 0,2 2,2 0,0 2,0 0))'::geometry AS geom
 FROM generate_series(1, 2) part, generate_series(1, 2) n;
 SELECT part, n, st_gpu_cocluster_win(geom, is_b) OVER w AS repaired,

@@ -65,8 +65,8 @@ cocluster::Layer layer_of(const std::vector<Parcel>& parcels) {
     });
 }
 
-Answer cluster_of_each_row(const cocluster::Screened<cocluster::Clusters>& result) {
-    const auto& [clusters, members] = std::get<cocluster::Clusters>(result);
+Answer cluster_of_each_row(const cocluster::ClustersResult& result) {
+    const auto& [possibly_invalid, clusters, members] = result;
     Answer answer(members.size());
     for (Index id = 0; id < clusters.size(); ++id) {
         for (Index i = clusters[id].a_begin; i < clusters[id].end; ++i) answer[members[i]] = id;
@@ -82,7 +82,7 @@ std::vector<Trial> cocluster_trials(double scale) {
     const std::vector<Parcel> b = survey(order - order / 2, 2);
     const Solver engine = solver(
         [a = layer_of(a), b = layer_of(b)](auto& device) {
-            return cocluster::find_clusters(device, {.a = a, .b = b, .min_overlap = min_overlap});
+            return solve(device, cocluster::ClustersRequest{{.a = a, .b = b, .min_overlap = min_overlap}});
         },
         cluster_of_each_row);
     const auto trial = [&](const char* name, const char* published_speedup, Operands operands) {

@@ -1,45 +1,83 @@
-// Polygon matching: which polygons of two layers overlap enough to be linked, and the clusters that the links
-// form. Every result is the same to the bit on either device.
+// The public header of polygon matching. The engine finds which polygons of two layers overlap enough to be
+// linked, and the clusters that those links form. Every result has the same bits on either device.
 //
-// Where one number names a row of either layer, a's rows come first and b's follow.
+// Where one number identifies a row of either layer, a's rows come first and b's rows follow them.
+//
+// A match has these steps. match.hpp runs them, and each has a file of its own:
+//   1. Copy each layer to the device, in slices if it is too large (tiling.hpp).
+//   2. Build a tree over each polygon's edges (slice.hpp).
+//   3. Prove the polygons valid, or return those that might not be (validity.hpp).
+//   4. Find the pairs of polygons whose boxes overlap (pair_search.hpp).
+//   5. Measure the area that each pair shares (pair_areas.hpp, shared_area.hpp).
+//   6. Join the linked pairs into clusters, or sort them (results.hpp).
 #pragma once
 
+#include <cstddef>
+#include <cstring>
 #include <optional>
-#include <span>
-#include <variant>
+#include <vector>
 
 #include "cocluster/layer.hpp"
 #include "core/dispatch.hpp"
 
 namespace shoal::cocluster {
 
-// How the work is cut up. It changes speed and memory, never a result.
-struct Tuning {
-    std::size_t piece_bytes;  // of each layer on the device at once
-    std::size_t batch_size;   // pairs held at once
-    Index whole_chunks;       // an outline of no more chunks is one thread's work
-    Index task_chunks;        // a thread's share of a longer one: 1, 2, 4, 8 or 16
+// A view of a ring where the caller stores it. A hole belongs to the last shell before it.
+struct Ring {
+    const std::byte* first;  // This may have any alignment.
+    std::size_t vertices;
+    std::size_t vertex_bytes;  // Each vertex begins with x and y, as two doubles.
+    bool is_hole;
+
+    Point operator[](std::size_t i) const {
+        Point p{};
+        std::memcpy(&p, first + i * vertex_bytes, sizeof p);
+        return p;
+    }
 };
 
-struct Input {
+using RingVisitor = FunctionRef<void(const Ring&)>;
+
+// Visits the rings of a row, which must have fewer than 2^28 vertices in all. It is called twice for each
+// row, from any thread.
+using RingSource = FunctionRef<void(std::size_t row, RingVisitor)>;
+
+Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source);
+
+// How the work is divided. It changes speed and memory, but never a result.
+struct Tuning {
+    std::size_t slice_bytes;   // The device holds this much of each layer at once.
+    std::size_t batch_size;    // The device holds this many pairs at once.
+    Index max_unsplit_chunks;  // One thread measures an outline that has no more chunks than this.
+    Index task_chunks;         // A thread takes this many chunks of a longer outline: 1, 2, 4, 8 or 16.
+};
+
+// What the requests for clusters and for overlaps have in common.
+struct MatchRequest {
     const Layer& a;
     const Layer& b;
+    // Two polygons are linked if they share this fraction of the smaller one's area.
     double min_overlap;
-    // Whether the caller answers for the polygons' validity. If not they are screened first.
-    bool is_valid = false;
-    std::optional<Tuning> tuning = std::nullopt;  // the device's own if none
+    // Set this once every row in a result's `possibly_invalid` has been checked or replaced.
+    bool assume_valid = false;
+    // Tests set this. Otherwise the engine chooses for the device.
+    std::optional<Tuning> tuning = std::nullopt;
 };
 
-// The rows that the screen could not clear, ascending. They come in place of a result.
-struct Suspects {
-    Vector<Index> rows;
+// The totals of both layers. They allow an estimate before the layers have been read.
+struct MatchSize {
+    double rows;
+    double vertices;
 };
 
-template <class Result>
-using Screened = std::variant<Suspects, Result>;
+Cost estimate(const MatchSize& size);
+Cost estimate(const MatchRequest& request);
+
+struct ClustersRequest : MatchRequest {};
 
 struct Cluster {
-    Index a_begin;  // its members of a are [a_begin, b_begin), and of b [b_begin, end)
+    // The cluster's rows of a are members[a_begin, b_begin), and its rows of b are members[b_begin, end).
+    Index a_begin;
     Index b_begin;
     Index end;
     double a_area;
@@ -47,45 +85,55 @@ struct Cluster {
     double shared_area;
 };
 
-// In order of their first rows.
-struct Clusters {
-    Vector<Cluster> clusters;
-    Vector<Index> members;  // ascending within a cluster
+struct ClustersResult {
+    // The rows that the engine could not prove valid, in ascending order. If there are any, the rest of the
+    // result is empty.
+    Vector<Index> possibly_invalid{};
+    Vector<Cluster> clusters{};  // They are in the order of their first rows.
+    Vector<Index> members{};     // They ascend within each cluster.
 };
+
+ClustersResult solve(Cpu& cpu, const ClustersRequest& request);
+ClustersResult solve(Gpu& gpu, const ClustersRequest& request);
+
+struct OverlapsRequest : MatchRequest {};
 
 struct Link {
     Index a;
-    Index b;  // counted from b's first row
+    Index b;  // Unlike elsewhere, this counts from b's first row.
     double shared_area;
 };
 
-struct Overlaps {
-    Vector<Link> links;          // by a, then b
-    Vector<double> linked_area;  // the sum of each row's links
+struct OverlapsResult {
+    Vector<Index> possibly_invalid{};  // See ClustersResult.
+    Vector<Link> links{};              // They are sorted by a, and then by b.
+    Vector<double> linked_area{};      // For each row, this is the sum of its links' areas.
 };
 
-Screened<Clusters> find_clusters(Cpu& cpu, const Input& input);
-Screened<Clusters> find_clusters(Gpu& gpu, const Input& input);
-Screened<Overlaps> find_overlaps(Cpu& cpu, const Input& input);
-Screened<Overlaps> find_overlaps(Gpu& gpu, const Input& input);
-// For the rows and vertices of both layers.
-Cost estimate_match(double rows, double points);
+OverlapsResult solve(Cpu& cpu, const OverlapsRequest& request);
+OverlapsResult solve(Gpu& gpu, const OverlapsRequest& request);
 
-// One end of a list of links: the id at that end of each link that has one.
-struct Ends {
+// Says that link links[i] ends at the node ids[i]. A link may be listed any number of times.
+struct Endpoints {
     Vector<std::uint64_t> ids;
     Vector<Index> links;
 };
 
-struct Graph {
+// Asks for the connected components of a graph that is given by its links. Equal ids are the same node only
+// within one id set. So a bipartite graph has a set for each side, and any other graph has a single set.
+struct ComponentsRequest {
     std::size_t links = 0;
-    Ends a;
-    Ends b;
+    std::vector<Endpoints> id_sets;
 };
 
-// The connected component of each link, in order of their first links; no_index for a link without ends.
-Vector<Index> find_components(Cpu& cpu, const Graph& graph);
-Vector<Index> find_components(Gpu& gpu, const Graph& graph);
-Cost estimate_components(double links);
+struct ComponentsResult {
+    // Components are numbered in the order of their first links. A link without any end has no_index.
+    Vector<Index> component_of_link;
+};
+
+// This reads only `links`, so it can be called before the id sets are filled.
+Cost estimate(const ComponentsRequest& request);
+ComponentsResult solve(Cpu& cpu, const ComponentsRequest& request);
+ComponentsResult solve(Gpu& gpu, const ComponentsRequest& request);
 
 }  // namespace shoal::cocluster

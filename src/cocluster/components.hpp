@@ -32,7 +32,7 @@ Numbered<Device> number_sets(Device& device, UnionFind sets, std::size_t nodes,
 
 // The nodes are the links themselves: sorting by an end brings together those that share it.
 template <class Device>
-void join_at(Device& device, const Ends& ends, UnionFind sets, Index* has_end) {
+void join_at(Device& device, const Endpoints& ends, UnionFind sets, Index* has_end) {
     const auto ids = device.upload(ends.ids);
     const auto links = device.upload(ends.links);
     const std::uint64_t* id = ids.data();
@@ -50,14 +50,13 @@ void join_at(Device& device, const Ends& ends, UnionFind sets, Index* has_end) {
 }
 
 template <class Device>
-Vector<Index> components_on(Device& device, const Graph& graph) {
+ComponentsResult components_on(Device& device, const ComponentsRequest& request) {
     device.job().enter("joining links");
-    auto parents = indices(device, graph.links);
-    auto has_end = filled(device, graph.links, Index{0});
+    auto parents = indices(device, request.links);
+    auto has_end = filled(device, request.links, Index{0});
     const UnionFind sets{parents.data()};
-    join_at(device, graph.a, sets, has_end.data());
-    join_at(device, graph.b, sets, has_end.data());
-    return device.download(std::move(number_sets(device, sets, graph.links, has_end.data()).set_of));
+    for (const Endpoints& ends : request.id_sets) join_at(device, ends, sets, has_end.data());
+    return {device.download(std::move(number_sets(device, sets, request.links, has_end.data()).set_of))};
 }
 
 }  // namespace shoal::cocluster

@@ -1,9 +1,8 @@
-#include "cocluster/layer.hpp"
-
 #include <algorithm>
 #include <span>
 #include <tuple>
 
+#include "cocluster/cocluster.hpp"
 #include "cocluster/fixed_sum.hpp"
 #include "core/box_tree.hpp"
 
@@ -90,8 +89,8 @@ double orient(std::span<PlacedRing> rings, const Frame& frame) {
     return std::max(frame.area(total), 0.0);
 }
 
-// Fills a row's share of the layer's arrays.
-void place_polygon(Layer& layer, std::size_t row, std::span<PlacedRing> rings) {
+// Fills a row's share of the layer's arrays, and returns the row's box.
+Rectangle place_polygon(Layer& layer, std::size_t row, std::span<PlacedRing> rings) {
     Polygon& polygon = layer.polygons[row];
     Point* const points = layer.points.data() + polygon.start.point;
     const std::span<Chunk> chunks(layer.chunks.data() + polygon.start.chunk,
@@ -115,6 +114,7 @@ void place_polygon(Layer& layer, std::size_t row, std::span<PlacedRing> rings) {
     }
     std::ranges::fill(chunks.subspan(polygon.chunks), Chunk{});
     polygon.area = area_of(box) > 0 ? orient(rings, Frame(box)) : 0;
+    return box;
 }
 
 Offsets operator+(const Offsets& a, const Offsets& b) {
@@ -167,8 +167,10 @@ Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
 
     constexpr std::size_t points_per_range = 1 << 14;
     const std::size_t grain = divide_up(points_per_range, layer.points.size() / (rows + 1) + 1);
+    Vector<Rectangle> extents(divide_up(rows, grain));
     cpu.for_ranges(rows, grain, [&](std::size_t begin, std::size_t end) {
         Vector<PlacedRing> rings;
+        Rectangle extent = Rectangle::empty();
         for (std::size_t row = begin; row < end; ++row) {
             cpu.job().check_stop();
             rings.clear();
@@ -182,9 +184,11 @@ Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
                 }
                 rings.push_back({ring, ring.is_hole ? rings.back().part : rings.size(), 0, 0, {}});
             });
-            place_polygon(layer, row, rings);
+            extent.include(place_polygon(layer, row, rings));
         }
+        extents[begin / grain] = extent;
     });
+    for (const Rectangle& extent : extents) layer.extent.include(extent);
     return layer;
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "cocluster/plane.hpp"
 #include "core/cpu.hpp"
@@ -51,29 +50,13 @@ struct Layer {
     Vector<Point> points;
     Vector<Chunk> chunks;
     Vector<Polygon> polygons;  // and one more, whose offsets end the arrays
+    Rectangle extent = Rectangle::empty();
 
     std::size_t rows() const { return polygons.size() - 1; }
+    double area(std::size_t row) const { return polygons[row].area; }
+    // Returns true if the row has a coordinate beyond max_coordinate. Such a row is reported as possibly
+    // invalid.
+    bool is_out_of_range(std::size_t row) const { return polygons[row].fault == Fault::out_of_range; }
 };
-
-// A ring as its source holds it. A hole belongs to the last shell before it.
-struct Ring {
-    const std::byte* first;  // at any alignment
-    std::size_t vertices;
-    std::size_t vertex_bytes;  // x and y come first
-    bool is_hole;
-
-    Point operator[](std::size_t i) const {
-        Point p{};
-        std::memcpy(&p, first + i * vertex_bytes, sizeof p);
-        return p;
-    }
-};
-
-using RingVisitor = FunctionRef<void(const Ring&)>;
-
-// Visits the rings of a row, which have under 2^28 vertices in all. Called twice a row, from any thread.
-using RingSource = FunctionRef<void(std::size_t row, RingVisitor)>;
-
-Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source);
 
 }  // namespace shoal::cocluster

@@ -7,11 +7,11 @@
 
 namespace shoal::cocluster {
 
-Ledger::Ledger(Cpu& cpu, const Input& input)
+Ledger::Ledger(Cpu& cpu, const MatchRequest& request)
     : cpu_(cpu),
-      input_(input),
-      a_rows_(static_cast<Index>(input.a.rows())),
-      rows_(static_cast<Index>(input.a.rows() + input.b.rows())) {}
+      request_(request),
+      a_rows_(static_cast<Index>(request.a.rows())),
+      rows_(static_cast<Index>(request.a.rows() + request.b.rows())) {}
 
 void Ledger::start_from_nothing() {
     if (!found_.parents.empty()) return;
@@ -78,10 +78,10 @@ Vector<Index> Ledger::unlinked_groups(TileRows rows) const {
 }
 
 double Ledger::area(Index row) const {
-    return row < a_rows_ ? input_.a.polygons[row].area : input_.b.polygons[row - a_rows_].area;
+    return row < a_rows_ ? request_.a.polygons[row].area : request_.b.polygons[row - a_rows_].area;
 }
 
-Clusters Ledger::finish() {
+ClustersResult Ledger::finish() {
     cpu_.for_each(result_.clusters.size(), [&](std::size_t i) {
         Cluster& cluster = result_.clusters[i];
         cluster.a_area = cluster.b_area = cluster.shared_area = 0;
@@ -96,16 +96,17 @@ Clusters Ledger::finish() {
     return std::move(result_);
 }
 
-Overlaps order_overlaps(Cpu& cpu, const Input& input, const Vector<Link>& links) {
-    const int b_bits = static_cast<int>(std::bit_width(input.b.rows()));
+OverlapsResult order_overlaps(Cpu& cpu, const MatchRequest& request, const Vector<Link>& links) {
+    const int b_bits = static_cast<int>(std::bit_width(request.b.rows()));
     Vector<std::uint64_t> keys(links.size());
     cpu.for_each(links.size(),
                  [&](std::size_t i) { keys[i] = std::uint64_t{links[i].a} << b_bits | links[i].b; });
     Vector<Index> order = indices(cpu, links.size());
-    cpu.sort_pairs(keys, order, b_bits + static_cast<int>(std::bit_width(input.a.rows())));
+    cpu.sort_pairs(keys, order, b_bits + static_cast<int>(std::bit_width(request.a.rows())));
 
-    const std::size_t a_rows = input.a.rows();
-    Overlaps result{gather(cpu, links.data(), order), filled(cpu, a_rows + input.b.rows(), 0.0)};
+    const std::size_t a_rows = request.a.rows();
+    OverlapsResult result{.links = gather(cpu, links.data(), order),
+                          .linked_area = filled(cpu, a_rows + request.b.rows(), 0.0)};
     // On one thread, for one order of addition.
     Cpu(cpu.job(), 1).for_each(links.size(), [&](std::size_t i) {
         const Link& link = result.links[i];

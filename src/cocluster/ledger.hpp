@@ -32,7 +32,7 @@ struct Findings {
 
 class Ledger {
 public:
-    Ledger(Cpu& cpu, const Input& input);
+    Ledger(Cpu& cpu, const MatchRequest& request);
 
     TileRows rows_of(Rows a, Rows b) const { return {a, {a_rows_ + b.begin, a_rows_ + b.end}}; }
 
@@ -46,7 +46,7 @@ public:
     // The cluster of each of the tile's rows that may be in such a pair, else no_index.
     Vector<Index> unlinked_groups(TileRows rows) const;
 
-    Clusters finish();
+    ClustersResult finish();
 
 private:
     // Unless a tile has been added. One that holds all rows is taken as it is.
@@ -55,15 +55,15 @@ private:
     bool may_have_unlinked(Index row) const;
 
     Cpu& cpu_;
-    const Input& input_;
+    const MatchRequest& request_;
     Index a_rows_;
     Index rows_;
     Findings found_;
     Vector<Index> cluster_of_;
-    Clusters result_;
+    ClustersResult result_;
 };
 
 // From links in any order.
-Overlaps order_overlaps(Cpu& cpu, const Input& input, const Vector<Link>& links);
+OverlapsResult order_overlaps(Cpu& cpu, const MatchRequest& request, const Vector<Link>& links);
 
 }  // namespace shoal::cocluster

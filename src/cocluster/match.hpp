@@ -92,19 +92,19 @@ void append_links(Device& device, TileView tile, std::span<const Pair> pairs, do
 }
 
 template <class Device>
-Screened<Clusters> clusters_on(Device& device, const Input& input, const Tuning& tuning) {
-    Tiling<Device> tiling(device, input, tuning);
-    if (!input.is_valid) {
-        if (Suspects suspects = tiling.screen(); !suspects.rows.empty()) return suspects;
+ClustersResult clusters_on(Device& device, const MatchRequest& request, const Tuning& tuning) {
+    Tiling<Device> tiling(device, request, tuning);
+    if (!request.assume_valid) {
+        if (Vector<Index> rows = tiling.screen(); !rows.empty()) return {.possibly_invalid = std::move(rows)};
     }
-    Ledger ledger(device.host(), input);
+    Ledger ledger(device.host(), request);
     tiling.for_each_tile([&](Piece<Device>& a, Piece<Device>& b) {
-        join_links(device, a, b, input.min_overlap, tuning, ledger);
+        join_links(device, a, b, request.min_overlap, tuning, ledger);
     });
     device.job().enter("forming clusters");
     if (ledger.form_clusters()) {
         tiling.for_each_tile([&](Piece<Device>& a, Piece<Device>& b) {
-            tally_unlinked(device, a, b, input.min_overlap, tuning, ledger);
+            tally_unlinked(device, a, b, request.min_overlap, tuning, ledger);
         });
     }
     device.job().enter("summing areas");
@@ -112,20 +112,20 @@ Screened<Clusters> clusters_on(Device& device, const Input& input, const Tuning&
 }
 
 template <class Device>
-Screened<Overlaps> overlaps_on(Device& device, const Input& input, const Tuning& tuning) {
-    Tiling<Device> tiling(device, input, tuning);
-    if (!input.is_valid) {
-        if (Suspects suspects = tiling.screen(); !suspects.rows.empty()) return suspects;
+OverlapsResult overlaps_on(Device& device, const MatchRequest& request, const Tuning& tuning) {
+    Tiling<Device> tiling(device, request, tuning);
+    if (!request.assume_valid) {
+        if (Vector<Index> rows = tiling.screen(); !rows.empty()) return {.possibly_invalid = std::move(rows)};
     }
     Vector<Link> links;
     tiling.for_each_tile([&](Piece<Device>& a, Piece<Device>& b) {
-        measure_pairs(device, a, b, {input.min_overlap, nullptr, nullptr}, tuning,
+        measure_pairs(device, a, b, {request.min_overlap, nullptr, nullptr}, tuning,
                       [&](std::span<const Pair> pairs) {
-                          append_links(device, {a.view(), b.view()}, pairs, input.min_overlap, links);
+                          append_links(device, {a.view(), b.view()}, pairs, request.min_overlap, links);
                       });
     });
     device.job().enter("sorting links");
-    return order_overlaps(device.host(), input, links);
+    return order_overlaps(device.host(), request, links);
 }
 
 }  // namespace shoal::cocluster

@@ -18,11 +18,11 @@ struct Measurement {
     TileView tile;
     Pair* pairs;
     FixedSum* sums;
-    Index whole_chunks;
+    Index max_unsplit_chunks;
     StopToken stop;
 
     SHOAL_HD Index row(Index side) const { return side % 2 == 0 ? pairs[side / 2].a : pairs[side / 2].b; }
-    SHOAL_HD bool is_split(Index side) const { return tile.polygon(row(side)).chunks > whole_chunks; }
+    SHOAL_HD bool is_split(Index side) const { return tile.polygon(row(side)).chunks > max_unsplit_chunks; }
     SHOAL_HD Frame frame(Pair pair) const { return Frame(intersection(tile.box(pair.a), tile.box(pair.b))); }
     SHOAL_HD BoundaryInside boundary(Index side) const {
         return {tile.outline(row(side)), tile.outline(row(side ^ 1)),
@@ -105,9 +105,9 @@ void measure_pairs(Device& device, Piece<Device>& a, Piece<Device>& b, const Sel
         make_room(pairs, finds.size());
         make_room(sums, finds.size());
         const Measurement measurement{
-            {a.view(), b.view()}, pairs.data(), sums.data(), tuning.whole_chunks, device.stop_token()};
+            {a.view(), b.view()}, pairs.data(), sums.data(), tuning.max_unsplit_chunks, device.stop_token()};
         start_pairs(device, measurement, finds);
-        if (std::max(a.most_chunks(), b.most_chunks()) > tuning.whole_chunks) {
+        if (std::max(a.most_chunks(), b.most_chunks()) > tuning.max_unsplit_chunks) {
             stream_finds(device, 2 * finds.size(), tuning.batch_size, measurement,
                          [&](std::span<const Find> runs, std::size_t /*batch*/, std::size_t /*batches*/) {
                              add_runs(device, measurement, runs, tuning.task_chunks);

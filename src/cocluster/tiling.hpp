@@ -39,18 +39,18 @@ Rectangle extent_of(Device& device, PieceView piece) {
 template <class Device>
 class Tiling {
 public:
-    Tiling(Device& device, const Input& input, const Tuning& tuning)
-        : device_(device), a_(input.a, tuning.piece_bytes), b_(input.b, tuning.piece_bytes) {}
+    Tiling(Device& device, const MatchRequest& request, const Tuning& tuning)
+        : device_(device), a_(request.a, tuning.slice_bytes), b_(request.b, tuning.slice_bytes) {}
 
-    Suspects screen() {
-        Suspects suspects;
+    Vector<Index> screen() {
+        Vector<Index> suspects;
         for (Side* side : {&a_, &b_}) {
             const auto first_row = static_cast<Index>(side == &a_ ? 0 : a_.layer.rows());
             for (Cut& cut : side->cuts) {
                 Piece<Device>& piece = side->load(device_, cut);
                 device_.job().enter("checking validity");
                 for (const Index row : suspects_in(device_, piece.view(), piece.slots())) {
-                    suspects.rows.push_back(first_row + cut.rows.begin + row);
+                    suspects.push_back(first_row + cut.rows.begin + row);
                 }
             }
         }
@@ -74,11 +74,11 @@ private:
     };
 
     struct Side {
-        Side(const Layer& layer, std::size_t piece_bytes) : layer(layer) {
+        Side(const Layer& layer, std::size_t slice_bytes) : layer(layer) {
             const auto rows = static_cast<Index>(layer.rows());
             for (Index begin = 0; begin < rows; begin = cuts.back().rows.end) {
                 const auto takes_one_more = [&](Index end) {
-                    return device_bytes(layer, {begin, end + 1}) <= piece_bytes;
+                    return device_bytes(layer, {begin, end + 1}) <= slice_bytes;
                 };
                 const auto ends = std::views::iota(begin + 1, rows);
                 const auto taken = std::ranges::partition_point(ends, takes_one_more) - ends.begin();

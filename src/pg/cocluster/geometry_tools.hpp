@@ -1,41 +1,56 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
-#include "pg/cocluster/form.hpp"
+#include "pg/cocluster/geometry_traits.hpp"
+#include "pg/cocluster/rings.hpp"
 #include "pg/input/postgis.hpp"
 
 namespace shoal::pg {
 
-// What matching leaves to PostGIS. Results are in the current memory context. Make this in one that lasts as
-// long as it does.
+// The work on single geometries that matching leaves to PostGIS. Results are in the current memory context.
+// Create this object in a context that lasts as long as the object does.
 class GeometryTools {
 public:
-    // Names the geometry's row, for the error if PostGIS fails on it.
+    // Names the geometry's row in an error.
     using RowName = FunctionRef<std::string()>;
 
     GeometryTools();
 
-    // Without curves or facets, and in this SRID.
-    Datum flatten(Datum geometry, const Form& form, int srid, RowName row);
-    // Whether projecting to this SRID parts the two sides of the antimeridian where the form crosses it.
-    bool tears(const Form& form, int srid, RowName row);
-    // Why ST_IsValid is false, if it is.
-    std::optional<std::string> fault_in(Datum geometry, RowName row);
+    // Returns the geometry without curves or facets, and in this SRID. One that crosses the projection's seam
+    // comes back as a collection of the pieces on both sides.
+    Datum flatten(Datum geometry, const GeometryTraits& traits, int srid, RowName row);
+    // Returns the reason why ST_IsValid is false, or nothing if it is true.
+    std::optional<std::string> why_invalid(Datum geometry, RowName row);
+    // The result is valid, but it may have no area.
     Datum repair(Datum geometry, RowName row);
     Datum unite_polygons(Datum collection, RowName row);
 
 private:
+    Datum project(Datum geometry, const GeometryTraits& traits, int srid, RowName row);
+    Datum from_ewkb(std::span<const std::byte> ewkb, std::string_view action, RowName row);
+    bool is_in_degrees(int srid);
+    void check_geos_can_repair(RowName row);
+
     Postgis postgis_;
     PostgisFunction curve_to_line_;
     PostgisFunction force_sfs_;
     PostgisFunction transform_;
-    PostgisFunction from_text_;
+    PostgisFunction from_ewkb_;
     PostgisFunction is_valid_detail_;
+    PostgisFunction geos_version_;
     PostgisFunction make_valid_;
     PostgisFunction collection_extract_;
     PostgisFunction unary_union_;
+    std::map<int, bool> is_in_degrees_;
+    // These are kept so that projecting a row need not allocate them.
+    Vector<cocluster::Ring> source_rings_;
+    Vector<cocluster::Ring> projected_rings_;
 };
+
+// The error for a geography whose edge across the antimeridian would be drawn across the whole map.
+[[noreturn]] void reject_antimeridian(const std::string& row);
 
 }  // namespace shoal::pg

@@ -12,67 +12,77 @@ namespace {
 constexpr double parse_seconds_per_row = 100e-9;
 constexpr double parse_seconds_per_byte = 0.5e-9;
 
-struct RingReader {
-    cocluster::RingVisitor visit;
-    bool has_shell = false;
-
-    void enter(GeometryType /*type*/) { has_shell = false; }
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType type, const Vertices& ring) {
-        if (type != GeometryType::polygon) return;
-        visit({ring.data(), ring.size(), ring.vertex_bytes(), std::exchange(has_shell, true)});
-    }
-};
-
-void check_projectable(const Shapes& shapes, std::size_t row, int from, int to) {
+void check_projectable(const GeometryValues& geometries, std::size_t row, int from, int to) {
     if (from != 0 && to != 0) return;
     throw Error(sqlstate::invalid_parameter_value,
-                concat("cannot project ", shapes.describe(row), " from SRID ", from, " to SRID ", to),
+                concat("cannot project ", geometries.describe(row), " from SRID ", from, " to SRID ", to),
                 "SRID 0 is no known coordinate system. Declare the true one with ST_SetSRID or "
                 "UpdateGeometrySRID.");
 }
 
-[[noreturn]] void reject_antimeridian(const Shapes& shapes, std::size_t row) {
-    throw Error(sqlstate::invalid_parameter_value, concat(shapes.describe(row), " crosses the antimeridian"),
-                "Set srid to a projection that is continuous there, such as 3832 or 8859 for the Pacific.");
+// Returns true if a part of `east` would meet `west` after a move of 360 degrees to the west.
+bool meets_after_wrapping(const geometry::Rectangle& east, const geometry::Rectangle& west) {
+    // Layers that span the globe often reach a little beyond 180 degrees.
+    constexpr double tolerance = 1e-6;
+    return east.high[0] - 360 > west.low[0] + tolerance && east.low[0] - 360 < west.high[0];
 }
 
 }  // namespace
 
-Matching::Matching(Call& call, Shapes& a, Shapes& b, const MatchOptions& options)
-    : call_(call), options_(options), sides_{Side{a, survey(call, a), {}}, Side{b, survey(call, b), {}}} {}
+Matching::Matching(Call& call, GeometryValues& a, GeometryValues& b, const MatchOptions& options)
+    : call_(call),
+      options_(options),
+      sides_{Side{a, 0, traits_of(call, a), {}}, Side{b, a.size(), traits_of(call, b), {}}},
+      invalid_(options.on_invalid) {}
 
 void Matching::load_projecting() {
-    std::optional<int> srid = options_.srid;
+    std::optional<int> chosen = options_.srid;
     for (const Side& side : sides_) {
-        if (!srid) srid = only_srid(side.shapes, side.survey, "Set srid to the one to measure areas in.");
+        if (!chosen)
+            chosen = only_srid(side.geometries, side.traits, "Set srid to the one to measure areas in.");
     }
-    bool is_in_degrees = false;
+    const int srid = chosen.value_or(0);
     for (const Side& side : sides_) {
-        for (const Index row : side.survey.samples) {
-            const Form& form = side.survey.forms[row];
-            const bool is_projected = form.srid != srid;
-            if (is_projected) check_projectable(side.shapes, row, form.srid, srid.value_or(0));
-            const auto name = [&] { return side.shapes.describe(row); };
-            if (form.crosses_antimeridian &&
-                (!is_projected || !options_.srid || tools().tears(form, *options_.srid, name))) {
-                reject_antimeridian(side.shapes, row);
+        for (const Index row : side.traits.notable_rows) {
+            const GeometryTraits& traits = side.traits.of_row[row];
+            if (traits.srid != srid) {
+                check_projectable(side.geometries, row, traits.srid, srid);
+            } else if (traits.crosses_antimeridian) {
+                reject_antimeridian(side.geometries.describe(row));
             }
-            is_in_degrees |= side.shapes.is_geography() && !is_projected;
         }
     }
-    if (is_in_degrees && !options_.srid) {
-        call_.notice_once("square degrees",
-                          "geography is read as longitude and latitude, so areas are square degrees",
-                          "For square metres, set srid to a projection, such as the equal-area 6933.");
-    }
-    load(srid.value_or(0));
+    load(srid);
+    if (!options_.srid) notice_square_degrees(srid);
+}
+
+void Matching::notice_square_degrees(int srid) {
+    if (!is_longitude_latitude(srid)) return;
+    const std::string cause =
+        sides_[0].geometries.is_geography() ? "geography is read as" : concat("SRID ", srid, " is");
+    call_.notice_once("square degrees", concat(cause, " longitude and latitude, so areas are square degrees"),
+                      "For square metres, set srid to a projection, such as the equal-area 6933.");
+}
+
+void Matching::notice_different_longitudes(int srid) {
+    const geometry::Rectangle& a = sides_[0].layer.extent;
+    const geometry::Rectangle& b = sides_[1].layer.extent;
+    const bool is_a_east = meets_after_wrapping(a, b);
+    if (!(is_a_east || meets_after_wrapping(b, a)) || !is_longitude_latitude(srid)) return;
+    const bool passes_180 = (is_a_east ? a : b).high[0] > 180;
+    const char* layer = is_a_east == passes_180 ? "a" : "b";
+    call_.notice_once(
+        "different longitudes",
+        concat("the longitudes of layer ", layer, passes_180 ? " run from 0 to 360" : " run below -180",
+               ", so some of its polygons cannot meet those of the other layer"),
+        concat("Bring the layers to longitudes from -180 to 180 with ",
+               passes_180 ? "ST_WrapX(geom, 180, -360)." : "ST_WrapX(geom, -180, 360)."));
 }
 
 void Matching::load_in_one_srid() {
     const std::string hint = "Bring all rows to one SRID with ST_Transform.";
-    const auto a = only_srid(sides_[0].shapes, sides_[0].survey, hint);
-    const auto b = only_srid(sides_[1].shapes, sides_[1].survey, hint);
+    const auto a = only_srid(sides_[0].geometries, sides_[0].traits, hint);
+    const auto b = only_srid(sides_[1].geometries, sides_[1].traits, hint);
     if (a && b && a != b) {
         throw Error(sqlstate::invalid_parameter_value,
                     concat("rows where is_b is false have SRID ", *a, ", but the others have SRID ", *b),
@@ -83,7 +93,7 @@ void Matching::load_in_one_srid() {
 
 void Matching::for_each_with_tools(const char* phase, std::size_t n, FunctionRef<void(std::size_t)> step) {
     using Clock = std::chrono::steady_clock;
-    tools();  // made outside the scratch context
+    tools();  // The tools must outlive the scratch context.
     const ScratchContext scratch;
     const auto interval = progress_interval();
     auto reported = Clock::now();
@@ -100,119 +110,97 @@ void Matching::for_each_with_tools(const char* phase, std::size_t n, FunctionRef
 void Matching::load(int srid) {
     for (Side& side : sides_) {
         const auto is_ready = [&](std::size_t row) {
-            const Form& form = side.survey.forms[row];
-            return !form.has_vertices || (form.is_plain() && form.srid == srid);
+            const GeometryTraits& traits = side.traits.of_row[row];
+            return !traits.has_vertices || (traits.is_plain() && traits.srid == srid);
         };
-        if (!std::ranges::all_of(side.survey.samples, is_ready)) {
-            for_each_with_tools("converting polygons", side.shapes.size(), [&](std::size_t row) {
+        if (!std::ranges::all_of(side.traits.notable_rows, is_ready)) {
+            for_each_with_tools("converting polygons", side.geometries.size(), [&](std::size_t row) {
                 if (!is_ready(row)) convert(side, row, srid);
             });
         }
-        side.survey = {};
-        parse(side);
+        side.traits = {};
+        make_layer(side);
     }
+    notice_different_longitudes(srid);
 }
 
 void Matching::convert(Side& side, std::size_t row, int srid) {
-    const auto name = [&] { return side.shapes.describe(row); };
-    const Datum geometry = tools().flatten(side.shapes.value(row), side.survey.forms[row], srid, name);
+    const auto name = [&] { return side.geometries.describe(row); };
+    const Datum geometry = tools().flatten(side.geometries.value(row), side.traits.of_row[row], srid, name);
     NullableDatum result = not_null(geometry);
     if (StoredGeometry(payload(geometry)).type() == GeometryType::collection) {
-        // A valid collection's polygons may overlap, and invalid ones cannot be united.
-        result = stand_in(side, row, geometry).value_or(result);
+        // The polygons of a valid collection may overlap. They must be valid before they can be united.
+        result = invalid_.replacement(tools(), geometry, side.first_row + row, name).value_or(result);
         if (!result.isnull) result.value = tools().unite_polygons(result.value, name);
     }
-    side.shapes.replace(row, result);
+    side.geometries.replace(row, result);
 }
 
-void Matching::parse(Side& side) {
-    const Shapes& shapes = side.shapes;
-    // Enough rows are a job for threads whatever their size, which takes a cache miss each to learn.
-    double seconds = parse_seconds_per_row * static_cast<double>(shapes.size());
-    for (std::size_t row = 0; row < shapes.size() && is_too_small_for_threads({.cpu_seconds = seconds});
+void Matching::make_layer(Side& side) {
+    const GeometryValues& geometries = side.geometries;
+    // Reading a row's size costs a cache miss, so this stops as soon as the job is known to need threads.
+    double seconds = parse_seconds_per_row * static_cast<double>(geometries.size());
+    for (std::size_t row = 0; row < geometries.size() && is_too_small_for_threads({.cpu_seconds = seconds});
          ++row) {
-        if (shapes.is_null(row)) continue;
-        seconds += parse_seconds_per_byte * static_cast<double>(payload(shapes.value(row)).size());
+        if (geometries.is_null(row)) continue;
+        seconds += parse_seconds_per_byte * static_cast<double>(payload(geometries.value(row)).size());
     }
     side.layer = {};
     call_.run_on_cpu(seconds, [&](Cpu& cpu) {
         cpu.job().enter("reading polygons");
         side.layer =
-            cocluster::make_layer(cpu, shapes.size(), [&](std::size_t row, cocluster::RingVisitor visit) {
-                RingReader reader{visit};
-                if (!shapes.is_null(row)) shapes.geometry(row).walk(reader);
+            cocluster::make_layer(cpu, geometries.size(), [&](std::size_t row, cocluster::RingVisitor visit) {
+                if (!geometries.is_null(row)) for_each_ring(geometries.geometry(row), visit);
             });
     });
 }
 
-template <class Find>
-auto Matching::screened(const Find& find) {
-    cocluster::Input input{sides_[0].layer, sides_[1].layer, options_.min_overlap};
-    const Cost cost =
-        cocluster::estimate_match(static_cast<double>(input.a.rows() + input.b.rows()),
-                                  static_cast<double>(input.a.points.size() + input.b.points.size()));
-    const auto run = [&] { return call_.run(cost, [&](auto& device) { return find(device, input); }); };
-    auto outcome = run();
-    if (const auto* suspects = std::get_if<cocluster::Suspects>(&outcome)) {
-        settle(*suspects);
-        input.is_valid = true;
-        outcome = run();
+// The engine proves most polygons valid by itself. If it cannot prove all, PostGIS checks the rest, and the
+// engine runs a second time.
+template <class Request>
+auto Matching::solve_with_valid_polygons() {
+    Request request{{.a = sides_[0].layer, .b = sides_[1].layer, .min_overlap = options_.min_overlap}};
+    const auto run = [&] {
+        return call_.run(estimate(request), [&](auto& device) { return solve(device, request); });
+    };
+    auto result = run();
+    if (!result.possibly_invalid.empty()) {
+        replace_invalid(result.possibly_invalid);
+        request.assume_valid = true;
+        result = run();
     }
-    report_invalid();
-    return std::get<1>(std::move(outcome));
+    invalid_.report(call_);
+    return result;
 }
 
-cocluster::Clusters Matching::find_clusters() {
-    return screened([](auto& device, const auto& input) { return cocluster::find_clusters(device, input); });
+cocluster::ClustersResult Matching::find_clusters() {
+    return solve_with_valid_polygons<cocluster::ClustersRequest>();
 }
 
-cocluster::Overlaps Matching::find_overlaps() {
-    return screened([](auto& device, const auto& input) { return cocluster::find_overlaps(device, input); });
+cocluster::OverlapsResult Matching::find_overlaps() {
+    return solve_with_valid_polygons<cocluster::OverlapsRequest>();
 }
 
-void Matching::settle(const cocluster::Suspects& suspects) {
+void Matching::replace_invalid(std::span<const Index> possibly_invalid) {
     std::array<bool, 2> has_changed{};
-    for_each_with_tools("checking suspect polygons", suspects.rows.size(), [&](std::size_t i) {
-        const std::size_t a_rows = sides_[0].shapes.size();
-        const std::size_t which = suspects.rows[i] < a_rows ? 0 : 1;
-        const std::size_t row = suspects.rows[i] - which * a_rows;
+    for_each_with_tools("checking suspect polygons", possibly_invalid.size(), [&](std::size_t i) {
+        const std::size_t which = possibly_invalid[i] < sides_[1].first_row ? 0 : 1;
         Side& side = sides_[which];
-        if (side.layer.polygons[row].fault == cocluster::Fault::out_of_range) {
-            throw Error(sqlstate::numeric_value_out_of_range,
-                        concat(side.shapes.describe(row), " has a coordinate of more than ",
-                               cocluster::max_coordinate, " in size"));
+        const std::size_t row = possibly_invalid[i] - side.first_row;
+        const auto name = [&] { return side.geometries.describe(row); };
+        if (side.layer.is_out_of_range(row)) {
+            throw Error(
+                sqlstate::numeric_value_out_of_range,
+                concat(name(), " has a coordinate of more than ", geometry::max_coordinate, " in size"));
         }
-        if (const auto other = stand_in(side, row, side.shapes.value(row))) {
-            side.shapes.replace(row, *other);
+        if (const auto other =
+                invalid_.replacement(tools(), side.geometries.value(row), possibly_invalid[i], name)) {
+            side.geometries.replace(row, *other);
             has_changed[which] = true;
         }
     });
-    if (has_changed[0]) parse(sides_[0]);
-    if (has_changed[1]) parse(sides_[1]);
-}
-
-std::optional<NullableDatum> Matching::stand_in(const Side& side, std::size_t row, Datum geometry) {
-    const auto name = [&] { return side.shapes.describe(row); };
-    const auto fault = tools().fault_in(geometry, name);
-    if (!fault) return std::nullopt;
-    if (options_.on_invalid == OnInvalid::error) {
-        throw Error(sqlstate::invalid_parameter_value, concat(name(), " is not a valid polygon"),
-                    "Set on_invalid to 'repair' or 'skip', or fix it with ST_MakeValid.",
-                    concat("PostGIS reports: ", *fault, "."));
-    }
-    const std::pair place(&side, row);
-    first_invalid_ = invalid_rows_++ == 0 ? place : std::min(first_invalid_, place);
-    if (options_.on_invalid == OnInvalid::skip) return null_datum;
-    return not_null(tools().repair(geometry, name));
-}
-
-void Matching::report_invalid() {
-    if (invalid_rows_ == 0) return;
-    const char* action = options_.on_invalid == OnInvalid::skip ? "skipped" : "repaired";
-    call_.notice_once(action,
-                      concat(action, " ", invalid_rows_,
-                             invalid_rows_ == 1 ? " invalid polygon: " : " invalid polygons, starting with ",
-                             first_invalid_.first->shapes.describe(first_invalid_.second)));
+    if (has_changed[0]) make_layer(sides_[0]);
+    if (has_changed[1]) make_layer(sides_[1]);
 }
 
 }  // namespace shoal::pg

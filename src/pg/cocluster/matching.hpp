@@ -1,53 +1,50 @@
-// From the geometries of two sides to the engine's result: one SRID, plain valid polygons, flat layers.
+// Takes the geometries of two layers to the engine's result. It brings them to one SRID, turns them into
+// plain and valid polygons, and copies those into the engine's arrays.
 #pragma once
 
 #include <array>
 #include <optional>
-#include <utility>
 
 #include "cocluster/cocluster.hpp"
-#include "pg/cocluster/geometry_tools.hpp"
-#include "pg/cocluster/options.hpp"
-#include "pg/cocluster/survey.hpp"
-#include "pg/server/call.hpp"
+#include "pg/cocluster/invalid_polygons.hpp"
+#include "pg/cocluster/layer_traits.hpp"
 
 namespace shoal::pg {
 
 class Matching {
 public:
-    Matching(Call& call, Shapes& a, Shapes& b, const MatchOptions& options);
+    Matching(Call& call, GeometryValues& a, GeometryValues& b, const MatchOptions& options);
 
-    // Rows that differ in SRID are projected, to options.srid or else to a's.
+    // Loads both layers, and projects them to options.srid or else to a's SRID.
     void load_projecting();
-    // Rows that differ in SRID are an error.
+    // Loads both layers, and throws if their rows differ in SRID.
     void load_in_one_srid();
 
-    // After either of those.
-    cocluster::Clusters find_clusters();
-    cocluster::Overlaps find_overlaps();
-    double a_area(Index row) const { return sides_[0].layer.polygons[row].area; }
-    double b_area(Index row) const { return sides_[1].layer.polygons[row].area; }
+    // These need loaded layers.
+    cocluster::ClustersResult find_clusters();
+    cocluster::OverlapsResult find_overlaps();
+    double a_area(Index row) const { return sides_[0].layer.area(row); }
+    double b_area(Index row) const { return sides_[1].layer.area(row); }
 
 private:
     struct Side {
-        Shapes& shapes;
-        Survey survey;
+        GeometryValues& geometries;
+        std::size_t first_row;  // The engine counts b's rows on from a's.
+        LayerTraits traits;
         cocluster::Layer layer;
     };
 
     void load(int srid);
     void convert(Side& side, std::size_t row, int srid);
-    void parse(Side& side);
+    void make_layer(Side& side);
+    void notice_square_degrees(int srid);
+    void notice_different_longitudes(int srid);
 
-    template <class Find>
-    auto screened(const Find& find);
-    void settle(const cocluster::Suspects& suspects);
-    // What stands for an invalid geometry under on_invalid. Nothing if it is valid.
-    std::optional<NullableDatum> stand_in(const Side& side, std::size_t row, Datum geometry);
-    void report_invalid();
+    template <class Request>
+    auto solve_with_valid_polygons();
+    void replace_invalid(std::span<const Index> possibly_invalid);
 
-    // A loop of the backend over PostGIS's functions, which reports its progress and frees what each step
-    // leaves.
+    // Runs steps that call PostGIS. It reports progress, and frees the memory that each step leaves.
     void for_each_with_tools(const char* phase, std::size_t n, FunctionRef<void(std::size_t)> step);
     GeometryTools& tools() { return tools_ ? *tools_ : tools_.emplace(); }
 
@@ -55,8 +52,7 @@ private:
     MatchOptions options_;
     std::array<Side, 2> sides_;
     std::optional<GeometryTools> tools_;
-    std::size_t invalid_rows_ = 0;
-    std::pair<const Side*, std::size_t> first_invalid_;
+    InvalidPolygons invalid_;
 };
 
 }  // namespace shoal::pg

@@ -41,14 +41,14 @@ ValueExpression Source::polygons(const Call& call, const Postgis& postgis, int s
 // shoal_flatten(geom, srid, row_name). What it cannot do it leaves for the match to do, or to refuse.
 SHOAL_FUNCTION(shoal_flatten) {
     const Datum geometry = server([&] { return PointerGetDatum(PG_GETARG_VARLENA_P(0)); });
-    const Form form = form_of(geometry, false);
-    if (!form.has_vertices || form.is_point_or_line()) return geometry;
+    const GeometryTraits traits = traits_of(geometry, false);
+    if (!traits.has_vertices || traits.is_point_or_line()) return geometry;
 
     MemoryContext row_context = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
     GeometryTools& tools = call_site_state(fcinfo, [] { return GeometryTools(); });
     MemoryContextSwitchTo(row_context);
-    const int srid = form.srid == 0 || PG_GETARG_INT32(1) == 0 ? form.srid : PG_GETARG_INT32(1);
-    return tools.flatten(geometry, form, srid, [&] { return std::string(text_view(PG_GETARG_DATUM(2))); });
+    const int srid = traits.srid == 0 || PG_GETARG_INT32(1) == 0 ? traits.srid : PG_GETARG_INT32(1);
+    return tools.flatten(geometry, traits, srid, [&] { return std::string(text_view(PG_GETARG_DATUM(2))); });
 }
 
 }  // namespace shoal::pg

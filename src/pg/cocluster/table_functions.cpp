@@ -22,7 +22,7 @@ MatchOptions read_options(FunctionCallInfo fcinfo) {
     return options;
 }
 
-Shapes shapes_of(const Call& call, const Rows& rows, bool is_geography) {
+GeometryValues geometries_of(const Call& call, const Rows& rows, bool is_geography) {
     constexpr double seconds_per_row = 20e-9;
     Vector<Datum> values(rows.size());
     call.run_on_cpu(seconds_per_row * static_cast<double>(rows.size()), [&](Cpu& cpu) {
@@ -46,7 +46,7 @@ struct Request {
         constexpr double stored_bytes_per_vertex = 24;
         const double rows = a_source.table.estimated_rows() + b_source.table.estimated_rows();
         const double bytes = a_source.table.estimated_bytes() + b_source.table.estimated_bytes();
-        call.expect(cocluster::estimate_match(rows, bytes / stored_bytes_per_vertex),
+        call.expect(cocluster::estimate({.rows = rows, .vertices = bytes / stored_bytes_per_vertex}),
                     (600e-9 * rows + 1e-9 * bytes) / (1 + max_parallel_workers_per_gather / 2.0));
     }
 
@@ -68,9 +68,9 @@ struct Tables : Request {
         : Request(fcinfo),
           a_rows(read(a_source, id_type)),
           b_rows(read(b_source, id_type)),
-          a_shapes(shapes_of(call, a_rows, a_source.geometry.type == postgis.geography_type)),
-          b_shapes(shapes_of(call, b_rows, b_source.geometry.type == postgis.geography_type)),
-          matching(call, a_shapes, b_shapes, options) {
+          a_geometries(geometries_of(call, a_rows, a_source.geometry.type == postgis.geography_type)),
+          b_geometries(geometries_of(call, b_rows, b_source.geometry.type == postgis.geography_type)),
+          matching(call, a_geometries, b_geometries, options) {
         matching.load_projecting();
     }
 
@@ -85,8 +85,8 @@ struct Tables : Request {
 
     Rows a_rows;
     Rows b_rows;
-    Shapes a_shapes;
-    Shapes b_shapes;
+    GeometryValues a_geometries;
+    GeometryValues b_geometries;
     Matching matching;
 };
 
@@ -102,7 +102,7 @@ std::string_view relation(std::size_t a_rows, std::size_t b_rows) {
 
 Datum return_clusters(FunctionCallInfo fcinfo, IdType id_type) {
     Tables tables(fcinfo, id_type);
-    const cocluster::Clusters found = tables.matching.find_clusters();
+    const cocluster::ClustersResult found = tables.matching.find_clusters();
 
     const auto add_row = [&](std::size_t row, RowBuilder& builder) {
         const cocluster::Cluster& cluster = found.clusters[row];
@@ -122,7 +122,7 @@ Datum return_clusters(FunctionCallInfo fcinfo, IdType id_type) {
 
 Datum return_overlaps(FunctionCallInfo fcinfo, IdType id_type) {
     Tables tables(fcinfo, id_type);
-    const cocluster::Overlaps found = tables.matching.find_overlaps();
+    const cocluster::OverlapsResult found = tables.matching.find_overlaps();
 
     const auto add_row = [&](std::size_t row, RowBuilder& builder) {
         const cocluster::Link& link = found.links[row];

@@ -13,7 +13,7 @@ enum Argument : std::uint8_t { geom, is_b, min_overlap, on_invalid };
 constexpr double fetch_seconds = 100e-9;
 
 // `rows` gives the place in the window of each row of a, and then of b.
-Vector<Index> number_in_window_order(const cocluster::Clusters& found, const Vector<Index>& rows) {
+Vector<Index> number_in_window_order(const cocluster::ClustersResult& found, const Vector<Index>& rows) {
     Vector<Index> labels(rows.size());
     for (Index i = 0; i < found.clusters.size(); ++i) {
         const cocluster::Cluster& cluster = found.clusters[i];
@@ -35,12 +35,13 @@ Vector<Index> cluster_polygons(FunctionCallInfo fcinfo, const Window& window) {
     const PartitionSetting if_invalid(fcinfo, on_invalid, "on_invalid", read_on_invalid);
     constexpr double usual_vertices = 10;
     const auto rows = static_cast<double>(window.rows());
-    call.expect(cocluster::estimate_match(rows, usual_vertices * rows), 2 * fetch_seconds * rows);
+    call.expect(cocluster::estimate({.rows = rows, .vertices = usual_vertices * rows}),
+                2 * fetch_seconds * rows);
 
     Vector<Index> a_rows;
     Vector<Index> b_rows;
-    Shapes a([&](std::size_t row) { return describe_row(a_rows[row]); }, false);
-    Shapes b([&](std::size_t row) { return describe_row(b_rows[row]); }, false);
+    GeometryValues a([&](std::size_t row) { return describe_row(a_rows[row]); }, false);
+    GeometryValues b([&](std::size_t row) { return describe_row(b_rows[row]); }, false);
     Window::for_rows(0, window.rows(), [&](std::size_t row) {
         naming_row(row, [&] {
             least.check(row);
@@ -58,29 +59,31 @@ Vector<Index> cluster_polygons(FunctionCallInfo fcinfo, const Window& window) {
 
     Matching matching(call, a, b, {*least, *if_invalid, {}});
     matching.load_in_one_srid();
-    const cocluster::Clusters found = matching.find_clusters();
+    const cocluster::ClustersResult found = matching.find_clusters();
     a_rows.insert(a_rows.end(), b_rows.begin(), b_rows.end());
     return number_in_window_order(found, a_rows);
 }
 
 Vector<Index> cluster_links(FunctionCallInfo fcinfo, const Window& window) {
     Call call(fcinfo);
-    cocluster::Graph graph{window.rows(), {}, {}};
-    const auto links = static_cast<double>(graph.links);
-    const Cost cost = cocluster::estimate_components(links);
+    cocluster::ComponentsRequest request{.links = window.rows(),
+                                         .id_sets = std::vector<cocluster::Endpoints>(2)};
+    const auto links = static_cast<double>(request.links);
+    const Cost cost = estimate(request);
     call.expect(cost, fetch_seconds * links);
-    const auto read_end = [&](cocluster::Ends& ends, int argument, std::size_t row) {
+    const auto read_end = [&](int argument, std::size_t row) {
+        cocluster::Endpoints& ends = request.id_sets[argument];
         const NullableDatum id = window.fetch(argument, row);
         if (id.isnull) return;
         ends.ids.push_back(static_cast<std::uint64_t>(DatumGetInt64(id.value)));
         ends.links.push_back(static_cast<Index>(row));
     };
-    Window::for_rows(0, graph.links, [&](std::size_t row) {
-        read_end(graph.a, 0, row);
-        read_end(graph.b, 1, row);
+    Window::for_rows(0, request.links, [&](std::size_t row) {
+        read_end(0, row);
+        read_end(1, row);
     });
-    call.count_rows(graph.links);
-    return call.run(cost, [&](auto& device) { return cocluster::find_components(device, graph); });
+    call.count_rows(request.links);
+    return call.run(cost, [&](auto& device) { return solve(device, request); }).component_of_link;
 }
 
 template <class Cluster>

@@ -108,6 +108,8 @@ NullableDatum PostgisFunction::operator()(std::initializer_list<Datum> arguments
                                  DEFAULT_COLLATION_OID, nullptr, nullptr);
         for (std::size_t i = 0; i < arguments.size(); ++i) call->args[i] = {arguments.begin()[i], false};
         const Datum result = FunctionCallInvoke(call);
+        // After a cancel or a timeout, GEOS gives up and PostGIS returns NULL or a wrong result.
+        CHECK_FOR_INTERRUPTS();
         const bool is_null = call->isnull;
         pfree(call);
         return NullableDatum{result, is_null};

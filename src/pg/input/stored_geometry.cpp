@@ -48,6 +48,16 @@ void StoredGeometry::reject_damage() {
     throw Error(sqlstate::invalid_binary_representation, "the stored geometry is damaged");
 }
 
+// PostGIS numbers its types from 1 in a byte, so a small unknown code is a type of a later version.
+void StoredGeometry::reject_type(std::size_t code) {
+    constexpr std::size_t nurbs_curve = 16;
+    if (code == 0 || code > UINT8_MAX) reject_damage();
+    throw Error(sqlstate::feature_not_supported,
+                code == nurbs_curve ? "pg_shoal does not support NURBS curves"
+                                    : concat("pg_shoal does not support PostGIS's geometry type ", code),
+                "Convert the geometry to straight edges first, for example with ST_CurveToLine.");
+}
+
 void StoredGeometry::reject_depth() {
     throw Error(sqlstate::program_limit_exceeded,
                 concat("the geometry nests collections more than ", max_depth, " deep"),

@@ -86,6 +86,7 @@ private:
     static constexpr int max_depth = 200;
 
     [[noreturn]] static void reject_damage();
+    [[noreturn]] static void reject_type(std::size_t code);
     [[noreturn]] static void reject_depth();
 
     struct Cursor {
@@ -104,7 +105,7 @@ private:
         }
         GeometryType take_type() {
             const std::size_t code = take_number();
-            if (code == 0 || code > static_cast<std::size_t>(GeometryType::tin)) reject_damage();
+            if (code == 0 || code > static_cast<std::size_t>(GeometryType::tin)) reject_type(code);
             return static_cast<GeometryType>(code);
         }
     };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pg/server/engine_thread.hpp"
+#include "pg/server/later_counts.hpp"
 #include "pg/server/settings.hpp"
 
 namespace shoal::pg {
@@ -97,6 +98,10 @@ void Call::notice_once(std::string_view topic, const std::string& message, const
     if (std::ranges::find(topics, topic) != topics.end()) return;
     topics.emplace_back(topic);
     report(NOTICE, message, hint);
+}
+
+void Call::notice_count(const char* topic, std::size_t count, const std::string& message) {
+    if (!add_to_later_count(fcinfo_->flinfo, topic, count)) report(NOTICE, message);
 }
 
 }  // namespace shoal::pg

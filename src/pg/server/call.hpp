@@ -49,6 +49,11 @@ public:
     // Raises a NOTICE unless the statement has had one on this topic.
     void notice_once(std::string_view topic, const std::string& message, const std::string& hint = {});
 
+    // Reports a count, such as that of skipped rows. The first call from this place in the query raises
+    // `message` at once. The counts of later calls and partitions are summed, and reported under `topic` when
+    // the query ends. `topic` is a literal, such as "rows skipped".
+    void notice_count(const char* topic, std::size_t count, const std::string& message);
+
 private:
     using Clock = std::chrono::steady_clock;
 

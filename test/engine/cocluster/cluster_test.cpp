@@ -106,8 +106,8 @@ TEST(Pairs, OfPolygonsThatMeetVeryManyAreEachFoundOnce) {
     const Layer a = layer_of(seas);
     const Layer b = layer_of(cells);
     for (const std::size_t batch_size : {700, 1 << 20}) {
-        const Input input{a, b, 0, false, Tuning{1 << 30, batch_size, 2, 1}};
-        EXPECT_EQ(on_device([&](auto& device) { return areas_on(device, input); }), expected);
+        const MatchRequest request{a, b, 0, false, Tuning{1 << 30, batch_size, 2, 1}};
+        EXPECT_EQ(on_device([&](auto& device) { return areas_on(device, request); }), expected);
     }
 }
 
@@ -115,9 +115,9 @@ TEST(Clusters, AreTheSameToTheBitHoweverTheWorkIsCut) {
     std::mt19937 random(2);
     const Layer a = layer_of(scattered_stars(random, 60, 16, 200));
     const Layer b = layer_of(scattered_stars(random, 50, 16, 40));
-    Input input{a, b, 0.2};
+    MatchRequest request{a, b, 0.2};
     const auto both = [&](auto& device) {
-        return std::pair(groups_on(device, input), areas_on(device, input));
+        return std::pair(groups_on(device, request), areas_on(device, request));
     };
     const auto expected = on_cpu(1, both);
     EXPECT_EQ(on_device(both), expected);
@@ -125,7 +125,7 @@ TEST(Clusters, AreTheSameToTheBitHoweverTheWorkIsCut) {
     const std::size_t batch_size = shoal::test::gpu_is_under_test() ? 400 : 37;
     for (const Tuning& tuning : {Tuning{1 << 30, 1 << 20, 2, 1}, Tuning{1 << 30, batch_size, 0, 4},
                                  Tuning{1 << 17, batch_size, 8, 16}}) {
-        input.tuning = tuning;
+        request.tuning = tuning;
         EXPECT_EQ(on_device(both), expected);
     }
 }
@@ -149,9 +149,9 @@ TEST(Clusters, ReachAcrossPiecesThatBarelyOverlap) {
     }
     const Layer a_layer = layer_of(a);
     const Layer b_layer = layer_of(b);
-    for (const bool is_valid : {false, true}) {
-        const Input input{a_layer, b_layer, 0.3, is_valid, Tuning{1 << 14, 1000, 2, 1}};
-        const auto groups = on_device([&](auto& device) { return groups_on(device, input); });
+    for (const bool assume_valid : {false, true}) {
+        const MatchRequest request{a_layer, b_layer, 0.3, assume_valid, Tuning{1 << 14, 1000, 2, 1}};
+        const auto groups = on_device([&](auto& device) { return groups_on(device, request); });
         ASSERT_EQ(groups.size(), 1U);
         EXPECT_EQ(groups[0].shared_area, 179);
     }
@@ -159,37 +159,48 @@ TEST(Clusters, ReachAcrossPiecesThatBarelyOverlap) {
 
 TEST(Clusters, TakeNoMemoryForEachPair) {
     const Layer stack = layer_of(Shapes(300, box(0, 0, 1, 1)));
-    const Input input{stack, stack, 0.3, false, Tuning{1 << 30, 3000, 2, 1}};
+    const MatchRequest request{stack, stack, 0.3, false, Tuning{1 << 30, 3000, 2, 1}};
     Budget& budget = shoal::test::gpu_is_under_test() ? gpu_budget() : host_budget();
     budget.reset_peak();
     const std::size_t held = budget.used();
-    const auto groups = on_device([&](auto& device) { return groups_on(device, input); });
+    const auto groups = on_device([&](auto& device) { return groups_on(device, request); });
     ASSERT_EQ(groups.size(), 1U);
     EXPECT_EQ(groups[0].shared_area, 300);
     EXPECT_LT(budget.peak() - held, sizeof(double) * 300 * 300);
 }
 
-TEST(Components, AreThoseOfBruteForce) {
+// Draws both ends of each link from two id sets, or from one.
+void check_components(std::size_t id_sets) {
     std::mt19937 random(4);
-    Graph graph{1500, {}, {}};
+    ComponentsRequest request{1500, std::vector<Endpoints>(id_sets)};
     std::vector<std::pair<Index, Index>> edges;
-    std::vector<bool> has_end(graph.links);
-    for (Ends* ends : {&graph.a, &graph.b}) {
-        std::map<std::uint64_t, Index> first_link;
-        for (Index link = 0; link < graph.links; ++link) {
+    std::vector<bool> has_end(request.links);
+    std::map<std::pair<std::size_t, std::uint64_t>, Index> first_link;
+    for (std::size_t end = 0; end < 2; ++end) {
+        const std::size_t set = end % id_sets;
+        for (Index link = 0; link < request.links; ++link) {
             if (random() % 8 == 0) continue;
-            ends->ids.push_back(random() % 1200 * 0x9E3779B97F4A7C15);
-            ends->links.push_back(link);
-            edges.emplace_back(link, first_link.emplace(ends->ids.back(), link).first->second);
+            const std::uint64_t id = random() % (2400 / id_sets) * 0x9E3779B97F4A7C15;
+            request.id_sets[set].ids.push_back(id);
+            request.id_sets[set].links.push_back(link);
+            edges.emplace_back(link, first_link.emplace(std::pair(set, id), link).first->second);
             has_end[link] = true;
         }
     }
     std::map<Index, Index> numbers;
     Vector<Index> expected;
-    for (const Index label : lowest_reachable(graph.links, edges)) {
+    for (const Index label : lowest_reachable(request.links, edges)) {
         expected.push_back(has_end[label] ? numbers.emplace(label, numbers.size()).first->second : no_index);
     }
-    EXPECT_EQ(on_device([&](auto& device) { return find_components(device, graph); }), expected);
+    EXPECT_EQ(on_device([&](auto& device) { return solve(device, request).component_of_link; }), expected);
+}
+
+TEST(Components, OverTwoIdSetsAreThoseOfBruteForce) {
+    check_components(2);
+}
+
+TEST(Components, OverOneIdSetAreThoseOfBruteForce) {
+    check_components(1);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Runs the engine on test shapes, and gives its results in forms that compare to the bit.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <map>
 #include <tuple>
 
@@ -24,16 +26,18 @@ struct Group {
 };
 
 template <class Device>
-Areas areas_on(Device& device, const Input& input) {
-    const auto found = std::get<Overlaps>(find_overlaps(device, input));
+Areas areas_on(Device& device, const MatchRequest& request) {
+    const auto found = solve(device, OverlapsRequest{request});
+    EXPECT_TRUE(found.possibly_invalid.empty());
     Areas areas;
     for (const Link& link : found.links) areas[{link.a, link.b}] += link.shared_area;
     return areas;
 }
 
 template <class Device>
-std::vector<Group> groups_on(Device& device, const Input& input) {
-    const auto found = std::get<Clusters>(find_clusters(device, input));
+std::vector<Group> groups_on(Device& device, const MatchRequest& request) {
+    const auto found = solve(device, ClustersRequest{request});
+    EXPECT_TRUE(found.possibly_invalid.empty());
     std::vector<Group> groups;
     for (const Cluster& cluster : found.clusters) {
         groups.push_back({{found.members.begin() + cluster.a_begin, found.members.begin() + cluster.end},

@@ -8,11 +8,11 @@ namespace shoal::cocluster::test {
 namespace {
 
 std::vector<Index> suspects_among(const Shapes& shapes) {
-    const auto outcome =
-        on_device([&](auto& device) { return find_overlaps(device, {layer_of({}), layer_of(shapes), 0}); });
-    const auto* suspects = std::get_if<Suspects>(&outcome);
-    return suspects != nullptr ? std::vector(suspects->rows.begin(), suspects->rows.end())
-                               : std::vector<Index>();
+    const Layer none = layer_of({});
+    const Layer layer = layer_of(shapes);
+    const Vector<Index> rows = on_device(
+        [&](auto& device) { return solve(device, OverlapsRequest{{none, layer, 0}}).possibly_invalid; });
+    return {rows.begin(), rows.end()};
 }
 
 // For small whole numbers, on which float8 is exact.

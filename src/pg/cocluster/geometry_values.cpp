@@ -1,10 +1,10 @@
-#include "pg/cocluster/shapes.hpp"
+#include "pg/cocluster/geometry_values.hpp"
 
 #include <algorithm>
 
 namespace shoal::pg {
 
-Datum Shapes::keep(NullableDatum value) {
+Datum GeometryValues::keep(NullableDatum value) {
     if (value.isnull) return 0;
     const auto bytes = payload(value.value);
     const std::size_t size = VARHDRSZ + bytes.size();

@@ -9,14 +9,14 @@
 
 namespace shoal::pg {
 
-// The geometries of one side of a match, detoasted and aligned, so that any thread may read them.
-class Shapes {
+// The geometries of one layer. They are detoasted and aligned, so that any thread may read them.
+class GeometryValues {
 public:
     // Names a row for messages, as in "id 7 of parcels".
     using Describe = std::function<std::string(std::size_t row)>;
 
-    // The values are borrowed, and 0 for NULL.
-    Shapes(Describe describe, bool is_geography, Vector<Datum> values = {})
+    // The values are borrowed, and 0 stands for NULL.
+    GeometryValues(Describe describe, bool is_geography, Vector<Datum> values = {})
         : describe_(std::move(describe)), is_geography_(is_geography), values_(std::move(values)) {}
 
     std::size_t size() const { return values_.size(); }
