@@ -13,6 +13,7 @@ SELECT model FROM models;
 SELECT p.* FROM models, hmm_parameters(model) p WHERE name IN ('counting', 'full', 'poisson');
 
 -- Text and jsonb restore every bit.
+SELECT model::jsonb::hmm_model = model FROM hmm_poisson('{1}', '{{1}}', '{{5e-324,1.7976931348623157e308}}') model;
 SELECT count(*) FROM models WHERE model::text::hmm_model = model AND model::jsonb::hmm_model = model;
 SELECT count(*) FROM models WHERE to_jsonb(hmm_parameters(model))::hmm_model = model;
 SELECT (model::jsonb || '{"unknown": "missing", "symbols": [0, 1]}')::hmm_model FROM models WHERE name = 'counting';
@@ -28,6 +29,15 @@ SELECT count(*) FILTER (WHERE a.model < b.model) AS lt, count(*) FILTER (WHERE a
        count(*) FILTER (WHERE a.model > b.model) AS gt
 FROM models a, models b;
 
+-- Some editors begin a file with a byte-order mark.
+SELECT (U&'\FEFF' || model::text)::hmm_model = model FROM models WHERE name = 'scores';
+
+-- The recipe in the docs for editing a trained model leaves it unmarked.
+SELECT trained.log_likelihood IS NOT NULL AS was_trained, edited.log_likelihood, edited.iterations, edited.unknown
+FROM (SELECT hmm_baum_welch('{1,2,1}'::int[], 1) AS model) fitted, hmm_parameters(model) trained,
+     hmm_parameters((model::jsonb - '{log_likelihood, iterations, converged}'::text[]
+                     || '{"unknown": "missing"}')::hmm_model) edited;
+
 -- A row that nearly sums to 1 is kept, or rescaled.
 SELECT start, transition FROM hmm_parameters(hmm_scores('{0.5,0.5000000000001}', '{{0.49,0.49},{0,1.02}}'));
 
@@ -42,7 +52,6 @@ SELECT hmm_scores('{1,0}', '{{1,0},{0,1}}', '{a,a}');
 SELECT hmm_scores('{1,0}', '{{1,0},{0,1}}', '{a,NULL}');
 SELECT hmm_categorical('{1}', '{{1}}', '{{0.5,0.5},{0.5,0.5}}');
 SELECT hmm_categorical('{1}', '{{1}}', '{{0.5,0.5}}', ARRAY['a']);
-SELECT hmm_categorical('{1}', '{{1}}', '{{1}}', ARRAY[point(0, 0)]);
 SELECT hmm_categorical('{1}', '{{1}}', '{{1}}', unknown => 'skip');
 SELECT hmm_gaussian('{1}', '{{1}}', '{0}', '{0}');
 SELECT hmm_gaussian('{1}', '{{1}}', '{Infinity}', '{1}');
@@ -57,6 +66,9 @@ SELECT text::hmm_model FROM (VALUES ('{"kind": "scores", "start": [1], "transiti
 SELECT text::hmm_model FROM (VALUES ('{"kind": "scores", "start": [1, 0], "transition": [[1, 0], [1]]}')) v (text);
 SELECT text::hmm_model FROM (VALUES ('{"kind": "scores", "start": [1e999]}')) v (text);
 SELECT text::hmm_model FROM (VALUES ('{"start": [1], "transition": [[1]]}')) v (text);
+SELECT text::hmm_model FROM (VALUES ('{"kind": "scores", "start": [1] "transition": [[1]]}')) v (text);
+SELECT text::hmm_model FROM (VALUES ('{"kind": "scores", "start": ["1"]}')) v (text);
+SELECT text::hmm_model FROM (VALUES ('[1]')) v (text);
 
 -- Limits.
 SELECT sqlstate_of($$SELECT hmm_scores(array_fill(1.0 / 4097, '{4097}'), '{{1}}')$$),

@@ -55,6 +55,15 @@ SELECT hmm_state(x, hmm_gaussian('{0.5,0.5}', '{{0.5,0.5},{0.5,0.5}}', '{{0,0},{
 FROM (VALUES (1, '{0,1}'::real[]), (2, '{NULL,4}'), (3, NULL), (4, '{6,5}')) v (t, x);
 SELECT hmm_state(1, NULL) OVER (), hmm_viterbi_batch('{1}', NULL) OVER ();
 
+-- A frame that was written to keep later rows out does not, and a NOTICE says so once.
+SELECT count(hmm_state_probs) FROM (
+    SELECT hmm_state_probs(t, :'hf') OVER (PARTITION BY t % 2 ORDER BY t ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)
+    FROM generate_series(1, 3) t) framed;
+SELECT hmm_state(1, :'hf') OVER (ROWS BETWEEN 5 PRECEDING AND 1 PRECEDING);
+SELECT (hmm_state_probs(1, :'hf', past_only => true) OVER (ROWS UNBOUNDED PRECEDING))::numeric(3, 2)[] AS past_only,
+       hmm_state(1, :'hf') OVER (ORDER BY 1) AS default_frame,
+       hmm_state(1, :'hf') OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS whole_partition;
+
 -- A large model outlives its statement, but not a change to it.
 INSERT INTO models VALUES (20, hmm_poisson(array_fill(0.01, '{100}'), array_fill(0.01, '{100,100}'), array_fill(1, '{100}')));
 SELECT hmm_forward('{0}', model)::numeric(5, 3) FROM models WHERE id = 20;

@@ -39,7 +39,7 @@ fuzzed = $(patsubst %,$(BUILD)/fuzz/%.cpp.o,$(1))
 
 $(BUILD)/fuzz/geometry: $(call fuzzed,src/pg/input/stored_geometry)
 $(BUILD)/fuzz/model_text $(BUILD)/fuzz/model_binary: \
-	$(call fuzzed,$(addprefix src/hmm/,binary_format gaussian json json_format model))
+	$(call fuzzed,$(addprefix src/hmm/,binary_format gaussian json_reader json_writer model names))
 $(FUZZERS): $(BUILD)/fuzz/%: $(call fuzzed,test/fuzz/% src/core/job src/core/memory src/core/text)
 	@mkdir -p $@.corpus
 	$(FUZZ_CXX) $(FUZZ_FLAGS) $^ -o $@

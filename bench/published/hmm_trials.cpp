@@ -1,8 +1,7 @@
 #include <random>
 
 #include "block_hmm.hpp"
-#include "hmm/inference.hpp"
-#include "hmm/training.hpp"
+#include "hmm/hmm.hpp"
 #include "trial.hpp"
 
 namespace shoal::published {
@@ -78,7 +77,8 @@ Problem forward(const Hmm& model, const Sequences& sequences) {
     };
     const auto engine = [model = for_engine(model), store = for_engine(sequences)](auto& device) {
         hmm::PreparedModel prepared(model);
-        return hmm::infer(device, {hmm::Task::likelihood, prepared, store.view(), {}});
+        return hmm::solve(device, hmm::InferenceRequest{hmm::Task::likelihood, prepared, store.view(), {}})
+            .log_likelihoods;
     };
     return problem(model, sequences, solver(method), solver(engine));
 }
@@ -90,7 +90,7 @@ Problem viterbi(const Hmm& model, const Sequences& sequences) {
     const auto engine = [model = for_engine(model), store = for_engine(sequences)](auto& device) {
         hmm::PreparedModel prepared(model);
         Vector<std::int32_t> paths(store.codes.size());
-        hmm::infer(device, {hmm::Task::path, prepared, store.view(), {paths, {}}});
+        hmm::solve(device, hmm::InferenceRequest{hmm::Task::path, prepared, store.view(), {paths, {}}});
         return paths;
     };
     return problem(model, sequences, solver(method), solver(engine, states_from_0));
@@ -101,9 +101,9 @@ Problem baum_welch(const Hmm& model, const Sequences& sequences) {
         return Method<decltype(device)>::baum_welch(device, model, sequences);
     };
     const auto engine = [model = for_engine(model), store = for_engine(sequences)](auto& device) {
-        hmm::Options options;
+        hmm::TrainingOptions options;
         options.max_iter = 1;
-        return hmm::train(device, {model, store.view(), options, {}});
+        return hmm::solve(device, hmm::TrainingRequest{model, store.view(), options, {}});
     };
     return problem(model, sequences, solver(method, probabilities), solver(engine, probabilities));
 }

@@ -3,7 +3,7 @@
 
 #include "core/gpu.cuh"
 #include "hmm/emission.hpp"
-#include "hmm/prepared_model.hpp"
+#include "hmm/model_tables.hpp"
 #include "hmm/slabs.hpp"
 #include "hmm/teams.cuh"
 
@@ -40,7 +40,7 @@ struct GpuKernels {
     };
 
     static Budget& budget() { return gpu_budget(); }
-    static std::size_t stride(const PreparedModel& model) { return model.model().states; }
+    static std::size_t stride(const ModelTables& model) { return model.model().states; }
     static SlabLimits slab_limits(const PassSize& size);
 
     static void for_shares(Gpu& gpu, std::size_t /*count*/, FunctionRef<void(Gpu&, std::size_t)> body) {

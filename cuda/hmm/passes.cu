@@ -1,5 +1,7 @@
 #include "hmm/device_passes.hpp"
+#include "hmm/inference.hpp"
 #include "hmm/kernels.cuh"
+#include "hmm/training.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -72,9 +74,12 @@ void GpuKernels::trace(Gpu& gpu, const Trace& trace) {
     gpu.wait();
 }
 
-Backend::Backend(Gpu& gpu)
-    : host_(gpu.host()), open_([&gpu](const Evidence& evidence, const Outputs& outputs) {
-          return std::make_unique<DevicePasses<GpuKernels>>(gpu, evidence, outputs);
-      }) {}
+InferenceResult solve(Gpu& gpu, const InferenceRequest& request) {
+    return infer(gpu.host(), passes_on<GpuKernels>(gpu), request);
+}
+
+Model solve(Gpu& gpu, const TrainingRequest& request) {
+    return train(gpu.host(), passes_on<GpuKernels>(gpu), request);
+}
 
 }  // namespace shoal::hmm

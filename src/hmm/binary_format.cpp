@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "core/error.hpp"
-#include "hmm/formats.hpp"
+#include "hmm/model.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -49,7 +49,8 @@ public:
     }
 
     void names(const Names& names) {
-        for (const std::string& name : names) {
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            const std::string_view name = names[i];
             number(static_cast<std::uint32_t>(name.size()));
             std::ranges::copy(name, grow(name.size()));
         }
@@ -67,9 +68,7 @@ private:
 };
 
 std::size_t bytes_of(const Names& names) {
-    std::size_t bytes = 0;
-    for (const std::string& name : names) bytes += sizeof(std::uint32_t) + name.size();
-    return bytes;
+    return names.size() * sizeof(std::uint32_t) + names.text_bytes();
 }
 
 [[noreturn]] void reject(std::string_view why, std::string hint = {}) {
@@ -102,7 +101,7 @@ public:
 
     Names names(std::size_t count) {
         Names names;
-        while (names.size() < count) names.emplace_back(take(number<std::uint32_t>()));
+        while (names.size() < count) names.push_back(take(number<std::uint32_t>()));
         return names;
     }
 

@@ -1,5 +1,7 @@
 #include "hmm/cpu_simd.hpp"
 #include "hmm/device_passes.hpp"
+#include "hmm/inference.hpp"
+#include "hmm/training.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -57,7 +59,7 @@ struct CpuKernels {
 
     static Budget& budget() { return host_budget(); }
     // Of a slab's rows.
-    static std::size_t stride(const PreparedModel& model) { return model.stride(); }
+    static std::size_t stride(const ModelTables& model) { return model.stride(); }
 
     static SlabLimits slab_limits(const PassSize& size) {
         // Pieces side by side share their loads of the matrix, but threads need slabs too.
@@ -133,9 +135,12 @@ struct CpuKernels {
 
 }  // namespace
 
-Backend::Backend(Cpu& cpu)
-    : host_(cpu), open_([&cpu](const Evidence& evidence, const Outputs& outputs) {
-          return std::make_unique<DevicePasses<CpuKernels>>(cpu, evidence, outputs);
-      }) {}
+InferenceResult solve(Cpu& cpu, const InferenceRequest& request) {
+    return infer(cpu.host(), passes_on<CpuKernels>(cpu), request);
+}
+
+Model solve(Cpu& cpu, const TrainingRequest& request) {
+    return train(cpu.host(), passes_on<CpuKernels>(cpu), request);
+}
 
 }  // namespace shoal::hmm

@@ -1,4 +1,4 @@
-// The CPU's hot loops, in the widest instructions that it has. Rows have a PreparedModel's stride. All
+// The CPU's hot loops, in the widest instructions that it has. Rows have a ModelTables's stride. All
 // functions return early on a stop.
 #pragma once
 

@@ -42,7 +42,7 @@ class DevicePasses final : public Passes {
     using Output = typename Kernels::template Output<T>;
 
 public:
-    DevicePasses(Device& device, const Evidence& evidence, const Outputs& outputs)
+    DevicePasses(Device& device, const Evidence& evidence, const StepOutputs& outputs)
         : device_(device),
           evidence_(evidence),
           codes_(device.upload(evidence.sequences.codes)),
@@ -55,7 +55,7 @@ public:
 
     std::size_t pieces_at_once() const override { return Kernels::pieces_at_once; }
 
-    void use(PreparedModel& model) override {
+    void use(ModelTables& model) override {
         model_ = &model;
         transitions_ = {};
         symbols_ = {};
@@ -341,7 +341,7 @@ private:
     Output<double> probabilities_;
     std::size_t budget_;
 
-    PreparedModel* model_ = nullptr;
+    ModelTables* model_ = nullptr;
     std::array<std::array<UploadedTransitions, 2>, 3> transitions_;
     std::array<UploadedSymbols, 3> symbols_;
     Uploaded<double> parameters_;
@@ -351,5 +351,13 @@ private:
     std::mutex mutex_;
     std::vector<Workspace> workspaces_;
 };
+
+// Returns the OpenPasses of a device.
+template <class Kernels>
+auto passes_on(typename Kernels::Device& device) {
+    return [&device](const Evidence& evidence, const StepOutputs& outputs) -> std::unique_ptr<Passes> {
+        return std::make_unique<DevicePasses<Kernels>>(device, evidence, outputs);
+    };
+}
 
 }  // namespace shoal::hmm

@@ -9,44 +9,50 @@
 
 namespace shoal::hmm {
 
-Vector<double> infer(const Backend& backend, const Query& query) {
-    Job& job = backend.host().job();
-    const Model& model = query.model.model();
+InferenceResult infer(Cpu& host, OpenPasses open_passes, const InferenceRequest& request) {
+    Job& job = host.job();
+    const Model& model = request.model.model();
     job.enter("preparing the model and sequences");
-    const Evidence evidence(backend.host(), query.sequences, model);
-    const std::unique_ptr<Passes> passes = backend.open(evidence, query.outputs);
-    passes->use(query.model);
+    const Evidence evidence(host, request.sequences, model);
+    const std::unique_ptr<Passes> passes = open_passes(evidence, request.outputs);
+    passes->use(request.model.tables());
 
-    Verdicts verdicts(query.sequences.count());
+    Verdicts verdicts(request.sequences.count());
     const auto run_in = [&](Algebra algebra, FunctionRef<bool(std::size_t)> is_wanted) {
-        Run run(job, *passes, query.sequences, model.states, algebra, verdicts, is_wanted);
-        if (query.task == Task::likelihood) run.likelihood();
-        if (query.task == Task::path) run.decode();
-        if (query.task == Task::filter) run.filter();
-        if (query.task == Task::posterior) run.smooth([]() -> Counts* { return nullptr; });
+        Run run(job, *passes, request.sequences, model.states, algebra, verdicts, is_wanted);
+        if (request.task == Task::likelihood) run.likelihood();
+        if (request.task == Task::path) run.decode();
+        if (request.task == Task::filter) run.filter();
+        if (request.task == Task::posterior) run.smooth([]() -> Counts* { return nullptr; });
     };
     job.enter("sweeping sequences");
-    run_in(query.task == Task::path ? Algebra::max : Algebra::real, [](std::size_t /*i*/) { return true; });
+    run_in(request.task == Task::path ? Algebra::max : Algebra::real, [](std::size_t /*i*/) { return true; });
     if (std::ranges::any_of(verdicts.findings, needs_logarithms)) {
         job.enter("sweeping improbable sequences in logarithms");
         run_in(Algebra::log, [&](std::size_t i) { return needs_logarithms(verdicts.findings[i]); });
     }
     job.enter("collecting results");
     passes->deliver();
-    return std::move(verdicts.log_likelihoods);
+    return {std::move(verdicts.log_likelihoods)};
 }
 
-Cost estimate(const Query& query) {
-    const Model& model = query.model.model();
-    const std::size_t products = product_cost(model.states, query.model.edges());
-    const double sweeps = query.task == Task::posterior ? 2 : query.task == Task::path ? 1.5 : 1;
+Cost estimate(const InferenceRequest& request) {
+    const Model& model = request.model.model();
+    const std::size_t products = product_cost(model.states, request.model.tables().edges());
+    const double sweeps = request.task == Task::posterior ? 2 : request.task == Task::path ? 1.5 : 1;
     const std::size_t output_bytes =
-        query.outputs.path.size_bytes() + query.outputs.probabilities.size_bytes();
-    return sweep_cost(model, products, query.sequences, sweeps, output_bytes);
+        request.outputs.path.size_bytes() + request.outputs.probabilities.size_bytes();
+    return sweep_cost(model, products, request.sequences, sweeps, output_bytes);
 }
 
-double path_log_probability(Cpu& cpu, PreparedModel& prepared, const Sequences& sequence,
-                            std::span<const std::int32_t> path) {
+Cost estimate(const PathScoreRequest& request) {
+    return {.cpu_seconds = 2e-8 * static_cast<double>(request.path.size() + request.sequence.numbers.size())};
+}
+
+double solve(Cpu& cpu, const PathScoreRequest& request) {
+    ModelTables& prepared = request.model.tables();
+    const Sequences& sequence = request.sequence;
+    const std::span<const std::int32_t> path = request.path;
     const Model& model = prepared.model();
     const Evidence evidence(cpu, sequence, model);
     const Vector<double> gap_scores = evidence.gaps.scores(cpu, model);

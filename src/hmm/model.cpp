@@ -4,11 +4,10 @@
 #include <array>
 #include <cmath>
 #include <numeric>
-#include <unordered_set>
 
 #include "core/error.hpp"
 #include "hmm/gaussian.hpp"
-#include "hmm/json.hpp"
+#include "hmm/json_writer.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -97,14 +96,12 @@ void check_names(const Job& job, std::string_view field, const Names& names, std
         throw Error(sqlstate::array_subscript_error,
                     concat(field, " has size ", names.size(), ", but must have size ", expected));
     }
-    std::unordered_set<std::string_view, std::hash<std::string_view>, std::equal_to<>,
-                       BudgetAllocator<std::string_view>>
-        seen(names.size());
+    NameIndex seen(names);
     std::size_t bytes = 0;
     for (std::size_t i = 0; i < names.size(); ++i) {
-        job.check_stop();
         if (!is_utf8_text(names[i])) reject(concat(field, "[", i + 1, "] is not UTF-8 text"));
-        if (!seen.insert(names[i]).second) reject(concat(field, "[", i + 1, "] repeats \"", names[i], "\""));
+        if (!seen.add_next([&] { job.check_stop(); }))
+            reject(concat(field, "[", i + 1, "] repeats \"", names[i], "\""));
         bytes += json_string(names[i]).size() + 2;
         check_name_bytes(field, bytes);
     }
@@ -118,15 +115,8 @@ void set_categorical(const Job& job, Model& model, Fields& fields) {
     const std::size_t symbols = emission.shape[1];
     check_size(Family::categorical, model.states, symbols);
     model.emission = distributions(job, "emission", std::move(emission));
-    if (fields.symbols) {
-        model.symbols = *std::exchange(fields.symbols, std::nullopt);
-    } else {
-        model.symbols.reserve(symbols);
-        for (std::size_t code = 1; code <= symbols; ++code) {
-            job.check_stop();
-            model.symbols.push_back(to_text(code));
-        }
-    }
+    model.symbols =
+        fields.symbols ? *std::exchange(fields.symbols, std::nullopt) : Names::counting(symbols, job);
     check_names(job, "symbols", model.symbols, symbols);
     model.unknown_is_missing = parse_unknown(std::exchange(fields.unknown, std::nullopt).value_or("error"));
 }
@@ -278,6 +268,12 @@ std::string_view kind_of(Family family) {
     if (family == Family::categorical) return "categorical";
     if (family == Family::poisson) return "poisson";
     return family == Family::scores ? "scores" : "gaussian";
+}
+
+ObservationKind observation_kind(Family family) {
+    if (family == Family::categorical) return ObservationKind::symbol;
+    if (family == Family::poisson) return ObservationKind::counts;
+    return family == Family::scores ? ObservationKind::log_likelihoods : ObservationKind::numbers;
 }
 
 void check_size(Family family, std::size_t states, std::size_t width) {

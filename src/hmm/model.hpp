@@ -10,6 +10,7 @@
 
 #include "core/job.hpp"
 #include "core/memory.hpp"
+#include "hmm/names.hpp"
 
 namespace shoal::hmm {
 
@@ -20,8 +21,15 @@ inline constexpr std::size_t max_numbers = std::size_t{1} << 25;
 // The values are part of the stored form.
 enum class Family : std::uint8_t { categorical = 1, diagonal_gaussian, full_gaussian, poisson, scores };
 
-// In UTF-8.
-using Names = Vector<std::string>;
+// What one step of a sequence consists of.
+enum class ObservationKind : std::uint8_t {
+    symbol,           // one code
+    numbers,          // finite numbers, any of which may be missing
+    counts,           // whole numbers from 0 to 2^63, any of which may be missing
+    log_likelihoods,  // one for each state, finite or -infinity, and all missing or none
+};
+
+ObservationKind observation_kind(Family family);
 
 // How the training that made a model ended.
 struct Fit {
@@ -100,5 +108,19 @@ void check_name_bytes(std::string_view field, std::size_t bytes);
 
 // Whether the value of the setting `unknown` is "missing".
 bool parse_unknown(std::string_view word);
+
+// A model has a binary and a text form, which docs/hmm.md describes. Both restore every bit. The readers
+// check all that they read, and throw Error.
+
+// The binary form is what tables store. Equal models have equal bytes, on every platform.
+Vector<char> to_binary(const Model& model, const Job& job = Job());
+Model from_binary(std::string_view bytes, const Job& job = Job());
+
+// With `ascii`, the JSON text has an escape for every other character.
+enum class Charset : std::uint8_t { utf8, ascii };
+
+// The text does not count against the memory limit, so that a model that could be stored can be dumped.
+std::string to_json(Model model, const Job& job = Job(), Charset charset = Charset::utf8);
+Model from_json(std::string_view text, const Job& job = Job());
 
 }  // namespace shoal::hmm

@@ -1,20 +1,13 @@
 // All that the algorithms ask of a device: passes over pieces of sequences that stay in its memory.
 #pragma once
 
-#include <functional>
 #include <memory>
 
-#include "core/gpu_access.hpp"
 #include "hmm/evidence.hpp"
-#include "hmm/prepared_model.hpp"
+#include "hmm/hmm.hpp"
+#include "hmm/model_tables.hpp"
 
 namespace shoal::hmm {
-
-// Where passes put what they find for each step, in host memory. It is there after deliver().
-struct Outputs {
-    std::span<std::int32_t> path;     // states count from 1
-    std::span<double> probabilities;  // by step and state
-};
 
 // The expectations that training needs.
 struct Counts {
@@ -49,14 +42,14 @@ public:
     virtual std::size_t pieces_at_once() const = 0;
 
     // The model of the passes that follow, which must outlive them.
-    virtual void use(PreparedModel& model) = 0;
+    virtual void use(ModelTables& model) = 0;
 
     // Keeps nothing of the steps.
     virtual Swept sweep(Algebra algebra, Direction direction, std::span<const Piece> pieces,
                         const Boundaries& entries) = 0;
-    // Outputs the path.
+    // StepOutputs the path.
     virtual Swept decode(std::span<const Piece> pieces, const Boundaries& entries) = 0;
-    // Outputs the probabilities given the steps so far.
+    // StepOutputs the probabilities given the steps so far.
     virtual Swept filter(Algebra algebra, std::span<const Piece> pieces, const Boundaries& entries) = 0;
     // Adds to `counts`, or without them outputs the probabilities given all steps.
     virtual Swept smooth(Algebra algebra, std::span<const Piece> pieces, const Boundaries& forward_entries,
@@ -65,21 +58,8 @@ public:
     virtual void deliver() = 0;
 };
 
-// A device as the algorithms see it. Either kind converts, so that they are compiled once for both.
-class Backend {
-public:
-    Backend(Cpu& cpu);
-    Backend(Gpu& gpu);
-
-    Cpu& host() const { return host_; }
-    // The evidence must outlive the result.
-    std::unique_ptr<Passes> open(const Evidence& evidence, const Outputs& outputs = {}) const {
-        return open_(evidence, outputs);
-    }
-
-private:
-    Cpu& host_;
-    std::function<std::unique_ptr<Passes>(const Evidence&, const Outputs&)> open_;
-};
+// Uploads sequences to a device. The algorithms reach a device only through this, so they are compiled once
+// for both. The evidence must outlive the result.
+using OpenPasses = FunctionRef<std::unique_ptr<Passes>(const Evidence&, const StepOutputs&)>;
 
 }  // namespace shoal::hmm

@@ -1,4 +1,4 @@
-#include "hmm/sample.hpp"
+#include "hmm/hmm.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -72,20 +72,26 @@ private:
 
 }  // namespace
 
-void draw_sample(const Job& job, const Model& model, std::int64_t seed, const Sample& sample) {
-    Random random(static_cast<std::uint64_t>(seed));
+Cost estimate(const SampleRequest& request) {
+    return {.cpu_seconds = 5e-8 * static_cast<double>(request.path.size() + request.numbers.size())};
+}
+
+void solve(Cpu& cpu, const SampleRequest& request) {
+    const Job& job = cpu.job();
+    const Model& model = request.model;
+    Random random(static_cast<std::uint64_t>(request.seed));
     const RowSampler start(job, model.start, model.states);
     const RowSampler transition(job, model.transition, model.states);
     const RowSampler emission(job, model.emission, model.symbols.size());
     NumberSampler numbers(job, model);
-    for (std::size_t step = 0, state = 0; step < sample.path.size(); ++step) {
+    for (std::size_t step = 0, state = 0; step < request.path.size(); ++step) {
         job.check_stop();
         state = step == 0 ? start.draw(random, 0) : transition.draw(random, state);
-        sample.path[step] = static_cast<std::int32_t>(state + 1);
-        if (!sample.codes.empty())
-            sample.codes[step] = static_cast<std::int32_t>(emission.draw(random, state) + 1);
-        if (!sample.numbers.empty()) {
-            numbers.draw(random, state, sample.numbers.subspan(step * model.dimensions, model.dimensions));
+        request.path[step] = static_cast<std::int32_t>(state + 1);
+        if (!request.codes.empty())
+            request.codes[step] = static_cast<std::int32_t>(emission.draw(random, state) + 1);
+        if (!request.numbers.empty()) {
+            numbers.draw(random, state, request.numbers.subspan(step * model.dimensions, model.dimensions));
         }
     }
 }

@@ -123,7 +123,7 @@ Model uniform_model(Cpu& cpu, Model blank, const DataSummary& data) {
 }
 
 Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataSummary& data,
-                   const Options& options, int attempt) {
+                   const TrainingOptions& options, int attempt) {
     const auto seed = static_cast<std::uint64_t>(options.seed);
     std::seed_seq seeds{seed, seed >> 32U, static_cast<std::uint64_t>(attempt)};
     Random random(seeds);

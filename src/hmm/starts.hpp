@@ -11,7 +11,7 @@ Model uniform_model(Cpu& cpu, Model blank, const DataSummary& data);
 // Makes the states of a uniform model differ widely. Near-uniform starts sit on a plateau that Baum-Welch
 // mistakes for a summit. Successive attempts alternate between kinds of start.
 Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataSummary& data,
-                   const Options& options, int attempt);
+                   const TrainingOptions& options, int attempt);
 
 // At most about `steps` steps, in stretches spread evenly over the sequences.
 SequenceStore sample_of(const Sequences& sequences, std::size_t dimensions, std::size_t steps);

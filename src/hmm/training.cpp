@@ -25,18 +25,8 @@ Model copy_of(const Cpu& cpu, const Model& model) {
     const auto copy = [&](const auto& values) { return shoal::copy_of(cpu, values); };
     const auto& [family, states, dimensions, state_names, symbols, unknown_is_missing, start, transition,
                  emission, means, covariances, rates, fit] = model;
-    return {family,
-            states,
-            dimensions,
-            copy(state_names),
-            copy(symbols),
-            unknown_is_missing,
-            copy(start),
-            copy(transition),
-            copy(emission),
-            copy(means),
-            copy(covariances),
-            copy(rates),
+    return {family,      states,           dimensions,     state_names, symbols,           unknown_is_missing,
+            copy(start), copy(transition), copy(emission), copy(means), copy(covariances), copy(rates),
             fit};
 }
 
@@ -49,13 +39,13 @@ Counts copy_of(const Cpu& cpu, const Counts& counts) {
 // Sequences that stay on the device from one update, and one start, to the next.
 class Trainer {
 public:
-    Trainer(const Backend& backend, const Sequences& sequences, const DataSummary& data, const Model& initial,
-            const Options& options)
-        : cpu_(backend.host()),
+    Trainer(Cpu& cpu, OpenPasses open_passes, const Sequences& sequences, const DataSummary& data,
+            const Model& initial, const TrainingOptions& options)
+        : cpu_(cpu),
           job_(cpu_.job()),
           evidence_(cpu_, sequences, initial),
           updater_(cpu_, evidence_, data, initial, options),
-          passes_(backend.open(evidence_)),
+          passes_(open_passes(evidence_, {})),
           states_(initial.states),
           verdicts_(sequences.count()),
           all_(run_in(Algebra::real, [](std::size_t /*i*/) { return true; })),
@@ -65,13 +55,12 @@ public:
         Fit fit{.log_likelihood = -infinity};
         for (;; ++fit.iterations) {
             job_.enter(phase, fit.iterations, std::size_t{1} + max_updates);
-            PreparedModel prepared(std::move(model));
+            ModelTables prepared(model);
             std::optional<Counts> counts;
             const double before =
                 std::exchange(fit.log_likelihood,
                               fit.iterations < max_updates ? expect(prepared, counts) : score(prepared));
             fit.converged = fit.log_likelihood - before < least_gain_;
-            model = std::move(prepared).release();
             if (fit.converged || !counts) break;
             model = updater_.update(std::move(model), *counts);
         }
@@ -112,7 +101,7 @@ private:
 
     bool is_any_faint() const { return std::ranges::any_of(verdicts_.findings, needs_logarithms); }
 
-    double score(PreparedModel& model) {
+    double score(ModelTables& model) {
         passes_->use(model);
         all_.likelihood();
         if (is_any_faint()) {
@@ -124,7 +113,7 @@ private:
     }
 
     // The E step.
-    double expect(PreparedModel& model, std::optional<Counts>& counts) {
+    double expect(ModelTables& model, std::optional<Counts>& counts) {
         passes_->use(model);
         const auto empty_counts = [&] {
             counts.reset();
@@ -182,12 +171,11 @@ double log_likelihood_of(const Model& fitted) {
 }
 
 // The most promising of the seeded starts, best first.
-std::vector<Model> screen_starts(const Backend& backend, const Training& training, const DataSummary& data,
-                                 const Model& uniform) {
-    Cpu& cpu = backend.host();
-    const Options& options = training.options;
-    const SequenceStore sample = sample_of(training.sequences, uniform.dimensions, screening_steps(uniform));
-    Trainer trainer(backend, sample.view(), data, uniform, options);
+std::vector<Model> screen_starts(Cpu& cpu, OpenPasses open_passes, const TrainingRequest& request,
+                                 const DataSummary& data, const Model& uniform) {
+    const TrainingOptions& options = request.options;
+    const SequenceStore sample = sample_of(request.sequences, uniform.dimensions, screening_steps(uniform));
+    Trainer trainer(cpu, open_passes, sample.view(), data, uniform, options);
     std::vector<Model> best;
     for (int attempt = 0; attempt < options.restarts; ++attempt) {
         Model start = random_start(cpu, copy_of(cpu, uniform), sample.view(), data, options, attempt);
@@ -202,33 +190,32 @@ std::vector<Model> screen_starts(const Backend& backend, const Training& trainin
     return best;
 }
 
-Model fit(const Backend& backend, const Training& training) {
-    Cpu& cpu = backend.host();
-    Options options = training.options;
-    const Sequences& sequences = training.sequences;
-    const bool has_scores = training.model.family == Family::scores;
+Model fit(Cpu& cpu, OpenPasses open_passes, const TrainingRequest& request) {
+    TrainingOptions options = request.options;
+    const Sequences& sequences = request.sequences;
+    const bool has_scores = request.model.family == Family::scores;
     cpu.job().enter("summarising the observations");
-    const DataSummary data(cpu, has_scores ? Sequences{} : sequences, training.model.dimensions);
-    if (training.has_initial_model()) {
-        return Trainer(backend, sequences, data, training.model, options)
-            .baum_welch(copy_of(cpu, training.model), options.max_iter, "updating the model");
+    const DataSummary data(cpu, has_scores ? Sequences{} : sequences, request.model.dimensions);
+    if (request.has_initial_model()) {
+        return Trainer(cpu, open_passes, sequences, data, request.model, options)
+            .baum_welch(copy_of(cpu, request.model), options.max_iter, "updating the model");
     }
-    Model uniform = uniform_model(cpu, copy_of(cpu, training.model), data);
-    if (!training.labels.empty()) {
+    Model uniform = uniform_model(cpu, copy_of(cpu, request.model), data);
+    if (!request.labels.empty()) {
         options.pseudocount = options.pseudocount.value_or(labeled_pseudocount);
-        Trainer trainer(backend, sequences, data, uniform, options);
-        return trainer.fit_labels(std::move(uniform), training.labels);
+        Trainer trainer(cpu, open_passes, sequences, data, uniform, options);
+        return trainer.fit_labels(std::move(uniform), request.labels);
     }
-    std::vector<Model> starts = screen_starts(backend, training, data, uniform);
-    Trainer trainer(backend, sequences, data, uniform, options);
+    std::vector<Model> starts = screen_starts(cpu, open_passes, request, data, uniform);
+    Trainer trainer(cpu, open_passes, sequences, data, uniform, options);
     for (Model& model : starts)
         model = trainer.baum_welch(std::move(model), options.max_iter, "updating the model");
     return sort_states(cpu, std::move(*std::ranges::max_element(starts, {}, log_likelihood_of)));
 }
 
-void check(const Training& training) {
-    const Sequences& sequences = training.sequences;
-    if (training.options.fixed_emission && !training.has_initial_model()) {
+void check(const TrainingRequest& request) {
+    const Sequences& sequences = request.sequences;
+    if (request.options.fixed_emission && !request.has_initial_model()) {
         throw Error(sqlstate::invalid_parameter_value, "a fixed emission needs an initial model",
                     "Pass hmm_baum_welch a model in place of the number of states.");
     }
@@ -237,7 +224,7 @@ void check(const Training& training) {
         throw Error(sqlstate::data_exception, "there are no observations to train on");
     }
     const auto has_a_transition = [](std::size_t begin, std::size_t end) { return end - begin > 1; };
-    if (training.model.states > 1 &&
+    if (request.model.states > 1 &&
         std::ranges::adjacent_find(sequences.bounds, has_a_transition) == sequences.bounds.end()) {
         throw Error(sqlstate::data_exception, "no sequence has two steps, so transitions cannot be learned",
                     "Each row must hold a whole sequence. Make one with array_agg(value ORDER BY time) in a "
@@ -247,26 +234,26 @@ void check(const Training& training) {
 
 }  // namespace
 
-Model train(const Backend& backend, const Training& training) {
-    check(training);
-    return make_model(fields_of(fit(backend, training)), backend.host().job());
+Model train(Cpu& cpu, OpenPasses open_passes, const TrainingRequest& request) {
+    check(request);
+    return make_model(fields_of(fit(cpu, open_passes, request)), cpu.job());
 }
 
-Cost estimate(const Training& training) {
+Cost estimate(const TrainingRequest& request) {
     constexpr double sweeps_per_update = 3.5;
     constexpr std::int32_t usual_updates = 50;
-    const Model& model = training.model;
-    const Options& options = training.options;
-    double updates = training.labels.empty()
+    const Model& model = request.model;
+    const TrainingOptions& options = request.options;
+    double updates = request.labels.empty()
                          ? std::min(options.max_iter, options.tol > 0 ? usual_updates : options.max_iter)
                          : 0;
-    if (!training.has_initial_model()) {
-        const auto steps = static_cast<double>(training.sequences.steps() + 1);
+    if (!request.has_initial_model()) {
+        const auto steps = static_cast<double>(request.sequences.steps() + 1);
         updates *=
             finalists + options.restarts * std::min(1.0, static_cast<double>(screening_steps(model)) / steps);
     }
-    const std::size_t edges = training.has_initial_model() ? count_edges(model) : model.states * model.states;
-    return sweep_cost(model, product_cost(model.states, edges), training.sequences,
+    const std::size_t edges = request.has_initial_model() ? count_edges(model) : model.states * model.states;
+    return sweep_cost(model, product_cost(model.states, edges), request.sequences,
                       1 + sweeps_per_update * updates, 0);
 }
 

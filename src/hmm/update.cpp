@@ -63,7 +63,7 @@ DataSummary::DataSummary(Cpu& cpu, const Sequences& sequences, std::size_t dimen
 }
 
 Updater::Updater(Cpu& cpu, const Evidence& evidence, const DataSummary& data, const Model& initial,
-                 const Options& options)
+                 const TrainingOptions& options)
     : cpu_(cpu), evidence_(evidence), data_(data), options_(options), variance_floors_(data.variance) {
     const std::size_t n = initial.dimensions;
     for (double& floor : variance_floors_) floor *= variance_floor_share;

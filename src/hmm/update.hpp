@@ -1,7 +1,7 @@
 // From counts to the likeliest model: the M step of Baum-Welch, and all of fitting to labels.
 #pragma once
 
-#include "hmm/options.hpp"
+#include "hmm/hmm.hpp"
 #include "hmm/passes.hpp"
 
 namespace shoal::hmm {
@@ -19,7 +19,7 @@ struct DataSummary {
 class Updater {
 public:
     Updater(Cpu& cpu, const Evidence& evidence, const DataSummary& data, const Model& initial,
-            const Options& options);
+            const TrainingOptions& options);
 
     Counts empty_counts(const Model& model) const;
     // The counts must be of this model, and are used up.
@@ -33,7 +33,7 @@ private:
     Cpu& cpu_;
     const Evidence& evidence_;
     const DataSummary& data_;
-    Options options_;
+    TrainingOptions options_;
     Vector<double> variance_floors_;
 };
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/error.hpp"
-#include "hmm/formats.hpp"
+#include "hmm/model.hpp"
 
 namespace shoal::test {
 

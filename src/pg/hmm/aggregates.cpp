@@ -1,7 +1,7 @@
 // hmm_baum_welch and hmm_fit_labeled. Rows are only collected; the final function trains.
-#include "hmm/training.hpp"
 #include "pg/hmm/model_values.hpp"
 #include "pg/hmm/observations.hpp"
+#include "pg/hmm/training_options.hpp"
 #include "pg/input/number_array.hpp"
 #include "pg/server/call.hpp"
 #include "pg/server/memory_context.hpp"
@@ -55,20 +55,15 @@ private:
 };
 
 std::string_view json_of(Datum jsonb) {
-    return to_utf8(server([&] { return DatumGetCString(DirectFunctionCall1(jsonb_out, jsonb)); }));
+    return server([&] { return DatumGetCString(DirectFunctionCall1(jsonb_out, jsonb)); });
 }
 
 NullableDatum options_of(FunctionCallInfo fcinfo) {
     return PG_NARGS() > options_argument ? fcinfo->args[options_argument] : null_datum;
 }
 
-hmm::Options read_options(NullableDatum jsonb) {
-    if (jsonb.isnull) return {};
-    return quoting_utf8([&] { return hmm::parse_options(json_of(jsonb.value)); });
-}
-
 // The initial model, or what is known of the model before any row is read.
-hmm::Model outline(FunctionCallInfo fcinfo, Guide guide, const hmm::Options& options) {
+hmm::Model outline(FunctionCallInfo fcinfo, Guide guide, const hmm::TrainingOptions& options) {
     hmm::Model model;
     if (guide == Guide::initial_model) {
         model = read_model(text_view(required(fcinfo->args[guide_argument], "init")));
@@ -81,8 +76,7 @@ hmm::Model outline(FunctionCallInfo fcinfo, Guide guide, const hmm::Options& opt
                         "Leave them out: the initial model decides both.");
         }
     } else {
-        const Oid array_type = argument_type(fcinfo, obs_argument);
-        const ValueText elements(server([&] { return get_element_type(array_type); }), "obs");
+        const ValueText elements(element_type_of(fcinfo, obs_argument, "obs"), "obs");
         const bool is_measured = is_number_type(elements.base_type()) && !elements.is_integer();
         model.family = options.family(is_measured ? Family::diagonal_gaussian : Family::categorical);
     }
@@ -98,10 +92,10 @@ class TrainingRows {
 public:
     TrainingRows(FunctionCallInfo fcinfo, Guide guide)
         : guide_(guide),
-          options_(read_options(options_of(fcinfo))),
-          model_(outline(fcinfo, guide, options_)),
-          reader_(guide == Guide::initial_model ? ObservationReader(model_)
-                                                : ObservationReader(model_.family)) {}
+          options_(read_training_options(options_of(fcinfo))),
+          outline_(outline(fcinfo, guide, options_)),
+          init_(guide == Guide::initial_model ? prepare_model(std::exchange(outline_, {})) : nullptr),
+          reader_(init_ ? ObservationReader(*init_) : ObservationReader(outline_.family)) {}
 
     void add(FunctionCallInfo fcinfo) {
         const auto start = std::chrono::steady_clock::now();
@@ -117,17 +111,18 @@ public:
         current_statement(fcinfo).read_time += std::exchange(read_time_, {});
         if (guide_ != Guide::initial_model) {
             reader_.vocabulary().sort(sequences_.codes);
-            model_.symbols = reader_.vocabulary().names();
-            model_.dimensions = reader_.dimensions();
+            outline_.symbols = reader_.vocabulary().names();
+            outline_.dimensions = reader_.dimensions();
         }
         if (guide_ == Guide::labels) {
             label_names_.sort(labels_);
-            model_.state_names = label_names_.names();
-            model_.states = model_.state_names.size();
+            outline_.state_names = label_names_.names();
+            outline_.states = outline_.state_names.size();
         }
-        const hmm::Training training{model_, sequences_.view(), options_, labels_};
+        const hmm::TrainingRequest request{init_ ? init_->model() : outline_, sequences_.view(), options_,
+                                           labels_};
         const hmm::Model model =
-            call.run(hmm::estimate(training), [&](auto& device) { return hmm::train(device, training); });
+            call.run(hmm::estimate(request), [&](auto& device) { return hmm::solve(device, request); });
         if (!model.fit->converged) {
             call.notice_once(
                 "max_iter",
@@ -146,7 +141,7 @@ private:
         same_options_.check(options_of(fcinfo), row);
         if (guide_ == Guide::initial_model) same_init_.check(guide, row);
         if (guide_ == Guide::state_count &&
-            (guide.isnull || DatumGetInt32(guide.value) != static_cast<int>(model_.states))) {
+            (guide.isnull || DatumGetInt32(guide.value) != static_cast<int>(outline_.states))) {
             SameInEveryRow::reject_change("n_states", row);
         }
         if (PG_ARGISNULL(obs_argument)) return sequences_.close(0);
@@ -170,12 +165,13 @@ private:
             if (label.isnull) required(label, place_text("labels", array, position, row));
             labels_.push_back(label_names_.code_of(label.value));
         });
-        hmm::check_size(model_.family, label_names_.names().size(), 1);
+        hmm::check_size(outline_.family, label_names_.names().size(), 1);
     }
 
     Guide guide_;
-    hmm::Options options_;
-    hmm::Model model_;
+    hmm::TrainingOptions options_;
+    hmm::Model outline_;  // the family, sizes and names of a model that is trained without init
+    SharedPreparedModel init_;
     ObservationReader reader_;
     SameInEveryRow same_options_{"options", json_of};
     SameInEveryRow same_init_{"init", text_view};

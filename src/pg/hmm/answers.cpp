@@ -8,8 +8,8 @@ namespace shoal::pg {
 
 using hmm::Task;
 
-Vector<double> run_query(Call& call, const hmm::Query& query) {
-    return call.run(hmm::estimate(query), [&](auto& device) { return hmm::infer(device, query); });
+hmm::InferenceResult run_inference(Call& call, const hmm::InferenceRequest& request) {
+    return call.run(hmm::estimate(request), [&](auto& device) { return hmm::solve(device, request); });
 }
 
 ArrayType* allocate_result(Task task, std::size_t steps, std::size_t states) {
@@ -27,12 +27,13 @@ std::size_t output_bytes_per_step(Task task, std::size_t states) {
     return task == Task::path ? sizeof(std::int32_t) : states * sizeof(double);
 }
 
-Answers::Answers(Call& call, Task task, hmm::PreparedModel& model, hmm::SequenceStore sequences)
+Answers::Answers(Call& call, Task task, const hmm::PreparedModel& model, hmm::SequenceStore sequences)
     : task_(task), states_(model.model().states) {
     const std::size_t steps = sequences.bounds.back();
     if (task == Task::path) path_.resize(steps);
     if (task == Task::filter || task == Task::posterior) probabilities_.resize(steps * states_);
-    log_likelihoods_ = run_query(call, {task, model, sequences.view(), {path_, probabilities_}});
+    log_likelihoods_ =
+        run_inference(call, {task, model, sequences.view(), {path_, probabilities_}}).log_likelihoods;
     bounds_ = std::move(sequences.bounds);
 }
 

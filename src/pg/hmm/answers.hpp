@@ -1,12 +1,12 @@
 // Running a task on sequences, and giving its results to the server.
 #pragma once
 
-#include "hmm/inference.hpp"
+#include "hmm/hmm.hpp"
 #include "pg/server/call.hpp"
 
 namespace shoal::pg {
 
-Vector<double> run_query(Call& call, const hmm::Query& query);
+hmm::InferenceResult run_inference(Call& call, const hmm::InferenceRequest& request);
 
 // Room for the path or the probabilities of one sequence, as SQL returns them. Null for Task::likelihood.
 ArrayType* allocate_result(hmm::Task task, std::size_t steps, std::size_t states);
@@ -20,7 +20,7 @@ std::size_t output_bytes_per_step(hmm::Task task, std::size_t states);
 // The results for many sequences, kept until their rows are asked for.
 class Answers {
 public:
-    Answers(Call& call, hmm::Task task, hmm::PreparedModel& model, hmm::SequenceStore sequences);
+    Answers(Call& call, hmm::Task task, const hmm::PreparedModel& model, hmm::SequenceStore sequences);
 
     // As the function for one sequence returns it.
     NullableDatum of_sequence(std::size_t sequence) const;

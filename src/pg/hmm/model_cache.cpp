@@ -11,7 +11,7 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-constexpr std::size_t most_models = 1024;
+constexpr std::size_t most_models = 32768;
 
 bool is_key_of(const Vector<char>& key, std::span<const NullableDatum> values) {
     std::string_view rest(key.data(), key.size());
@@ -34,16 +34,16 @@ bool are_literals(FunctionCallInfo fcinfo, int first, int count) {
 
 // The session keeps its latest model of middling size, which takes longer to prepare than a few sequences
 // take to decode. It is known by its bytes alone: a TOAST pointer may come to mean another value.
-Prepared prepare(std::string_view bytes) {
+SharedPreparedModel prepare(std::string_view bytes) {
     constexpr std::size_t least_bytes = std::size_t{64} << 10;
     const std::size_t most_bytes = std::min(std::size_t{4} << 20, host_budget().limit() / 256);
     static struct {
         Vector<char> bytes;
-        Prepared model;
+        SharedPreparedModel model;
     } kept;
     if (kept.bytes.size() > most_bytes) kept = {};
     if (kept.model && bytes == std::string_view(kept.bytes.data(), kept.bytes.size())) return kept.model;
-    auto model = std::make_shared<hmm::PreparedModel>(read_model(bytes));
+    auto model = prepare_model(read_model(bytes));
     if (bytes.size() >= least_bytes && bytes.size() <= most_bytes)
         kept = {{bytes.begin(), bytes.end()}, model};
     return model;
@@ -55,7 +55,20 @@ ModelCache& ModelCache::of(FunctionCallInfo fcinfo) {
     return call_site_state(fcinfo, [] { return ModelCache(); });
 }
 
-const SharedModel& ModelCache::get(std::span<const NullableDatum> values, FunctionRef<Prepared()> make) {
+// Evicts models at random: those whose hashes follow the new one's. A join often goes round all models in
+// turn, and if they did not all fit, evicting the least recently used would then miss every time.
+void ModelCache::make_room(std::size_t hash) {
+    latest_ = nullptr;
+    const auto is_full = [&] {
+        return by_hash_.size() >= most_models || host_budget().used() > host_budget().limit() / 4;
+    };
+    for (auto victim = by_hash_.lower_bound(hash); !by_hash_.empty() && is_full();) {
+        victim = by_hash_.erase(victim == by_hash_.end() ? by_hash_.begin() : victim);
+    }
+}
+
+const SharedModel& ModelCache::get(std::span<const NullableDatum> values,
+                                   FunctionRef<SharedPreparedModel()> make) {
     if (latest_ != nullptr && is_key_of(latest_->key, values)) return latest_->model;
     Vector<char> key;
     for (const NullableDatum value : values) {
@@ -66,8 +79,9 @@ const SharedModel& ModelCache::get(std::span<const NullableDatum> values, Functi
     for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
         if (entry->second.key == key) return (latest_ = &entry->second)->model;
     }
-    if (by_hash_.size() >= most_models || host_budget().used() > host_budget().limit() / 4) *this = {};
-    latest_ = &by_hash_.emplace(hash, Entry{std::move(key), std::make_shared<LoadedModel>(make())})->second;
+    make_room(hash);
+    SharedModel model = std::allocate_shared<LoadedModel>(BudgetAllocator<char>(), make());
+    latest_ = &by_hash_.emplace(hash, Entry{std::move(key), std::move(model)})->second;
     return latest_->model;
 }
 
@@ -86,7 +100,7 @@ LoadedModel& model_argument(FunctionCallInfo fcinfo, int first, int count) {
         fields.start = read_tensor(PG_GETARG_DATUM(first), "start");
         fields.transition = read_tensor(PG_GETARG_DATUM(first + 1), "transition");
         fields.emission = read_tensor(PG_GETARG_DATUM(first + 2), "emission");
-        return std::make_shared<hmm::PreparedModel>(checked_model(std::move(fields)));
+        return prepare_model(checked_model(std::move(fields)));
     });
 }
 

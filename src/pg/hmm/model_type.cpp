@@ -1,13 +1,15 @@
 // The type hmm_model: its text and binary forms, its constructors and hmm_parameters.
 // These make no Call, so that reading or printing a model leaves shoal_last_run() as it was.
 #include <algorithm>
+#include <numeric>
 
-#include "hmm/formats.hpp"
+#include "hmm/hmm.hpp"
 #include "pg/hmm/model_cache.hpp"
 #include "pg/server/settings.hpp"
 
 extern "C" {
 #include "libpq/pqformat.h"
+#include "mb/pg_wchar.h"
 }
 
 namespace shoal::pg {
@@ -21,7 +23,7 @@ std::optional<hmm::Names> read_names(NullableDatum argument, const char* name) {
     hmm::Names names;
     for_elements(array, [&](std::size_t position, NullableDatum element) {
         if (element.isnull) required(element, place_text(name, array, position, {}));
-        names.emplace_back(text_of(element.value));
+        names.push_back(text_of(element.value));
     });
     return names;
 }
@@ -47,18 +49,16 @@ Datum construct(FunctionCallInfo fcinfo, std::string_view kind,
 
 NullableDatum column(const std::optional<hmm::Tensor>& tensor) {
     if (!tensor) return null_datum;
-    const std::vector<std::size_t>& shape = tensor->shape;
-    ArrayType* array = shape.size() == 1 ? allocate_array(FLOAT8OID, sizeof(double), {shape[0]})
-                       : shape.size() == 2
-                           ? allocate_array(FLOAT8OID, sizeof(double), {shape[0], shape[1]})
-                           : allocate_array(FLOAT8OID, sizeof(double), {shape[0], shape[1], shape[2]});
+    ArrayType* array = allocate_array(FLOAT8OID, sizeof(double), tensor->shape);
     std::ranges::copy(tensor->values, elements_of<double>(array));
     return not_null(PointerGetDatum(array));
 }
 
 NullableDatum column(const std::optional<hmm::Names>& names) {
     if (!names) return null_datum;
-    return not_null(name_array(*names, names->size(), [](std::size_t i) { return std::optional(i); }));
+    Vector<std::int32_t> codes(names->size());
+    std::iota(codes.begin(), codes.end(), 1);
+    return not_null(PointerGetDatum(name_array(*names, codes)));
 }
 
 NullableDatum column(const std::optional<std::string>& word) {
@@ -80,11 +80,14 @@ SHOAL_FUNCTION(hmm_model_in) {
 SHOAL_FUNCTION(hmm_model_out) {
     apply_memory_limit();
     const std::string_view bytes = text_view(PG_GETARG_DATUM(0));
+    // A name may hold characters that the database's encoding lacks. SQL_ASCII passes any bytes on.
+    const bool holds_utf8 = GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
+    const hmm::Charset charset = holds_utf8 ? hmm::Charset::utf8 : hmm::Charset::ascii;
     std::string json;
     handle_model(bytes.size(),
-                 [&](const Job& job) { json = hmm::to_json(hmm::from_binary(bytes, job), job); });
-    const std::string_view text = from_utf8(json);
-    return server([&] { return CStringGetDatum(pnstrdup(text.data(), text.size())); });
+                 [&](const Job& job) { json = hmm::to_json(hmm::from_binary(bytes, job), job, charset); });
+    check_result_bytes(json.size());
+    return server([&] { return CStringGetDatum(pnstrdup(json.data(), json.size())); });
 }
 
 SHOAL_FUNCTION(hmm_model_recv) {

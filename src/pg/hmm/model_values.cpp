@@ -1,6 +1,5 @@
 #include "pg/hmm/model_values.hpp"
 
-#include "hmm/formats.hpp"
 #include "pg/hmm/observations.hpp"
 #include "pg/input/number_array.hpp"
 #include "pg/server/engine_thread.hpp"
@@ -47,6 +46,14 @@ hmm::Model read_model(std::string_view bytes) {
     hmm::Model model;
     handle_model(bytes.size(), [&](const Job& job) { model = hmm::from_binary(bytes, job); });
     return model;
+}
+
+SharedPreparedModel prepare_model(hmm::Model model) {
+    SharedPreparedModel prepared;
+    handle_model(model.symbols.text_bytes(), [&](const Job& job) {
+        prepared = std::allocate_shared<hmm::PreparedModel>(BudgetAllocator<char>(), std::move(model), job);
+    });
+    return prepared;
 }
 
 std::string_view identity_of(Datum value) {

@@ -1,10 +1,12 @@
-// Between the server's values and a model.
+// Converts between the server's values and models.
 #pragma once
 
-#include "hmm/model.hpp"
+#include "hmm/hmm.hpp"
 #include "pg/server/datum.hpp"
 
 namespace shoal::pg {
+
+using SharedPreparedModel = std::shared_ptr<const hmm::PreparedModel>;
 
 // Runs engine code that reads, checks or writes about that many bytes of a model. Where that may take long,
 // it runs on a thread, so that a cancel is served.
@@ -16,9 +18,10 @@ hmm::Tensor read_tensor(Datum array, std::string_view name);
 hmm::Model checked_model(hmm::Fields fields);
 Datum model_datum(const hmm::Model& model);
 hmm::Model read_model(std::string_view bytes);
+SharedPreparedModel prepare_model(hmm::Model model);
 
-// Bytes that stand for a value: its TOAST pointer if it has one, else itself, compressed or not. Each says
-// its own length, so several can be strung together.
+// Returns bytes that identify a value: its TOAST pointer if it has one, and otherwise the value as it is
+// stored. These bytes include their own length, so several can be joined into one key.
 std::string_view identity_of(Datum value);
 
 }  // namespace shoal::pg

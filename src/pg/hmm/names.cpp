@@ -1,12 +1,14 @@
 #include "pg/hmm/names.hpp"
 
-#include <memory>
+#include <utility>
 
-#include "hmm/json.hpp"
 #include "pg/input/number_array.hpp"
 
 extern "C" {
 #include "mb/pg_wchar.h"
+#include "pgtime.h"
+#include "utils/bytea.h"
+#include "utils/float.h"
 }
 
 namespace shoal::pg {
@@ -16,6 +18,27 @@ std::string_view converted(std::string_view text, char* (*convert)(const char*, 
     if (GetDatabaseEncoding() == PG_UTF8) return text;
     const char* result = server([&] { return convert(text.data(), static_cast<int>(text.size()), PG_UTF8); });
     return result == text.data() ? text : result;
+}
+
+// Overrides the variable behind one of the server's settings until the end of the scope.
+template <class T>
+class Override {
+public:
+    Override(T& variable, std::type_identity_t<T> value)
+        : variable_(variable), before_(std::exchange(variable, value)) {}
+    Override(const Override&) = delete;
+    Override& operator=(const Override&) = delete;
+    ~Override() { variable_ = before_; }
+
+private:
+    T& variable_;
+    T before_;
+};
+
+void reject_pseudo_type(Oid type, std::string_view argument_name) {
+    if (type == RECORDOID || server([&] { return get_typtype(type); }) != TYPTYPE_PSEUDO) return;
+    throw Error(sqlstate::datatype_mismatch, concat(argument_name, " cannot be of type ", type_name(type)),
+                "Cast it to a definite type, such as with ::text::float8[].");
 }
 
 }  // namespace
@@ -28,48 +51,47 @@ std::string_view from_utf8(std::string_view text) {
     return converted(text, pg_any_to_server);
 }
 
-Datum name_array(const hmm::Names& names, std::size_t count,
-                 FunctionRef<std::optional<std::size_t>(std::size_t)> index) {
-    Vector<Datum> texts(names.size(), 0);
-    Vector<Datum> elements(count);
-    const auto nulls = std::make_unique<bool[]>(count);
-    std::size_t bytes = ARR_OVERHEAD_WITHNULLS(1, count);
-    for (std::size_t i = 0; i < count; ++i) {
-        check_for_interrupts();
-        const std::optional<std::size_t> name = index(i);
-        nulls[i] = !name;
-        if (!name) continue;
-        if (texts[*name] == 0) texts[*name] = text_datum(from_utf8(names[*name]));
-        elements[i] = texts[*name];
-        bytes += INTALIGN(VARSIZE(DatumGetPointer(elements[i])));
+ArrayType* name_array(const hmm::Names& names, std::span<const std::int32_t> codes) {
+    if (GetDatabaseEncoding() == PG_UTF8) {
+        return text_array(codes.size(), [&](std::size_t i) {
+            return codes[i] == hmm::missing_code ? std::nullopt : std::optional(names[codes[i] - 1]);
+        });
     }
-    if (bytes > MaxAllocSize) {
-        throw Error(sqlstate::program_limit_exceeded,
-                    concat("a result of ", size_text(bytes), " is larger than an array can be"));
-    }
-    int length = static_cast<int>(count);
-    int lower_bound = 1;
-    return server([&] {
-        return PointerGetDatum(construct_md_array(elements.data(), nulls.get(), 1, &length, &lower_bound,
-                                                  TEXTOID, -1, false, TYPALIGN_INT));
+    // Each name is converted once, and only if it is used, because the encoding may lack others.
+    Vector<std::optional<std::string_view>> by_code(names.size() + 1, std::nullopt);
+    return text_array(codes.size(), [&](std::size_t i) {
+        std::optional<std::string_view>& name = by_code[codes[i]];
+        if (!name && codes[i] != hmm::missing_code) name = from_utf8(names[codes[i] - 1]);
+        return name;
     });
+}
+
+Oid element_type_of(FunctionCallInfo fcinfo, int argument, std::string_view argument_name) {
+    const Oid array_type = argument_type(fcinfo, argument);
+    const Oid element_type = server([&] { return get_element_type(array_type); });
+    if (element_type == InvalidOid) reject_pseudo_type(array_type, argument_name);
+    return element_type;
 }
 
 ValueText::ValueText(Oid type, std::string_view argument_name)
     : type_(server([&] { return getBaseType(type); })) {
+    reject_pseudo_type(type_, argument_name);
     server([&] {
         bool ignored = false;
         get_type_category_preferred(type_, &category_, &ignored);
         getTypeOutputInfo(type_, &output_function_, &ignored);
         is_by_value_ = get_typbyval(type_);
     });
-    if (is_number_type(type_) || is_string() || category_ == TYPCATEGORY_ENUM || type_ == BOOLOID ||
-        type_ == CHAROID) {
-        return;
-    }
-    throw Error(sqlstate::datatype_mismatch,
-                concat(argument_name, " cannot hold values of type ", type_name(type)),
-                "Cast them to text or to a number.");
+}
+
+char* ValueText::print(Datum value) const {
+    static pg_tz* const utc = server([] { return pg_tzset("GMT"); });
+    const Override date_style(DateStyle, USE_ISO_DATES);
+    const Override interval_style(IntervalStyle, INTSTYLE_POSTGRES);
+    const Override time_zone(session_timezone, utc);
+    const Override float_digits(extra_float_digits, 1);
+    const Override bytea_format(bytea_output, BYTEA_OUTPUT_HEX);
+    return server([&] { return OidOutputFunctionCall(output_function_, value); });
 }
 
 std::string_view ValueText::operator()(Datum value) {
@@ -79,9 +101,9 @@ std::string_view ValueText::operator()(Datum value) {
 std::string_view ValueText::as_written(Datum value) {
     if (type_ == TEXTOID || type_ == VARCHAROID) return to_utf8(text_view(value));
     if (type_ == BOOLOID) return DatumGetBool(value) ? "true" : "false";
-    // The server's own text for these depends on a setting.
+    // Adding 0 turns -0 into 0.
     if (type_ == FLOAT4OID || type_ == FLOAT8OID) return text_ = to_text(number_of(value, type_) + 0.0);
-    char* output = server([&] { return OidOutputFunctionCall(output_function_, value); });
+    char* output = print(value);
     text_ = to_utf8(output);
     pfree(output);
     if (type_ == BPCHAROID) text_.erase(text_.find_last_not_of(' ') + 1);

@@ -1,16 +1,16 @@
-// Between the server's values and the names in a model, which are UTF-8 whatever the database's encoding.
+// Converts between the server's values and the names in a model, which are UTF-8 in every database.
 #pragma once
 
-#include "hmm/model.hpp"
+#include "hmm/hmm.hpp"
 #include "pg/server/array.hpp"
 
 namespace shoal::pg {
 
-// Each result is its argument or lies in the current memory context.
+// These return their argument, or a converted copy in the current memory context.
 std::string_view to_utf8(std::string_view text);
 std::string_view from_utf8(std::string_view text);
 
-// Runs engine code whose errors may quote UTF-8 text.
+// Runs engine code whose errors may quote UTF-8 text, and converts their messages.
 template <class Body>
 auto quoting_utf8(const Body& body) {
     try {
@@ -21,27 +21,32 @@ auto quoting_utf8(const Body& body) {
     }
 }
 
-// A text[] of `count` elements: names[index(i)], or NULL where there is no index.
-Datum name_array(const hmm::Names& names, std::size_t count,
-                 FunctionRef<std::optional<std::size_t>(std::size_t)> index);
+// Makes a text[] of the names that have these codes. A missing code gives NULL.
+ArrayType* name_array(const hmm::Names& names, std::span<const std::int32_t> codes);
 
-// The text by which values of one type are matched to symbols and name states: that of their cast to text.
+// Returns the type of the elements of an array argument.
+Oid element_type_of(FunctionCallInfo fcinfo, int argument, std::string_view argument_name);
+
+// Prints values of one type as the text by which they name symbols and states. That is their cast to text,
+// under the default settings for dates and numbers and in UTC, so that a model serves every session.
 class ValueText {
 public:
-    // Throws for a type that is no number, string, enum or boolean.
+    // Throws for a pseudo-type, such as that of the arrays in pg_stats.
     ValueText(Oid type, std::string_view argument_name);
 
-    // In UTF-8, until the next call. A numeric loses its trailing zeros.
+    // These return UTF-8 text that lasts until the next call. The first drops a numeric's trailing zeros.
     std::string_view operator()(Datum value);
     std::string_view as_written(Datum value);
 
     Oid base_type() const { return type_; }
     bool is_integer() const { return type_ == INT2OID || type_ == INT4OID || type_ == INT8OID; }
     bool is_string() const { return category_ == TYPCATEGORY_STRING; }
-    // Whether equal text follows from an equal Datum.
+    // Returns true if equal Datums have equal text.
     bool is_by_value() const { return is_by_value_; }
 
 private:
+    char* print(Datum value) const;
+
     Oid type_;
     char category_ = 0;
     bool is_by_value_ = false;

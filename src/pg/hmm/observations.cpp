@@ -10,6 +10,7 @@ namespace shoal::pg {
 namespace {
 
 using hmm::Family;
+using hmm::ObservationKind;
 
 std::string row_text(RowNumber row) {
     return row ? concat(" in row ", *row + 1) : "";
@@ -28,11 +29,11 @@ std::string place_text(std::string_view name, ArrayType* array, std::size_t posi
     return concat(name, subscripts, row_text(row));
 }
 
-ObservationReader::ObservationReader(const hmm::Model& model)
-    : family_(model.family),
-      dimensions_(model.dimensions),
-      unknown_is_missing_(model.unknown_is_missing),
-      vocabulary_("obs", model.symbols) {}
+ObservationReader::ObservationReader(const hmm::PreparedModel& model)
+    : family_(model.model().family),
+      dimensions_(model.model().dimensions),
+      unknown_is_missing_(model.model().unknown_is_missing),
+      vocabulary_("obs", model.symbols()) {}
 
 ObservationReader::ObservationReader(Family family) : family_(family), vocabulary_("obs") {}
 
@@ -65,7 +66,7 @@ void ObservationReader::add_step(NullableDatum value, Oid type, bool is_array, R
         require_list(array, concat("obs", row_text(row)));
         check_width(size_of(array), row);
         add_elements(array, row, store);
-    } else if (family_ == Family::categorical) {
+    } else if (kind_ == ObservationKind::symbol) {
         if (!value.isnull) vocabulary_.set_type(type);
         store.codes.push_back(code_of(value, place));
     } else if (value.isnull) {
@@ -81,7 +82,7 @@ void ObservationReader::add_step(NullableDatum value, Oid type, bool is_array, R
 
 // The array's own elements, if they are already valid codes.
 std::optional<std::span<const std::int32_t>> ObservationReader::as_codes(ArrayType* array) const {
-    if (family_ != Family::categorical || !vocabulary_.is_counting()) return std::nullopt;
+    if (kind_ != ObservationKind::symbol || !vocabulary_.is_counting()) return std::nullopt;
     if (ARR_ELEMTYPE(array) != INT4OID || ARR_NDIM(array) != 1 || ARR_HASNULL(array)) return std::nullopt;
     const std::span<const std::int32_t> codes(elements_of<std::int32_t>(array), ARR_DIMS(array)[0]);
     const auto symbols = static_cast<std::int32_t>(vocabulary_.names().size());
@@ -96,7 +97,7 @@ void ObservationReader::add_elements(ArrayType* array, RowNumber row, hmm::Seque
         std::ranges::copy_backward(*codes, store.codes.end());
         return;
     }
-    if (family_ == Family::categorical) {
+    if (kind_ == ObservationKind::symbol) {
         vocabulary_.set_type(ARR_ELEMTYPE(array));
         return for_elements(array, [&](std::size_t position, NullableDatum value) {
             store.codes.push_back(code_of(value, {array, position, row}));
@@ -116,13 +117,13 @@ void ObservationReader::add_elements(ArrayType* array, RowNumber row, hmm::Seque
         given.copy_to(numbers.data(), hmm::missing_number);
         for (std::size_t position = 0; position < size; ++position) {
             check_for_interrupts();
-            const bool is_plain = std::isfinite(numbers[position]) && family_ != Family::poisson;
+            const bool is_plain = std::isfinite(numbers[position]) && kind_ != ObservationKind::counts;
             if (!is_plain && !given.is_null(position))
                 check_number(numbers[position], {array, position, row});
         }
     }
-    for (std::size_t position = 0; position < size && family_ == Family::scores && ARR_HASNULL(array);
-         ++position) {
+    for (std::size_t position = 0;
+         position < size && kind_ == ObservationKind::log_likelihoods && ARR_HASNULL(array); ++position) {
         if (position % dimensions_ == 0 ||
             hmm::is_missing(numbers[position]) == hmm::is_missing(numbers[position - 1]))
             continue;
@@ -136,7 +137,7 @@ void ObservationReader::add_elements(ArrayType* array, RowNumber row, hmm::Seque
 std::int32_t ObservationReader::code_of(NullableDatum value, const Place& place) {
     if (value.isnull) return hmm::missing_code;
     const std::int32_t code = vocabulary_.code_of(value.value);
-    if (code != Vocabulary::unknown) return code;
+    if (code != hmm::unknown_code) return code;
     if (unknown_is_missing_) return hmm::missing_code;
     const std::string symbol(from_utf8(vocabulary_.text_of(value.value)));
     const std::size_t count = vocabulary_.names().size();
@@ -185,30 +186,30 @@ void ObservationReader::check_number(double number, const Place& place) const {
                     concat(place.text(), " is ", number, ", but must be ", rule),
                     std::isnan(number) ? "Use NULL for a missing value." : "");
     };
-    if (family_ == Family::scores) {
+    if (kind_ == ObservationKind::log_likelihoods) {
         if (!(number < infinity)) reject("finite or -Infinity");
     } else if (!std::isfinite(number)) {
         reject("finite");
-    } else if (family_ == Family::poisson &&
+    } else if (kind_ == ObservationKind::counts &&
                (number < 0 || number != std::floor(number) || number > largest_count)) {
         reject("a count");
     }
 }
 
 void ObservationReader::check_width(std::size_t width, RowNumber row) {
-    const bool is_categorical = family_ == Family::categorical;
-    if (dimensions_ == 0 && !is_categorical) {
+    const bool is_symbol = kind_ == ObservationKind::symbol;
+    if (dimensions_ == 0 && !is_symbol) {
         hmm::check_size(family_, 1, width);
         dimensions_ = width;
     }
-    const std::size_t expected = is_categorical ? 1 : dimensions_;
+    const std::size_t expected = is_symbol ? 1 : dimensions_;
     if (width == expected) return;
     throw Error(sqlstate::array_subscript_error,
                 concat("obs", row_text(row), " has ", width, width == 1 ? " value" : " values",
                        " for each step, but must have ", expected),
-                is_categorical ? "A row holds one sequence of symbols. For several numbers a step, use "
-                                 "Gaussian or Poisson emissions."
-                               : concat("A sequence of T steps is a T x ", expected, " array."));
+                is_symbol ? "A row holds one sequence of symbols. For several numbers a step, use "
+                            "Gaussian or Poisson emissions."
+                          : concat("A sequence of T steps is a T x ", expected, " array."));
 }
 
 }  // namespace shoal::pg

@@ -1,7 +1,7 @@
 // Reads observations as a model needs them, and refuses those that it cannot have emitted.
 #pragma once
 
-#include "hmm/sequences.hpp"
+#include "hmm/hmm.hpp"
 #include "pg/hmm/vocabulary.hpp"
 
 namespace shoal::pg {
@@ -14,7 +14,8 @@ std::string place_text(std::string_view name, ArrayType* array, std::size_t posi
 
 class ObservationReader {
 public:
-    explicit ObservationReader(const hmm::Model& model);
+    // The model must outlive the reader.
+    explicit ObservationReader(const hmm::PreparedModel& model);
     // For training without a model: the symbols, or the number of dimensions, are learned from the data.
     explicit ObservationReader(hmm::Family family);
 
@@ -46,6 +47,7 @@ private:
     void check_width(std::size_t width, RowNumber row);
 
     hmm::Family family_;
+    hmm::ObservationKind kind_ = hmm::observation_kind(family_);
     std::size_t dimensions_ = 0;
     bool unknown_is_missing_ = false;
     Vocabulary vocabulary_;

@@ -1,8 +1,8 @@
 // The functions that take or give one sequence a row.
-#include "hmm/sample.hpp"
 #include "pg/hmm/answers.hpp"
 #include "pg/hmm/model_cache.hpp"
 #include "pg/input/number_array.hpp"
+#include "pg/server/call.hpp"
 #include "pg/server/result_rows.hpp"
 
 namespace shoal::pg {
@@ -20,13 +20,14 @@ Datum answer_row(FunctionCallInfo fcinfo, Task task) {
 
     const std::size_t states = model.model().states;
     ArrayType* result = allocate_result(task, sequence.steps(), states);
-    hmm::Outputs outputs;
+    hmm::StepOutputs outputs;
     if (task == Task::path) {
         outputs.path = {elements_of<std::int32_t>(result), sequence.steps()};
     } else if (task != Task::likelihood) {
         outputs.probabilities = {elements_of<double>(result), sequence.steps() * states};
     }
-    const double log_likelihood = run_query(call, {task, *model.prepared, sequence, outputs})[0];
+    const double log_likelihood =
+        run_inference(call, {task, *model.prepared, sequence, outputs}).log_likelihoods[0];
     if (task == Task::likelihood) PG_RETURN_FLOAT8(log_likelihood);
     if (log_likelihood == -infinity) PG_RETURN_NULL();
     PG_RETURN_ARRAYTYPE_P(result);
@@ -46,6 +47,14 @@ Vector<std::int32_t> read_path(Datum path, std::size_t states, bool allow_nulls)
                            ", but the model's states are 1 to ", states));
     });
     return result;
+}
+
+// Returns the bytes that the shortest of these names takes in an array, or 0 if there is none.
+std::size_t least_element_bytes(const hmm::Names& names) {
+    if (names.empty()) return 0;
+    std::size_t shortest = names[0].size();
+    for (std::size_t i = 1; i < names.size(); ++i) shortest = std::min(shortest, names[i].size());
+    return text_element_bytes(shortest);
 }
 
 }  // namespace
@@ -77,9 +86,8 @@ SHOAL_FUNCTION(hmm_path_log_prob) {
                     concat("path has length ", path.size(), ", but obs has length ", sequence.steps()));
     }
     double result = 0;
-    call.run_on_cpu(2e-8 * static_cast<double>(path.size() + sequence.numbers.size()), [&](Cpu& cpu) {
-        result = hmm::path_log_probability(cpu, *model.prepared, sequence, path);
-    });
+    const hmm::PathScoreRequest request{*model.prepared, sequence, path};
+    call.run_on_cpu(hmm::estimate(request).cpu_seconds, [&](Cpu& cpu) { result = hmm::solve(cpu, request); });
     PG_RETURN_FLOAT8(result);
 }
 
@@ -87,12 +95,9 @@ SHOAL_FUNCTION(hmm_state_names) {
     const Call call(fcinfo);
     const hmm::Model& model = model_argument(fcinfo, 1).model();
     const Vector<std::int32_t> path = read_path(PG_GETARG_DATUM(0), model.states, true);
-    hmm::Names numbers;
-    while (model.state_names.empty() && numbers.size() < model.states)
-        numbers.push_back(to_text(numbers.size() + 1));
-    return name_array(numbers.empty() ? model.state_names : numbers, path.size(), [&](std::size_t step) {
-        return path[step] == 0 ? std::nullopt : std::optional<std::size_t>(path[step] - 1);
-    });
+    if (model.state_names.empty())
+        PG_RETURN_ARRAYTYPE_P(name_array(hmm::Names::counting(model.states), path));
+    PG_RETURN_ARRAYTYPE_P(name_array(model.state_names, path));
 }
 
 SHOAL_FUNCTION(hmm_segments) {
@@ -129,21 +134,33 @@ SHOAL_FUNCTION(hmm_sample) {
     const Call call(fcinfo);
     const hmm::Model& model = model_argument(fcinfo, 0).model();
     const std::size_t steps = read_count(fcinfo->args[1], "steps", 0);
-    const std::int64_t seed = PG_GETARG_INT64(2);
-    const std::size_t n = model.family == hmm::Family::scores ? 0 : model.dimensions;
+    const hmm::ObservationKind kind = hmm::observation_kind(model.family);
+    const bool has_symbols = kind == hmm::ObservationKind::symbol;
+    const std::size_t n = kind == hmm::ObservationKind::log_likelihoods ? 0 : model.dimensions;
+    // The row is formed by copying its arrays, so it takes their memory twice.
+    const std::size_t least_bytes =
+        steps * (sizeof(std::int32_t) + n * sizeof(double) + least_element_bytes(model.symbols));
+    check_result_bytes(least_bytes);
+    require_host_memory(2 * least_bytes);
+
     ArrayType* path = allocate_array(INT4OID, sizeof(std::int32_t), {steps});
     ArrayType* numbers = n == 1 ? allocate_array(FLOAT8OID, sizeof(double), {steps})
                                 : allocate_array(FLOAT8OID, sizeof(double), {steps, n});
-    Vector<std::int32_t> codes(model.symbols.empty() ? 0 : steps);
-    const hmm::Sample sample{
-        {elements_of<std::int32_t>(path), steps}, codes, {elements_of<double>(numbers), steps * n}};
-    call.run_on_cpu(5e-8 * static_cast<double>(steps * (1 + n)),
-                    [&](Cpu& cpu) { hmm::draw_sample(cpu.job(), model, seed, sample); });
-    const auto symbol_at = [&](std::size_t step) { return std::optional<std::size_t>(codes[step] - 1); };
-    return result_record(
-        fcinfo, {not_null(PointerGetDatum(path)),
-                 model.symbols.empty() ? null_datum : not_null(name_array(model.symbols, steps, symbol_at)),
-                 n == 0 ? null_datum : not_null(PointerGetDatum(numbers))});
+    Vector<std::int32_t> codes(has_symbols ? steps : 0);
+    const hmm::SampleRequest request{.model = model,
+                                     .seed = PG_GETARG_INT64(2),
+                                     .path = {elements_of<std::int32_t>(path), steps},
+                                     .codes = codes,
+                                     .numbers = {elements_of<double>(numbers), steps * n}};
+    call.run_on_cpu(hmm::estimate(request).cpu_seconds, [&](Cpu& cpu) { hmm::solve(cpu, request); });
+    ArrayType* symbols = name_array(model.symbols, std::exchange(codes, {}));
+
+    const std::size_t bytes = std::size_t{VARSIZE(path)} + VARSIZE(symbols) + VARSIZE(numbers);
+    check_result_bytes(bytes);
+    require_host_memory(bytes);
+    return result_record(fcinfo, {not_null(PointerGetDatum(path)),
+                                  {PointerGetDatum(symbols), !has_symbols},
+                                  {PointerGetDatum(numbers), n == 0}});
 }
 
 }  // namespace shoal::pg

@@ -1,63 +1,53 @@
 #pragma once
 
-#include <unordered_map>
-
-#include "hmm/sequences.hpp"
 #include "pg/hmm/names.hpp"
 
 namespace shoal::pg {
 
-// Gives values their codes, from 1, by their text.
+// Turns the server's values into codes, which count from 1, by their text.
 class Vocabulary {
 public:
-    static constexpr std::int32_t unknown = -1;
-
-    // One that learns each new name.
+    // This vocabulary starts empty, and learns each new name.
     explicit Vocabulary(const char* argument_name);
-    // One that knows these names alone.
-    Vocabulary(const char* argument_name, const hmm::Names& names);
+    // This vocabulary knows only a model's symbols, which must outlive it.
+    Vocabulary(const char* argument_name, const hmm::SymbolIndex& symbols);
 
-    const hmm::Names& names() const { return names_; }
-    // Whether the names are 1, 2, 3 and so on.
-    bool is_counting() const { return is_counting_; }
+    const hmm::Names& names() const { return symbols_ != nullptr ? symbols_->names() : learned_; }
+    // Returns true if the names are 1, 2, 3 and so on, and will stay so.
+    bool is_counting() const { return symbols_ != nullptr && symbols_->is_counting(); }
 
-    // That of the values to come.
+    // Sets the type of the values that follow.
     void set_type(Oid type);
     std::string_view text_of(Datum value) { return (*text_)(value); }
+
+    // Returns hmm::unknown_code for a value that the model lacks.
     std::int32_t code_of(Datum value) {
         if (!text_->is_by_value()) return look_up(value);
-        Recent& recent = recent_[value & (recent_.size() - 1)];
-        if (recent.code == hmm::missing_code || recent.value != value) recent = {value, look_up(value)};
-        return recent.code;
+        CachedCode& cached = cache_[value & (cache_.size() - 1)];
+        if (cached.code == hmm::missing_code || cached.value != value) cached = {value, look_up(value)};
+        return cached.code;
     }
 
-    // Renumbers the names in order, numbers by value and others bytewise, and `codes` with them.
+    // Sorts the learned names, numbers by value and others by their bytes, and renumbers `codes` to match.
     void sort(std::span<std::int32_t> codes);
 
 private:
-    struct Recent {
+    struct CachedCode {
         Datum value = 0;
         std::int32_t code = hmm::missing_code;
     };
 
-    struct Hash : std::hash<std::string_view> {
-        using is_transparent = void;
-    };
-
     std::int32_t look_up(Datum value);
-    std::int32_t add(std::string_view name);
+    std::int32_t learn(std::string_view name);
 
     const char* argument_name_;
-    bool learns_;
-    bool is_counting_ = false;
-    hmm::Names names_;
-    std::size_t learned_bytes_ = 0;
-    std::unordered_map<std::string, std::int32_t, Hash, std::equal_to<>,
-                       BudgetAllocator<std::pair<const std::string, std::int32_t>>>
-        codes_;
+    const hmm::SymbolIndex* symbols_ = nullptr;
+    hmm::Names learned_;
+    hmm::NameIndex learned_index_{learned_};
     Oid type_ = InvalidOid;
     std::optional<ValueText> text_;
-    Vector<Recent> recent_;  // spares making the text of a small value again
+    // This direct-mapped cache saves printing a value again, for types that are passed by value.
+    Vector<CachedCode> cache_;
 };
 
 }  // namespace shoal::pg

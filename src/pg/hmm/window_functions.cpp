@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "pg/hmm/answers.hpp"
+#include "pg/hmm/frame_notice.hpp"
 #include "pg/hmm/model_cache.hpp"
 #include "pg/input/window_arguments.hpp"
 
@@ -46,8 +47,9 @@ class Batch {
 public:
     Batch(FunctionCallInfo fcinfo, Task task) : first_row_(Window(fcinfo).current_row()) {
         Call call(fcinfo);
-        std::vector<Group> groups = read(fcinfo, task);
+        Vector<Group> groups = read(fcinfo, task);
         call.count_rows(places_.size());
+        answers_.reserve(groups.size());
         for (Group& group : groups) {
             answers_.emplace_back(call, task, *group.model->prepared, std::move(group.sequences));
             group.model.reset();
@@ -73,7 +75,7 @@ private:
         Index sequence = 0;
     };
 
-    static std::size_t stored_bytes(const std::vector<Group>& groups) {
+    static std::size_t stored_bytes(const Vector<Group>& groups) {
         std::size_t bytes = 0;
         for (const Group& group : groups) {
             bytes += group.sequences.view().codes.size_bytes() + group.sequences.view().numbers.size_bytes();
@@ -82,7 +84,7 @@ private:
     }
 
     // Growing step by step would touch three times the memory.
-    static void reserve(std::vector<Group>& groups, std::size_t factor) {
+    static void reserve(Vector<Group>& groups, std::size_t factor) {
         const auto grow = [&](auto& values) { values.reserve(values.size() * (factor + factor / 8)); };
         for (Group& group : groups) {
             grow(group.sequences.bounds);
@@ -91,8 +93,7 @@ private:
         }
     }
 
-    std::vector<Group> read(FunctionCallInfo fcinfo, Task task) {
-        constexpr std::size_t most_groups = 1024;
+    Vector<Group> read(FunctionCallInfo fcinfo, Task task) {
         constexpr std::size_t sample_rows = 64;
         constexpr std::size_t engine_bytes_per_row = 128;
         const std::size_t room = std::min(host_budget().available() / 8, std::size_t{512} << 20);
@@ -100,7 +101,7 @@ private:
         std::size_t bytes_to_come = 0;
         const Window window(fcinfo);
         RowModels models(fcinfo);
-        std::vector<Group> groups;
+        Vector<Group> groups;
         std::unordered_map<const LoadedModel*, Index> group_of;
         const std::size_t end = window.rows();
         Window::for_rows(first_row_, end, [&](std::size_t row) {
@@ -123,14 +124,14 @@ private:
                 bytes_to_come +=
                     engine_bytes_per_row + steps * output_bytes_per_step(task, model->model().states);
             }
-            return groups.size() < most_groups && host_budget().used() + bytes_to_come < used_before + room;
+            return host_budget().used() + bytes_to_come < used_before + room;
         });
         return groups;
     }
 
     std::size_t first_row_;
     Vector<Place> places_;
-    std::vector<Answers> answers_;
+    Vector<Answers> answers_;
 };
 
 Datum answer_from_batch(FunctionCallInfo fcinfo, Task task) {
@@ -176,6 +177,7 @@ std::optional<Answers> answer_partition(FunctionCallInfo fcinfo, bool wants_prob
     if (!model) return std::nullopt;
     sequence.close(rows);
     const Task task = !past_only ? Task::path : **past_only ? Task::filter : Task::posterior;
+    notice_ignored_frame(call, task, frame_options_of(fcinfo));
     return Answers(call, task, *model->prepared, std::move(sequence));
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/memory.hpp"
+#include "pg/server/memory_context.hpp"
 
 extern "C" {
 #include "access/detoast.h"
@@ -14,7 +15,7 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-// As pg_detoast_datum, but a large value that is not compressed goes into huge pages.
+// Does what pg_detoast_datum does, but puts a large value that is not compressed into huge pages.
 varlena* detoast(varlena* stored) {
     if (!VARATT_IS_EXTERNAL_ONDISK(stored)) return pg_detoast_datum(stored);
     varatt_external pointer;
@@ -29,6 +30,50 @@ varlena* detoast(varlena* stored) {
     table_relation_fetch_toast_slice(chunks, pointer.va_valueid, bytes, 0, bytes, whole);
     table_close(chunks, AccessShareLock);
     return whole;
+}
+
+class MemoryCharge {
+public:
+    explicit MemoryCharge(std::size_t bytes) : bytes_(bytes) { charge_host_memory(bytes); }
+    MemoryCharge(const MemoryCharge&) = delete;
+    MemoryCharge& operator=(const MemoryCharge&) = delete;
+    ~MemoryCharge() { host_budget().refund(bytes_); }
+
+private:
+    std::size_t bytes_;
+};
+
+std::size_t header_bytes(std::size_t rank, std::size_t elements, bool has_nulls) {
+    return has_nulls ? ARR_OVERHEAD_WITHNULLS(rank, elements) : ARR_OVERHEAD_NONULLS(rank);
+}
+
+// Allocates an array and fills in its header. If there is a null bitmap, it marks every element as NULL.
+ArrayType* start_array(Oid element_type, std::span<const std::size_t> dimensions, std::size_t elements,
+                       std::size_t data_bytes, bool has_nulls) {
+    // Charging a small array would cost more time than making it.
+    constexpr std::size_t least_charged_bytes = std::size_t{64} << 10;
+    const std::size_t rank = elements == 0 ? 0 : dimensions.size();
+    const std::size_t header = header_bytes(rank, elements, has_nulls);
+    const std::size_t bytes = header + data_bytes;
+    if (bytes >= least_charged_bytes) create_in(CurrentMemoryContext, [&] { return MemoryCharge(bytes); });
+    auto* array = static_cast<ArrayType*>(server([&] { return palloc(bytes); }));
+    prefer_huge_pages(array, bytes);
+    std::memset(array, 0, header);
+    SET_VARSIZE(array, bytes);
+    array->ndim = static_cast<int>(rank);
+    array->dataoffset = has_nulls ? static_cast<int32>(header) : 0;
+    array->elemtype = element_type;
+    for (std::size_t d = 0; d < rank; ++d) {
+        ARR_DIMS(array)[d] = static_cast<int>(dimensions[d]);
+        ARR_LBOUND(array)[d] = 1;
+    }
+    return array;
+}
+
+void check_element_count(double count, std::size_t most) {
+    if (count <= static_cast<double>(most)) return;
+    throw Error(sqlstate::program_limit_exceeded,
+                concat("a result of ", count, " elements is larger than an array can be (", most, ")"));
 }
 
 }  // namespace
@@ -60,29 +105,47 @@ void require_list(ArrayType* array, std::string_view name) {
 }
 
 ArrayType* allocate_array(Oid element_type, std::size_t element_bytes,
-                          std::initializer_list<std::size_t> dimensions) {
+                          std::span<const std::size_t> dimensions) {
     double product = 1;
     for (const std::size_t length : dimensions) product *= static_cast<double>(length);
-    const std::size_t rank = product == 0 ? 0 : dimensions.size();
-    const std::size_t header_bytes = ARR_OVERHEAD_NONULLS(rank);
-    const std::size_t most =
-        std::min<std::size_t>(MaxArraySize, (MaxAllocSize - header_bytes) / element_bytes);
-    if (product > static_cast<double>(most)) {
-        throw Error(sqlstate::program_limit_exceeded,
-                    concat("a result of ", product, " elements is larger than an array can be (", most, ")"));
+    const std::size_t room = MaxAllocSize - ARR_OVERHEAD_NONULLS(dimensions.size());
+    check_element_count(product, std::min<std::size_t>(MaxArraySize, room / element_bytes));
+    const auto elements = static_cast<std::size_t>(product);
+    return start_array(element_type, dimensions, elements, elements * element_bytes, false);
+}
+
+ArrayType* text_array(std::size_t count, FunctionRef<std::optional<std::string_view>(std::size_t)> text_at) {
+    check_element_count(static_cast<double>(count), MaxArraySize);
+    std::size_t data_bytes = 0;
+    bool has_nulls = false;
+    for (std::size_t i = 0; i < count; ++i) {
+        check_for_interrupts();
+        const std::optional<std::string_view> text = text_at(i);
+        has_nulls |= !text;
+        if (text) data_bytes += text_element_bytes(text->size());
     }
-    const std::size_t bytes = header_bytes + static_cast<std::size_t>(product) * element_bytes;
-    auto* array = static_cast<ArrayType*>(server([&] { return palloc(bytes); }));
-    prefer_huge_pages(array, bytes);
-    std::memset(array, 0, header_bytes);
-    SET_VARSIZE(array, bytes);
-    array->ndim = static_cast<int>(rank);
-    array->elemtype = element_type;
-    for (std::size_t d = 0; d < rank; ++d) {
-        ARR_DIMS(array)[d] = static_cast<int>(dimensions.begin()[d]);
-        ARR_LBOUND(array)[d] = 1;
+    check_result_bytes(header_bytes(1, count, has_nulls) + data_bytes);
+
+    ArrayType* array = start_array(TEXTOID, {&count, 1}, count, data_bytes, has_nulls);
+    char* out = ARR_DATA_PTR(array);
+    for (std::size_t i = 0; i < count; ++i) {
+        check_for_interrupts();
+        const std::optional<std::string_view> text = text_at(i);
+        if (!text) continue;
+        if (has_nulls) ARR_NULLBITMAP(array)[i / 8] |= 1U << (i % 8);
+        char* next = out + text_element_bytes(text->size());
+        SET_VARSIZE(out, VARHDRSZ + text->size());
+        std::fill(std::ranges::copy(*text, out + VARHDRSZ).out, next, 0);
+        out = next;
     }
     return array;
+}
+
+void check_result_bytes(std::size_t bytes) {
+    constexpr std::size_t room_for_headers = 256;
+    if (bytes <= MaxAllocSize - room_for_headers) return;
+    throw Error(sqlstate::program_limit_exceeded,
+                concat("a result of ", size_text(bytes), " is larger than a value can be (1GB)"));
 }
 
 }  // namespace shoal::pg

@@ -1,6 +1,9 @@
-#include "hmm/formats.hpp"
+#include "hmm/model.hpp"
 
 #include <gtest/gtest.h>
+
+#include <algorithm>
+#include <bit>
 
 #include "oracles.hpp"
 
@@ -76,6 +79,28 @@ TEST(HmmFormats, ReadNumbersAndBooleansAsNames) {
     const Model model = from_json(R"({"kind": "categorical", "start": [1], "transition": [[1]],
         "emission": [[0.25, 0.25, 0.25, 0.25]], "symbols": [9007199254740993, 1.50, true, "\u00e9\ud83d\ude35"]})");
     EXPECT_EQ(model.symbols, (Names{"9007199254740993", "1.5", "true", "é😵"}));
+}
+
+TEST(HmmFormats, RestoreNamesFromAsciiText) {
+    for (const Model& model : one_of_each_family()) {
+        const std::string text = to_json(model, Job(), Charset::ascii);
+        EXPECT_TRUE(std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) << text;
+        EXPECT_EQ(bytes_of(from_json(text)), bytes_of(model));
+    }
+}
+
+TEST(HmmFormats, RestoreNumbersOfEveryMagnitude) {
+    using Limits = std::numeric_limits<double>;
+    oracle::Random random(3);
+    Vector<double> rates = {0, Limits::denorm_min(), Limits::min(), Limits::max()};
+    while (rates.size() < max_dimensions) {
+        if (const auto rate = std::bit_cast<double>(random() >> 1U); std::isfinite(rate))
+            rates.push_back(rate);
+    }
+    Fields fields =
+        fields_of(from_json(R"({"kind": "poisson", "start": [1], "transition": [[1]], "rates": [1]})"));
+    fields.rates = {{1, rates.size()}, rates};
+    EXPECT_EQ(from_json(to_json(make_model(std::move(fields)))).rates, rates);
 }
 
 TEST(HmmFormats, StopWhenAsked) {

@@ -1,10 +1,10 @@
-#include "hmm/inference.hpp"
+#include "hmm/hmm.hpp"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
 #include "engine/devices.hpp"
-#include "hmm/formats.hpp"
+#include "hmm/model.hpp"
 #include "hmm/run.hpp"
 #include "oracles.hpp"
 
@@ -26,7 +26,9 @@ Result infer_with(Device& device, Task task, const Model& model, const Sequences
     if (task == Task::path) result.path.resize(sequences.steps());
     if (task == Task::filter || task == Task::posterior)
         result.probabilities.resize(sequences.steps() * model.states);
-    result.log_likelihoods = infer(device, {task, prepared, sequences, {result.path, result.probabilities}});
+    result.log_likelihoods =
+        solve(device, InferenceRequest{task, prepared, sequences, {result.path, result.probabilities}})
+            .log_likelihoods;
     return result;
 }
 
@@ -151,7 +153,7 @@ TEST(HmmInference, AgreesWithLogarithmsWhetherSparseOrNot) {
     Random random(5);
     for (const auto& [states, density] : {std::pair{40, 0.06}, {40, 0.15}, {300, 0.01}, {300, 0.1}}) {
         const Model model = oracle::random_model(random, Family::diagonal_gaussian, states, density);
-        EXPECT_EQ(PreparedModel(model).is_sparse(), density < 0.125);
+        EXPECT_EQ(ModelTables(model).is_sparse(), density < 0.125);
         expect_answers(model, oracle::random_sequences(random, model, {9, 2, 4}).view());
     }
 }
@@ -267,7 +269,7 @@ TEST(HmmInference, ScoresAGivenPath) {
         for (std::int32_t bits = 0; bits < 8; ++bits) {
             const std::int32_t path[] = {1 + bits % 2, 1 + bits / 2 % 2, 1 + bits / 4};
             total += std::exp(test::on_cpu(
-                1, [&](Cpu& cpu) { return path_log_probability(cpu, prepared, store.view(), path); }));
+                1, [&](Cpu& cpu) { return solve(cpu, PathScoreRequest{prepared, store.view(), path}); }));
         }
         const oracle::Matrix emissions = oracle::log_emissions(prepared.model(), store.view(), 0);
         EXPECT_NEAR(std::log(total), oracle::by_enumeration(prepared.model(), emissions).log_likelihood,

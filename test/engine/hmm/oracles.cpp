@@ -4,7 +4,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "hmm/sample.hpp"
+#include "hmm/hmm.hpp"
 
 namespace shoal::hmm::oracle {
 namespace {
@@ -169,8 +169,10 @@ SequenceStore random_sequences(Random& random, const Model& model, const std::ve
         std::vector<std::int32_t> codes(model.family == Family::categorical ? length : 0);
         Row numbers(length * model.dimensions);
         const bool has_scores = model.family == Family::scores;
-        draw_sample(Job(), model, static_cast<std::int64_t>(random()),
-                    {path, codes, has_scores ? std::span<double>() : numbers});
+        Job job;
+        Cpu cpu(job, 1);
+        solve(cpu, SampleRequest{model, static_cast<std::int64_t>(random()), path, codes,
+                                 has_scores ? std::span<double>() : numbers});
         for (const std::int32_t code : codes)
             store.codes.push_back(uniform(random) < missing ? missing_code : code);
         for (const double x : numbers) {

@@ -1,11 +1,11 @@
-#include "hmm/training.hpp"
+#include "hmm/hmm.hpp"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 
 #include "engine/devices.hpp"
-#include "hmm/formats.hpp"
+#include "hmm/model.hpp"
 #include "hmm/run.hpp"
 #include "oracles.hpp"
 
@@ -17,21 +17,23 @@ using oracle::Random;
 constexpr std::array parameters = {&Model::start, &Model::transition,  &Model::emission,
                                    &Model::means, &Model::covariances, &Model::rates};
 
-Options updates(std::int32_t count) {
-    Options options;
+TrainingOptions updates(std::int32_t count) {
+    TrainingOptions options;
     options.max_iter = count;
     options.tol = 0;
     return options;
 }
 
-Model on_device(const Model& model, const SequenceStore& store, const Options& options,
+Model on_device(const Model& model, const SequenceStore& store, const TrainingOptions& options,
                 std::size_t gpu_memory = 0) {
-    return test::on_device([&](auto& device) { return train(device, {model, store.view(), options, {}}); },
-                           gpu_memory);
+    return test::on_device(
+        [&](auto& device) { return solve(device, TrainingRequest{model, store.view(), options, {}}); },
+        gpu_memory);
 }
 
-Model on_cpu(int threads, const Model& model, const SequenceStore& store, const Options& options) {
-    return test::on_cpu(threads, [&](Cpu& cpu) { return train(cpu, {model, store.view(), options, {}}); });
+Model on_cpu(int threads, const Model& model, const SequenceStore& store, const TrainingOptions& options) {
+    return test::on_cpu(
+        threads, [&](Cpu& cpu) { return solve(cpu, TrainingRequest{model, store.view(), options, {}}); });
 }
 
 void expect_close(const Model& actual, const Model& expected, double tolerance) {
@@ -188,7 +190,7 @@ TEST(HmmTraining, RecoversAModelFromItsOwnSamples) {
             oracle::random_sequences(random, truth, std::vector<std::size_t>(200, 16));
         Model blank = truth;
         for (const auto member : parameters) (blank.*member).clear();
-        Options options;
+        TrainingOptions options;
         options.restarts = 2;
         options.tol = 1e-3;
         expect_close(on_device(blank, store, options), truth, 0.12);

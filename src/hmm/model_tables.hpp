@@ -40,12 +40,12 @@ struct SymbolTables {
     Vector<double> log_peaks;
 };
 
-class PreparedModel {
+class ModelTables {
 public:
-    explicit PreparedModel(Model model);
+    // The model must outlive its tables, and stay as it is.
+    explicit ModelTables(const Model& model);
 
     const Model& model() const { return model_; }
-    Model release() && { return std::move(model_); }
     // The length of a row of the tables: the states, and zeros up to a whole number of panels.
     std::size_t stride() const { return stride_; }
     std::size_t edges() const { return edges_; }
@@ -57,7 +57,7 @@ public:
     const Vector<double>& parameters(Cpu& cpu);
 
 private:
-    Model model_;
+    const Model& model_;
     std::size_t stride_;
     std::size_t edges_;
     std::array<std::array<std::optional<TransitionTables>, 2>, 3> transitions_;
