@@ -1,6 +1,7 @@
 #include "cocluster/components.hpp"
 #include "cocluster/match.hpp"
 #include "core/gpu.cuh"
+#include "spatial/lanes.cuh"
 
 namespace shoal::cocluster {
 namespace {

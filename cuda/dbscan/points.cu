@@ -1,7 +1,7 @@
 #include "dbscan/gpu_filter.cuh"
-#include "dbscan/lanes.cuh"
 #include "dbscan/methods.hpp"
 #include "dbscan/point_methods.hpp"
+#include "spatial/lanes.cuh"
 
 namespace shoal::dbscan {
 

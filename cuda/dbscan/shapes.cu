@@ -1,6 +1,7 @@
 #include "core/gpu.cuh"
 #include "dbscan/methods.hpp"
 #include "dbscan/shape_clusters.hpp"
+#include "spatial/lanes.cuh"
 
 namespace shoal::dbscan {
 

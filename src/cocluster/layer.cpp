@@ -4,7 +4,7 @@
 
 #include "cocluster/cocluster.hpp"
 #include "cocluster/fixed_sum.hpp"
-#include "core/box_tree.hpp"
+#include "spatial/box_tree.hpp"
 
 namespace shoal::cocluster {
 namespace {
@@ -40,7 +40,7 @@ void sort_along_curve(std::span<PlacedRing> rings) {
             return static_cast<std::uint32_t>((place(ring, axis) - extent.low[axis]) / size *
                                               ((1 << bits) - 1));
         };
-        ring.key = hilbert_key<2>({cell(0), cell(1)}, bits);
+        ring.key = spatial::hilbert_key<2>({cell(0), cell(1)}, bits);
         if (!ring.source.is_hole) shell_key = ring.key;
         ring.shell_key = shell_key;
     }
@@ -128,7 +128,7 @@ Offsets room_for(std::size_t row, RingSource source) {
         size.point += ring.vertices;
         if (ring.vertices > 0) size.chunk += divide_up(ring.vertices - 1, Chunk::max_edges);
     });
-    size.node = BoxTreeView<2>::node_count(size.chunk);
+    size.node = spatial::BoxTreeView<2>::node_count(size.chunk);
     size.band = size.chunk > Polygon::few_chunks ? size.node : 0;
     return size;
 }

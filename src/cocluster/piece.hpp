@@ -178,7 +178,7 @@ private:
     ArrayOn<Device, Rectangle> boxes_;
     ArrayOn<Device, Band> row_bands_;
     Index most_chunks_;
-    std::optional<BoxTree<Device, 2>> index_;
+    std::optional<spatial::BoxTree<Device, 2>> index_;
     ArrayOn<Device, Band> index_bands_;
 };
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cocluster/band.hpp"
-#include "core/box_tree.hpp"
+#include "spatial/box_tree.hpp"
 
 namespace shoal::cocluster {
 
-struct Tree : BoxTreeView<2> {
+struct Tree : spatial::BoxTreeView<2> {
     const Band* bands;  // one for each node, or null
 
     SHOAL_HD const Rectangle& root() const { return nodes[node_count(leaves) - 1]; }
@@ -50,7 +50,7 @@ SHOAL_HD inline Band band_over(const Rectangle& box, const Point* points, Index 
 // Fills the nodes over these leaves on the levels above `from`, up to `to` or the root. `bands` may be null.
 SHOAL_HD inline void build_levels(Rectangle* nodes, Band* bands, Index leaves, Tree::Range range, int from,
                                   int to) {
-    const BoxTreeView<2> tree{nodes, leaves};
+    const spatial::BoxTreeView<2> tree{nodes, leaves};
     for (int level = 0; level < to && tree.level_size(level) > 1; ++level) {
         const Index size = tree.level_size(level);
         const Index last = (range.end - 1) >> (Tree::fan_bits * level);
@@ -68,8 +68,8 @@ SHOAL_HD inline void build_levels(Rectangle* nodes, Band* bands, Index leaves, T
 
 // The bands of a tree whose boxes are built, given those of its leaves in another order.
 template <class Device>
-ArrayOn<Device, Band> bands_of_tree(Device& device, BoxTreeView<2> tree, std::span<const Index> order,
-                                    const Band* leaves) {
+ArrayOn<Device, Band> bands_of_tree(Device& device, spatial::BoxTreeView<2> tree,
+                                    std::span<const Index> order, const Band* leaves) {
     ArrayOn<Device, Band> result(Tree::node_count(tree.leaves));
     const Rectangle* nodes = tree.nodes;
     Band* bands = result.data();

@@ -14,7 +14,7 @@ namespace shoal {
 template <class Device, class T>
 using ArrayOn = typename Device::template Array<T>;
 
-// What upload() makes of host values: a view on the CPU, and a copy on the GPU.
+// This is the type that upload() returns: a view of the host's values on the CPU, and a copy on the GPU.
 template <class Device, class T>
 using UploadedTo = decltype(std::declval<Device&>().upload(std::span<const T>()));
 
@@ -34,7 +34,7 @@ Vector<T> copy_of(const Cpu& cpu, const Vector<T>& values) {
     return result;
 }
 
-// 0, 1, ..., n - 1.
+// Returns 0, 1, ..., n - 1.
 template <class Device>
 ArrayOn<Device, Index> indices(Device& device, std::size_t n) {
     ArrayOn<Device, Index> result(n);
@@ -43,7 +43,7 @@ ArrayOn<Device, Index> indices(Device& device, std::size_t n) {
     return result;
 }
 
-// values[order[0]], values[order[1]], ...
+// Returns values[order[0]], values[order[1]] and so on.
 template <class Device, class T>
 ArrayOn<Device, T> gather(Device& device, const T* values, std::span<const Index> order) {
     ArrayOn<Device, T> result(order.size());
@@ -52,7 +52,7 @@ ArrayOn<Device, T> gather(Device& device, const T* values, std::span<const Index
     return result;
 }
 
-// The i in [0, n) for which keep(i) holds, ascending.
+// Returns each i in [0, n) for which keep(i) holds, in ascending order.
 template <class Device, class Keep>
 ArrayOn<Device, Index> indices_where(Device& device, std::size_t n, Keep keep) {
     ArrayOn<Device, Index> positions(n + 1);
@@ -66,7 +66,8 @@ ArrayOn<Device, Index> indices_where(Device& device, std::size_t n, Keep keep) {
     return result;
 }
 
-// The first i in [begin, end) for which before(i) is false, given that it is true of a prefix alone.
+// Returns the first i in [begin, end) for which before(i) is false, or end. This is a binary search, so
+// before(i) must stay false from there on.
 template <class Position, class Before>
 SHOAL_HD Position partition_point(Position begin, Position end, Before before) {
     while (begin < end) {
@@ -82,7 +83,7 @@ SHOAL_HD Position partition_point(Position begin, Position end, Before before) {
 
 inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 
-// A sort key that orders as the number does, with both zeros equal.
+// Returns an integer that sorts as the number does. Both zeros get the same key.
 SHOAL_HD inline std::uint64_t sort_key(double value) {
     const auto bits = std::bit_cast<std::uint64_t>(value + 0.0);
     return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;

@@ -1,4 +1,4 @@
-// The few things that code written once for both devices needs.
+// These are the few things that code needs in order to be written once for both devices.
 #pragma once
 
 #include <bit>
@@ -15,9 +15,17 @@
 #define SHOAL_HD
 #endif
 
+// Unrolls a short loop, so that the compiler can vectorise the loop around it or keep an array in registers.
+// nvcc does that without being asked.
+#ifdef __CUDACC__
+#define SHOAL_UNROLL
+#else
+#define SHOAL_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace shoal {
 
-// A row, or anything else of which a job has at most max_rows.
+// An Index numbers a row, or anything else of which a job has at most max_rows.
 using Index = std::uint32_t;
 inline constexpr Index no_index = std::numeric_limits<Index>::max();
 inline constexpr std::size_t max_rows = std::numeric_limits<std::int32_t>::max();
@@ -27,7 +35,7 @@ SHOAL_HD constexpr std::size_t divide_up(std::size_t n, std::size_t by) {
     return (n + by - 1) / by;
 }
 
-// The place of the lowest set bit, of which there must be one.
+// Returns the position of the lowest set bit. The word must not be zero.
 template <std::unsigned_integral Word>
 SHOAL_HD Index lowest_bit(Word word) {
 #ifdef __CUDA_ARCH__
@@ -46,8 +54,8 @@ SHOAL_HD Index bit_count(Word word) {
 #endif
 }
 
-// Relaxed atomics on plain memory. The end of a parallel loop is the only ordering that engines rely on.
-// Each read-modify-write returns the old value.
+// These are relaxed atomics on plain memory. The end of a parallel loop is the only ordering that engines
+// rely on. Each read-modify-write returns the old value.
 namespace atomic {
 
 #ifdef __CUDACC__
@@ -81,7 +89,7 @@ SHOAL_HD T compare_exchange(T& place, T expected, T desired) {
     return expected;
 }
 
-// Reads first: most offers lose, and a read does not contend.
+// This reads before it writes, because most values are not the least, and reads do not contend.
 template <class T>
 SHOAL_HD T min(T& place, T value) {
     T old = load(place);

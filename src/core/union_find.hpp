@@ -1,8 +1,11 @@
 // Lock-free disjoint sets, after Jaiganesh and Burtscher's ECL-CC (HPDC 2018).
 //
-// A node's parent is never above it, so a set's root is its lowest member whatever the order of the unions.
-// That makes results repeatable, and a stale parent is still an ancestor, so relaxed atomics suffice.
+// No parent has a higher number than its child, so a set's root is its lowest member whatever the order of
+// the unions. That makes results repeatable. A stale parent is still an ancestor, so relaxed atomics are
+// enough.
 #pragma once
+
+#include <cassert>
 
 #include "core/portable.hpp"
 
@@ -13,9 +16,11 @@ namespace shoal {
 struct UnionFind {
     Index* parents;
 
+    // Returns the root of the node's set. On the way, it links each node to its grandparent (path splitting).
     SHOAL_HD Index find(Index node) const {
         Index parent = atomic::load(parents[node]);
         while (parent != node) {
+            assert(parent < node);
             const Index grandparent = atomic::load(parents[parent]);
             if (grandparent != parent) atomic::store(parents[node], grandparent);
             node = parent;
@@ -24,7 +29,7 @@ struct UnionFind {
         return node;
     }
 
-    // Returns what was then the root of the joined set.
+    // Joins two sets, and returns their root. Another thread may already have linked that to a lower root.
     SHOAL_HD Index unite(Index a, Index b) const {
         for (;;) {
             a = find(a);

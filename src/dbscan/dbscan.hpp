@@ -38,10 +38,10 @@ public:
     SHOAL_HD Label(Index cluster, bool is_core) : bits_(cluster << 1 | (is_core ? 1U : 0U)) {}
     SHOAL_HD static Label noise() { return {no_index, false}; }
 
-    bool is_noise() const { return *this == noise(); }
-    bool is_core() const { return (bits_ & 1U) != 0; }
+    SHOAL_HD bool is_noise() const { return bits_ == noise().bits_; }
+    SHOAL_HD bool is_core() const { return (bits_ & 1U) != 0; }
     // Clusters count from 0, in the order of their first rows.
-    Index cluster() const { return bits_ >> 1; }
+    SHOAL_HD Index cluster() const { return bits_ >> 1; }
 
     bool operator==(const Label&) const = default;
 

@@ -1,7 +1,7 @@
 #include "dbscan/few_rows.hpp"
 
-#include "dbscan/lanes.hpp"
 #include "dbscan/rows.hpp"
+#include "spatial/lanes.hpp"
 
 namespace shoal::dbscan {
 

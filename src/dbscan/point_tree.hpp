@@ -2,8 +2,8 @@
 // their boxes. The points of a leaf search it together, one to a lane.
 #pragma once
 
-#include "dbscan/curve_order.hpp"
 #include "dbscan/space.hpp"
+#include "spatial/hilbert_order.hpp"
 
 namespace shoal::dbscan {
 
@@ -126,9 +126,9 @@ RowOrder<Device> curve_order(Device& device, Coordinates points, const std::int6
         return point;
     };
     if (times == nullptr) {
-        sort_along_curve<D>(device, order.rows.data(), order.searched, in_space);
+        spatial::sort_along_curve<D>(device, order, lanes::count, in_space);
     } else if constexpr (S::has_time) {
-        sort_along_curve<D + 1>(device, order.rows.data(), order.searched, in_space_and_time);
+        spatial::sort_along_curve<D + 1>(device, order, lanes::count, in_space_and_time);
     }
     return order;
 }
@@ -141,7 +141,7 @@ PointTree<Device, S> build_tree(Device& device, Coordinates points, Weights weig
     auto order = curve_order<S>(device, points, times, time_scale);
 
     device.job().enter("indexing points");
-    const TreeShape shape(order.searched);
+    const TreeShape shape(order.indexed);
     const std::size_t places = std::size_t{shape.leaves} * lanes::count;
     PointTree<Device, S> tree{std::move(order), shape, ArrayOn<Device, typename S::Leaf>(shape.leaves),
                               ArrayOn<Device, std::int64_t>(times != nullptr ? places : 0),

@@ -5,15 +5,14 @@
 
 #include "core/algorithms.hpp"
 #include "dbscan/dbscan.hpp"
-
-// For a short loop that must be gone before the compiler will vectorise around it, or use registers in it.
-#ifdef __CUDACC__
-#define SHOAL_UNROLL
-#else
-#define SHOAL_UNROLL _Pragma("GCC unroll 16")
-#endif
+#include "spatial/lanes.hpp"
+#include "spatial/row_order.hpp"
 
 namespace shoal::dbscan {
+
+namespace lanes = spatial::lanes;
+using spatial::isolated_last;
+using spatial::RowOrder;
 
 // From the product of two vectors and their squares.
 SHOAL_HD inline double cosine_distance(double ab, double aa, double bb) {
@@ -111,26 +110,5 @@ struct Period {
 
     SHOAL_HD bool holds(std::int64_t time) const { return (first <= time) & (time <= last); }
 };
-
-// A permutation of the rows in which the isolated ones come last.
-template <class Device>
-struct RowOrder {
-    ArrayOn<Device, Index> rows;
-    Index searched;  // how many are not isolated
-};
-
-template <class Device, class IsSearched>
-RowOrder<Device> isolated_last(Device& device, std::size_t n, IsSearched is_searched) {
-    ArrayOn<Device, Index> counts(n + 1);
-    Index* before = counts.data();
-    device.for_each(n + 1, [=] SHOAL_HD(std::size_t i) { before[i] = i < n && is_searched(i) ? 1 : 0; });
-    const Index searched = device.exclusive_scan(counts);
-    ArrayOn<Device, Index> rows(n);
-    Index* row = rows.data();
-    device.for_each(n, [=] SHOAL_HD(std::size_t i) {
-        row[before[i] != before[i + 1] ? before[i] : searched + i - before[i]] = static_cast<Index>(i);
-    });
-    return {std::move(rows), searched};
-}
 
 }  // namespace shoal::dbscan

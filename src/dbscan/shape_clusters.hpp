@@ -4,19 +4,19 @@
 // runs of them core and joins them, and the search for the others passes over such a run as a whole.
 #pragma once
 
-#include "core/box_tree.hpp"
 #include "dbscan/links.hpp"
 #include "dbscan/outlines.hpp"
+#include "spatial/box_tree.hpp"
 
 namespace shoal::dbscan {
 
 // The items are the tree's leaves. Its third axis, if it has one, is time.
 template <int Axes>
 struct ShapeSearch {
-    using Range = typename BoxTreeView<Axes>::Range;
+    using Range = typename spatial::BoxTreeView<Axes>::Range;
     static constexpr bool is_timed = Axes == 3;
 
-    BoxTreeView<Axes> tree;
+    spatial::BoxTreeView<Axes> tree;
     const Index* rows;
     Outlines outlines;
     const std::int64_t* times;
@@ -89,6 +89,38 @@ void link_shapes(Device& device, ShapeSearch<Axes> search, Links links, std::siz
     device.for_each(n, link_distant, grain);
 }
 
+// Sorts boxes along the curve by the ranks of their centres on each axis. Space and time have no common unit,
+// and eps cannot supply one as it does for points, because shapes may be far larger than eps.
+template <class Device, int Axes>
+ArrayOn<Device, Index> order_of_ranks(Device& device, std::span<const Box<Axes>> boxes) {
+    const std::size_t n = boxes.size();
+    ArrayOn<Device, std::array<double, Axes>> all_ranks(n);
+    std::array<double, Axes>* ranks = all_ranks.data();
+    for (int d = 0; d < Axes; ++d) {
+        ArrayOn<Device, std::uint64_t> keys(n);
+        std::uint64_t* key = keys.data();
+        device.for_each(n, [=] SHOAL_HD(std::size_t i) {
+            const bool is_empty = boxes[i].low[d] > boxes[i].high[d];
+            key[i] = is_empty ? 0 : sort_key(boxes[i].low[d] / 2 + boxes[i].high[d] / 2);
+        });
+        auto by_centre = indices(device, n);
+        device.sort_pairs(keys, by_centre);
+        const std::uint64_t* sorted = keys.data();
+        const Index* box = by_centre.data();
+        device.for_each(n, [=] SHOAL_HD(std::size_t i) {
+            // Equal centres share a rank, or else a row of boxes would be shuffled along this axis.
+            const auto is_lower = [&](std::size_t j) { return sorted[j] < sorted[i]; };
+            const std::size_t rank =
+                i == 0 || is_lower(i - 1) ? i : partition_point(std::size_t{0}, i, is_lower);
+            ranks[box[i]][d] = static_cast<double>(rank);
+        });
+    }
+    spatial::RowOrder<Device> order{indices(device, n), static_cast<Index>(n)};
+    spatial::sort_along_curve<Axes>(device, order, spatial::BoxTreeView<Axes>::fan,
+                                    [=] SHOAL_HD(Index i) { return ranks[i]; });
+    return std::move(order.rows);
+}
+
 template <int Axes, class Device>
 Vector<Label> cluster_outlines(Device& device, Outlines outlines, std::size_t rows, const Density& density) {
     const auto row_times = device.upload(density.times);
@@ -102,7 +134,9 @@ Vector<Label> cluster_outlines(Device& device, Outlines outlines, std::size_t ro
             box[row].high[d] = d < 2 ? around.high[d % 2] : box[row].low[d];
         }
     });
-    const BoxTree<Device, Axes> tree(device, {box, rows});
+    const std::span<const Box<Axes>> all(box, rows);
+    const spatial::BoxTree<Device, Axes> tree(
+        device, all, Axes == 2 ? spatial::order_of_centres(device, all) : order_of_ranks(device, all));
 
     const ShapeSearch<Axes> search{.tree = tree.view(),
                                    .rows = tree.order().data(),

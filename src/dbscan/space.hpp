@@ -4,9 +4,9 @@
 // of its points is exactly what they would say themselves, and no margin is needed, except under cosine.
 #pragma once
 
-#include "dbscan/lanes.hpp"
 #include "dbscan/rows.hpp"
 #include "geometry/box.hpp"
+#include "spatial/lanes.hpp"
 
 namespace shoal::dbscan {
 

@@ -48,7 +48,7 @@ Sketched<Device> sketch_vectors(Device& device, Coordinates points, Metric metri
     const auto order = isolated_last(device, points.rows, [=] SHOAL_HD(std::size_t i) {
         return metric == Metric::cosine ? square[i] > 0 : square[i] >= 0;
     });
-    const Index slots = order.searched;
+    const Index slots = order.indexed;
     const Index* in_order = order.rows.data();
     const std::uint64_t step = golden_step(slots);
     ArrayOn<Device, Index> rows(points.rows);

@@ -1,5 +1,6 @@
 #include "core/gpu.cuh"
 #include "engine/core/probes.hpp"
+#include "spatial/lanes.cuh"
 
 namespace shoal::test {
 

@@ -5,10 +5,11 @@
 #include <thread>
 
 #include "core/algorithms.hpp"
-#include "core/box_tree.hpp"
 #include "core/cpu.hpp"
 #include "core/gpu_access.hpp"
+#include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
+#include "spatial/box_tree.hpp"
 
 namespace shoal::test {
 
@@ -75,6 +76,17 @@ Vector<Index> roots(Device& device, std::size_t nodes, const Vector<Link>& links
     return device.download(std::move(result));
 }
 
+// Returns the number of each node's set, then the count of sets.
+template <class Device>
+Vector<Index> set_numbers(Device& device, const Vector<Index>& lowest_members) {
+    const auto uploaded = device.upload(lowest_members);
+    const Index* lowest = uploaded.data();
+    auto numbers = number_sets(device, lowest_members.size(), [=] SHOAL_HD(Index i) { return lowest[i]; });
+    Vector<Index> result = device.download(std::move(numbers.set_of));
+    result.push_back(numbers.sets);
+    return result;
+}
+
 struct Search {
     std::uint64_t hits;
     std::uint64_t index_sum;
@@ -86,7 +98,7 @@ template <class Device>
 Vector<Search> self_join(Device& device, const Vector<geometry::Box<2>>& boxes) {
     const auto uploaded = device.upload(boxes);
     const geometry::Box<2>* box = uploaded.data();
-    const BoxTree<Device, 2> tree(device, uploaded);
+    const spatial::BoxTree<Device, 2> tree(device, uploaded);
     const auto view = tree.view();
     const auto order = tree.order();
     ArrayOn<Device, Search> result(boxes.size());
@@ -129,6 +141,7 @@ bool spin_until_stopped(Device& device) {
     prefix std::uint64_t sum(Gpu&, const Numbers&);                         \
     prefix Numbers odd_values(Gpu&, const Numbers&);                        \
     prefix Vector<Index> roots(Gpu&, std::size_t, const Vector<Link>&);     \
+    prefix Vector<Index> set_numbers(Gpu&, const Vector<Index>&);           \
     prefix Vector<Search> self_join(Gpu&, const Vector<geometry::Box<2>>&); \
     prefix bool spin_until_stopped(Gpu&)
 

@@ -39,6 +39,13 @@ TEST(UnionFind, RootIsTheLowestConnectedNode) {
     }
 }
 
+TEST(UnionFind, SetsAreNumberedByTheirLowestMembers) {
+    const Vector<Index> lowest{no_index, 1, 2, 1, no_index, 5, 2};
+    EXPECT_EQ(on_device([&](auto& device) { return set_numbers(device, lowest); }),
+              (Vector<Index>{no_index, 0, 1, 0, no_index, 2, 1, 3}));
+    EXPECT_EQ(on_device([&](auto& device) { return set_numbers(device, {}); }), Vector<Index>{0});
+}
+
 TEST(UnionFind, FollowsALongChain) {
     constexpr Index nodes = 200'000;
     Vector<Link> links;

@@ -54,7 +54,7 @@ TEST(BoxTree, HilbertCurveStepsBetweenAdjacentCells) {
     std::vector<std::array<std::uint32_t, 3>> cells(side * side * side);
     for (std::uint32_t i = 0; i < cells.size(); ++i) {
         const std::array cell{i % side, i / side % side, i / side / side};
-        cells.at(hilbert_key(cell, 3)) = cell;
+        cells.at(spatial::hilbert_key(cell, 3)) = cell;
     }
     for (std::size_t i = 1; i < cells.size(); ++i) {
         int steps = 0;

@@ -1,14 +1,14 @@
-// The GPU's side of src/dbscan/lanes.hpp: a group of lanes is a warp.
+// The GPU's side of src/spatial/lanes.hpp: a group of lanes is a warp.
 #pragma once
 
 #include "core/gpu.cuh"
-#include "dbscan/lanes.hpp"
+#include "spatial/lanes.hpp"
 
-namespace shoal::dbscan::lanes {
+namespace shoal::spatial::lanes {
 
 static_assert(count == warp_size);
 
-// Small, because a block holds its registers until the slowest of its searches ends.
+// Blocks are small, because a block holds its registers until the slowest of its searches ends.
 inline constexpr unsigned warps_in_block = 4;
 
 template <class Body>
@@ -25,4 +25,4 @@ void for_each_group(Gpu& gpu, std::size_t n, Body body) {
     gpu.wait();
 }
 
-}  // namespace shoal::dbscan::lanes
+}  // namespace shoal::spatial::lanes

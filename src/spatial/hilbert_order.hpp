@@ -1,20 +1,24 @@
-// Orders points along a Hilbert curve that adapts to their scale.
+// Sorts points along a Hilbert curve that adapts to their scale. Every tree gets its order from here.
 //
-// A run of points is sorted by cell in the cube around it. The points that crowd into one cell are then a
-// run of their own, in a cube of their own. So an outlier costs one more round, and duplicates end up
-// together. Unlike the ranks that BoxTree sorts by, cubes keep a group of points as wide as it is long.
+// A *run* of points is sorted by cell, in a grid over the cube around the run. The first run is all points.
+// The points that crowd into one cell become a run of the next round, with a cube of their own. So a far
+// outlier costs one more round rather than spoiling the order, and duplicates end up together.
 #pragma once
 
 #include <bit>
 
-#include "core/box_tree.hpp"
-#include "dbscan/lanes.hpp"
+#include "core/work_count.hpp"
+#include "geometry/box.hpp"
+#include "spatial/hilbert_key.hpp"
+#include "spatial/lanes.hpp"
+#include "spatial/row_order.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::spatial {
 
 using geometry::Box;
 
-// Run r is the places from start[r] in the order, and the items from offset[r] among those being sorted.
+// The runs of one round are sorted together, as one array of *items*. Run r begins at start[r] in the whole
+// order, and at offset[r] among the items.
 struct Runs {
     const Index* start;
     const Index* offset;
@@ -28,7 +32,8 @@ struct Runs {
     }
 };
 
-// A box that threads can grow together: sort keys of its low corner, and inverted ones of its high corner.
+// A box that threads can grow together. It holds the sort keys of its low corner and the inverted sort keys
+// of its high corner, so that an atomic minimum moves either corner outwards.
 template <int Axes>
 struct SharedBox {
     std::array<std::uint64_t, Axes> low;
@@ -48,7 +53,7 @@ struct SharedBox {
         }
     }
 
-    // Halves of differences cannot overflow.
+    // These two return half of a length, because the whole could overflow.
     SHOAL_HD double half_offset(double x, int d) const { return x / 2 - from_sort_key(low[d]) / 2; }
     SHOAL_HD double half_side() const {
         double side = 0;
@@ -60,7 +65,8 @@ struct SharedBox {
 template <int Axes, class Device, class Position>
 ArrayOn<Device, SharedBox<Axes>> boxes_of_runs(Device& device, Runs runs, Index items, const Index* order,
                                                Position position) {
-    constexpr std::size_t chunk = 32;  // items that share one update of the box
+    // This many items share one atomic update of their run's box.
+    constexpr std::size_t chunk = 32;
     auto boxes = filled(device, runs.size, SharedBox<Axes>::empty());
     SharedBox<Axes>* shared = boxes.data();
     device.for_each(divide_up(items, chunk), [=] SHOAL_HD(std::size_t c) {
@@ -78,22 +84,28 @@ ArrayOn<Device, SharedBox<Axes>> boxes_of_runs(Device& device, Runs runs, Index 
     return boxes;
 }
 
-// Sorts the first n of `order`, which are rows whose position(row) is finite.
+// Sorts the indexed rows by position(row), which must be finite. Up to `crowd` rows may stay unsorted in one
+// cell, so pass the number that the tree puts under one node.
 template <int Axes, class Device, class Position>
-void sort_along_curve(Device& device, Index* order, Index n, Position position) {
-    constexpr int bits = (31 + Axes) / Axes;  // 32 to 36 in all, which leaves room for the run
+void sort_along_curve(Device& device, RowOrder<Device>& row_order, Index crowd, Position position) {
+    // A cell takes 32 to 36 bits of a key, which leaves the higher bits for the run.
+    constexpr int bits = (31 + Axes) / Axes;
     constexpr int cell_bits = bits * Axes;
-    constexpr Index crowd = lanes::count;  // the order of so few cannot matter
+    Index* order = row_order.rows.data();
+    const Index n = row_order.indexed;
 
     if (n <= crowd) return;
+    // There is one run. Scanning {n, n} makes its offsets {0, n}.
     auto starts = filled(device, 1, Index{0});
     auto offsets = filled(device, 2, n);
     Index items = device.exclusive_scan(offsets) / 2;
     while (items > 0) {
+        count_work(divide_up(items, lanes::count));
         const Runs runs{starts.data(), offsets.data(), static_cast<Index>(starts.size())};
         const auto boxes = boxes_of_runs<Axes>(device, runs, items, order, position);
         const SharedBox<Axes>* box = boxes.data();
 
+        // Sort the items by run and cell. The keys have a loop of their own, so that it vectorises.
         ArrayOn<Device, std::uint64_t> keys(items);
         ArrayOn<Device, Index> rows(items);
         std::uint64_t* key = keys.data();
@@ -122,12 +134,14 @@ void sort_along_curve(Device& device, Index* order, Index n, Position position) 
             });
             lanes::each(present, [&](Index lane) { key[first + lane] |= on_curve[lane]; });
         });
+        assert(cell_bits + std::bit_width(runs.size - 1) <= 64);
         device.sort_pairs(keys, rows, cell_bits + static_cast<int>(std::bit_width(runs.size - 1)));
         key = keys.data();
         row = rows.data();
         device.for_each(items,
                         [=] SHOAL_HD(std::size_t i) { order[runs.place(runs.run_of(i), i)] = row[i]; });
 
+        // Each crowded cell becomes a run, unless its own run was all copies of one point.
         auto crowded = indices_where(device, items - crowd, [=] SHOAL_HD(std::size_t i) {
             return key[i] == key[i + crowd] && (i == 0 || key[i - 1] != key[i]) &&
                    box[key[i] >> cell_bits].half_side() > 0;
@@ -147,4 +161,4 @@ void sort_along_curve(Device& device, Index* order, Index n, Position position) 
     }
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::spatial

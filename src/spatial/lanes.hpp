@@ -1,4 +1,5 @@
-// Code for 32 items in lockstep, written once: a warp runs it on the GPU, and vector loops on the CPU.
+// These functions let code for 32 items in lockstep be written once. Each item has a *lane*. On the GPU a
+// warp runs the code, with a thread for each lane. On the CPU one thread runs it, with loops that vectorise.
 //
 // Outside the callbacks below, a body runs once on the CPU but in every thread of the warp. So there it may
 // branch only on masks and on data that nobody writes meanwhile.
@@ -9,15 +10,15 @@
 #include "core/cpu.hpp"
 #include "core/gpu_access.hpp"
 
-namespace shoal::dbscan::lanes {
+namespace shoal::spatial::lanes {
 
 inline constexpr Index count = 32;
 
-// A set of lanes.
+// A mask is a set of lanes, with a bit for each.
 using Mask = std::uint32_t;
 inline constexpr Mask all = ~Mask{0};
 
-// The first n lanes, or all.
+// Returns the first n lanes, or all of them if n is 32 or more.
 SHOAL_HD inline Mask first(Index n) {
     return n < count ? (Mask{1} << n) - 1 : all;
 }
@@ -39,7 +40,8 @@ private:
 #endif
 };
 
-// The lanes for which test(lane) holds. It should be free of branches, or the loop will not vectorise.
+// Returns the lanes for which test(lane) holds. The test should be free of branches, or the loop will not
+// vectorise.
 template <class Test>
 SHOAL_HD Mask where(Test test) {
 #ifdef __CUDA_ARCH__
@@ -51,6 +53,7 @@ SHOAL_HD Mask where(Test test) {
 #endif
 }
 
+// Calls step(lane) for each lane in the mask.
 template <class Step>
 SHOAL_HD void each(Mask mask, Step step) {
 #ifdef __CUDA_ARCH__
@@ -61,7 +64,7 @@ SHOAL_HD void each(Mask mask, Step step) {
 #endif
 }
 
-// As each(all, step), for a step that can vectorise.
+// Does the same as each(all, step), in a loop that can vectorise.
 template <class Step>
 SHOAL_HD void every(Step step) {
 #ifdef __CUDA_ARCH__
@@ -80,6 +83,7 @@ SHOAL_HD void set(Each<T>& values, Index lane, T value) {
     values[lane] = value;
 }
 
+// All lanes get the same answer, so they leave a loop together.
 SHOAL_HD inline bool must_stop(StopToken stop) {
 #ifdef __CUDA_ARCH__
     return __any_sync(all, stop.requested());
@@ -88,8 +92,8 @@ SHOAL_HD inline bool must_stop(StopToken stop) {
 #endif
 }
 
-// Flattening builds all that the body calls anew for the wider instructions. (GCC 13.3 crashes on the
-// shorter way to say this, target_clones.)
+// The flatten attribute compiles everything that the body calls a second time, for AVX2. The shorter way to
+// say this is target_clones, on which GCC 13.3 crashes.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__)
 template <class Body>
 [[gnu::flatten, gnu::target("avx2,bmi,bmi2,lzcnt,popcnt")]] void run_with_avx2(Index group,
@@ -115,8 +119,8 @@ void for_each_group(Cpu& cpu, std::size_t n, Body body) {
     cpu.for_each(n, [&](std::size_t group) { run_group(static_cast<Index>(group), body); }, grain);
 }
 
-// Defined in cuda/dbscan/lanes.cuh.
+// This is defined in cuda/spatial/lanes.cuh.
 template <class Body>
 void for_each_group(Gpu& gpu, std::size_t n, Body body);
 
-}  // namespace shoal::dbscan::lanes
+}  // namespace shoal::spatial::lanes
