@@ -67,6 +67,11 @@ FROM (VALUES (3857, 'POLYGON((-180 -90,180 -90,180 -70,0 -65,-180 -70,-180 -90))
              (3832, 'POLYGON((179 -17,-179 -17,-179 -16,179 -16,179 -17))')) v (srid, wkt),
      ST_GeomFromText(wkt, 4326) geom;
 
+-- Where the pole is one point, a cell on the seam has the area of its two halves.
+SELECT srid, south, abs(area_in(ST_MakeEnvelope(179, south, 181, south + 2, 4326), srid)
+                        / ST_Area(ST_Transform(ST_MakeEnvelope(179, south, 180, south + 2, 4326), srid)) - 2) < 1e-3 AS is_whole
+FROM unnest('{54008,54009}'::int[]) srid, unnest('{-90,88}'::int[]) south ORDER BY 1, 2;
+
 -- One layer runs from 0 to 360, and the other from -180 to 180.
 CREATE VIEW east AS SELECT 1 AS id, ST_MakeEnvelope(260, 40, 261, 41, 4326) AS geom;
 CREATE VIEW west AS SELECT 1 AS id, ST_MakeEnvelope(-99.8, 40.2, -99.2, 40.8, 4326) AS geom;

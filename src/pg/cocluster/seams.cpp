@@ -52,6 +52,28 @@ struct EdgePart {
     Segment projected;
 };
 
+// Where a pole is a single point of the map, the seam closes there and shows no jump. So a ring that reaches
+// the pole lacks one crossing, which this adds.
+void add_crossings_at_poles(std::span<const Ring> source, std::span<const Ring> projected,
+                            Vector<SeamCrossing>& crossings) {
+    for (std::size_t ring = 0; ring < source.size() && !crossings.empty(); ++ring) {
+        const auto of_ring = std::ranges::equal_range(crossings, ring, {}, &SeamCrossing::ring);
+        if (of_ring.size() % 2 == 0) continue;
+        // Rounding leaves a tiny jump, so the longest edge along the pole is the one that crosses.
+        std::optional<SeamCrossing> best;
+        for (std::size_t edge = 0; edge + 1 < source[ring].vertices; ++edge) {
+            const double latitude = source[ring][edge].y;
+            if (std::abs(latitude) != 90) continue;
+            const Point before = projected[ring][edge];
+            const Point after = source[ring][edge + 1].y == latitude ? projected[ring][edge + 1] : before;
+            if (best && length(after - before) <= length(best->after - best->before)) continue;
+            best = {ring, edge, {of_ring.front().source.x, latitude}, before, after, true};
+        }
+        if (best)
+            crossings.insert(std::ranges::lower_bound(of_ring, best->edge, {}, &SeamCrossing::edge), *best);
+    }
+}
+
 // Cuts one polygon. The crossings divide its rings into chains of edges, each of which stays on one side of
 // the seam. Along the seam, the interior lies between the first and second crossing, between the third and
 // fourth, and so on. So each piece is found by following a chain to its last crossing, then the seam to that
@@ -128,7 +150,9 @@ private:
             for (std::size_t at = first; !chain_from_[at].points.empty();) {
                 const RingPoints points = std::exchange(chain_from_[at].points, {});
                 shell.insert(shell.end(), points.begin(), points.end());
-                at = partner[chain_from_[at].last_crossing];
+                const std::size_t last = chain_from_[at].last_crossing;
+                at = partner[last];
+                if (crossings_[last].is_at_pole || crossings_[at].is_at_pole) continue;
                 // The next chain must start on this side of the seam, and not on the other.
                 const Point next = chain_from_[at].points.empty() ? shell.front() : chain_from_[at].points[0];
                 if (length(next - shell.back()) >= length(arrival_at_[at] - shell.back())) return false;
@@ -222,6 +246,7 @@ std::optional<Vector<SeamCrossing>> find_seam_crossings(std::span<const Ring> so
         }
         parts = std::move(halves);
     }
+    if (projection.is_from_degrees) add_crossings_at_poles(source, projected, crossings);
     return crossings;
 }
 

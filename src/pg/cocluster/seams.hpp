@@ -30,6 +30,7 @@ struct SeamCrossing {
     // These are the projected points just before and just after the seam.
     geometry::Point before;
     geometry::Point after;
+    bool is_at_pole = false;
 };
 
 // Compares a geometry's rings before and after the projection, and returns the crossings in the rings' order.
