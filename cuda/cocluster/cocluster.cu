@@ -6,8 +6,8 @@
 namespace shoal::cocluster {
 namespace {
 
-// A thread takes one chunk, so that the lanes of a warp walk neighbouring edges down the same nodes. Each
-// layer may fill three eighths of the memory, and the pairs the rest.
+// A thread takes one chunk, so that the lanes of a warp take neighbouring edges down the same nodes. Each
+// layer may fill three eighths of the memory, and the pairs may fill the rest.
 Tuning tuning_for(const Gpu& gpu, const MatchRequest& request) {
     const std::size_t eighth = gpu.available_bytes() / 8;
     return request.tuning.value_or(

@@ -6,12 +6,12 @@
 namespace shoal::cocluster {
 namespace {
 
-// The layers are read where they lie. A thread takes long stretches of an outline, along which the winding
-// number carries over, and a batch stays in the cache.
+// The CPU reads the layers in place. A thread takes long ranges of an outline, so that it seldom has to
+// search for a winding number, and a batch is small enough to stay in the cache.
 constexpr Tuning cpu_tuning{.slice_bytes = std::numeric_limits<std::size_t>::max(),
                             .batch_size = std::size_t{1} << 17,
                             .max_unsplit_chunks = 64,
-                            .task_chunks = run_chunks};
+                            .task_chunks = subtree_chunks};
 
 }  // namespace
 

@@ -1,38 +1,21 @@
-// The graph step, on either device.
+// Finds the connected components of a graph on either device.
+//
+// Ids can be any 64-bit numbers, so they cannot index an array. The union-find therefore runs over the links,
+// and joins two links if they share an id.
 #pragma once
 
+#include <cassert>
+
 #include "cocluster/cocluster.hpp"
-#include "core/algorithms.hpp"
+#include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
 
 namespace shoal::cocluster {
 
+// Sorts the endpoints by id, which makes neighbours of the links that share one, and joins those.
 template <class Device>
-struct Numbered {
-    ArrayOn<Device, Index> set_of;
-    Index sets;
-};
-
-// Numbers the sets in order of their lowest members. If given, `counts` is 0 for the lone nodes to leave out.
-template <class Device>
-Numbered<Device> number_sets(Device& device, UnionFind sets, std::size_t nodes,
-                             const Index* counts = nullptr) {
-    ArrayOn<Device, Index> numbers(nodes);
-    Index* number = numbers.data();
-    device.for_each(nodes, [=] SHOAL_HD(std::size_t i) {
-        number[i] = sets.parents[i] == i && (counts == nullptr || counts[i] != 0) ? 1 : 0;
-    });
-    Numbered<Device> result{ArrayOn<Device, Index>(nodes), device.exclusive_scan(numbers)};
-    Index* set_of = result.set_of.data();
-    device.for_each(nodes, [=] SHOAL_HD(std::size_t i) {
-        set_of[i] = counts == nullptr || counts[i] != 0 ? number[sets.find(static_cast<Index>(i))] : no_index;
-    });
-    return result;
-}
-
-// The nodes are the links themselves: sorting by an end brings together those that share it.
-template <class Device>
-void join_at(Device& device, const Endpoints& ends, UnionFind sets, Index* has_end) {
+void join_at_endpoints(Device& device, const Endpoints& ends, UnionFind sets, Index* has_end) {
+    assert(ends.ids.size() == ends.links.size());
     const auto ids = device.upload(ends.ids);
     const auto links = device.upload(ends.links);
     const std::uint64_t* id = ids.data();
@@ -53,10 +36,13 @@ template <class Device>
 ComponentsResult components_on(Device& device, const ComponentsRequest& request) {
     device.job().enter("joining links");
     auto parents = indices(device, request.links);
-    auto has_end = filled(device, request.links, Index{0});
+    auto flags = filled(device, request.links, Index{0});
     const UnionFind sets{parents.data()};
-    for (const Endpoints& ends : request.id_sets) join_at(device, ends, sets, has_end.data());
-    return {device.download(std::move(number_sets(device, sets, request.links, has_end.data()).set_of))};
+    Index* has_end = flags.data();
+    for (const Endpoints& ends : request.id_sets) join_at_endpoints(device, ends, sets, has_end);
+    const auto first_link = [=]
+        SHOAL_HD(Index link) { return has_end[link] != 0 ? sets.find(link) : no_index; };
+    return {device.download(std::move(number_sets(device, request.links, first_link).set_of))};
 }
 
 }  // namespace shoal::cocluster

@@ -1,14 +1,16 @@
-// Areas are summed as integers, so that no order of addition, on either device, changes a bit of them.
+// Areas are summed in fixed point. Integer addition is associative, so the order in which threads add their
+// terms cannot change a result.
 #pragma once
 
 #include <bit>
+#include <cassert>
 #include <cstdint>
 
 #include "cocluster/plane.hpp"
 
 namespace shoal::cocluster {
 
-// The power of two that brings a positive number into [2^(bits - 1), 2^bits).
+// Returns the power of two that scales a positive number into [2^(bits - 1), 2^bits).
 SHOAL_HD inline double scale_to_bits(double value, int bits) {
     constexpr int bias = 1023;
     constexpr int mantissa_bits = 52;
@@ -16,15 +18,15 @@ SHOAL_HD inline double scale_to_bits(double value, int bits) {
     return std::bit_cast<double>(static_cast<std::uint64_t>(bits - 1 - exponent + bias) << mantissa_bits);
 }
 
-// 64 bits before the point and 32 after. The halves wrap around and never carry, so only the total need be in
-// range, not the sums on the way.
+// A fixed-point number with 64 bits before the point and 32 after it. The two halves are added separately and
+// may wrap around, so only the final total must be in range.
 struct alignas(16) FixedSum {
     static constexpr double fraction_scale = 0x1p32;
 
     std::uint64_t whole;
     std::uint64_t fraction;
 
-    // Rounds toward zero, so that opposite terms cancel.
+    // This rounds toward zero, so that opposite terms cancel exactly.
     SHOAL_HD static FixedSum of(double term) {
         const auto whole = static_cast<std::int64_t>(term);
         const auto fraction = static_cast<std::int64_t>((term - static_cast<double>(whole)) * fraction_scale);
@@ -47,16 +49,20 @@ struct alignas(16) FixedSum {
     }
 };
 
-// Measures a region within a box of some area by the trapezoids under its boundary. The origin and the unit
-// are the box's own, so a small polygon loses no digits to a large neighbour or to large coordinates.
-class Frame {
+// Measures a region inside a box as the sum of the trapezoids under its boundary (the shoelace formula). The
+// box must have area. Its corner is the origin and its area sets the fixed-point unit, so a small region
+// loses no digits to large coordinates.
+class LocalFrame {
 public:
-    SHOAL_HD explicit Frame(const Rectangle& box) : box_(box), scale_(scale_to_bits(area_of(box), 61)) {}
+    SHOAL_HD explicit LocalFrame(const Rectangle& box) : box_(box), scale_(scale_to_bits(area_of(box), 61)) {
+        assert(area_of(box) > 0);
+    }
 
     SHOAL_HD const Rectangle& box() const { return box_; }
     SHOAL_HD Point local(Point p) const { return {p.x - box_.low[0], p.y - box_.low[1]}; }
 
-    // For local points. Positive along the top of a region that lies left of its boundary.
+    // Takes local points. The result is positive for an edge that runs to the left, as the top of a
+    // counterclockwise ring does.
     SHOAL_HD FixedSum trapezoid(Point from, Point to) const {
         return FixedSum::of((from.x - to.x) * (from.y + to.y) * scale_);
     }

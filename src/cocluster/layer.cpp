@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cassert>
 #include <span>
 #include <tuple>
 
@@ -9,10 +10,10 @@
 namespace shoal::cocluster {
 namespace {
 
-// Fewer rings than this make too shallow a tree for their order to matter.
+// With fewer rings than this, the tree is so shallow that their order does not matter.
 constexpr std::size_t rings_worth_sorting = 16;
 
-struct PlacedRing {
+struct RingCopy {
     Ring source;
     std::size_t part = 0;
     std::uint64_t shell_key = 0;
@@ -20,22 +21,24 @@ struct PlacedRing {
     std::span<Point> points;
 };
 
-// A polygon's tree groups chunks as they come, so islands and holes that are near must come together.
-void sort_along_curve(std::span<PlacedRing> rings) {
+// A polygon's tree groups its chunks in their stored order, so this puts islands and holes that are close to
+// each other together. It does not use spatial's parallel sort, because it runs inside one thread, for one
+// polygon, and must keep each hole behind its shell.
+void sort_along_curve(std::span<RingCopy> rings) {
     constexpr int bits = 24;
-    const auto place = [](const PlacedRing& ring, int axis) {
+    const auto place = [](const RingCopy& ring, int axis) {
         const double value = axis == 0 ? ring.source[0].x : ring.source[0].y;
         return std::abs(value) <= max_coordinate ? value : 0;
     };
     Rectangle extent = Rectangle::empty();
-    for (const PlacedRing& ring : rings) {
+    for (const RingCopy& ring : rings) {
         const Point first{place(ring, 0), place(ring, 1)};
         extent.include(box_of(first, first));
     }
     const double size =
         std::max({extent.high[0] - extent.low[0], extent.high[1] - extent.low[1], min_coordinate});
     std::uint64_t shell_key = 0;
-    for (PlacedRing& ring : rings) {
+    for (RingCopy& ring : rings) {
         const auto cell = [&](int axis) {
             return static_cast<std::uint32_t>((place(ring, axis) - extent.low[axis]) / size *
                                               ((1 << bits) - 1));
@@ -44,13 +47,13 @@ void sort_along_curve(std::span<PlacedRing> rings) {
         if (!ring.source.is_hole) shell_key = ring.key;
         ring.shell_key = shell_key;
     }
-    std::ranges::stable_sort(rings, {}, [](const PlacedRing& ring) {
+    std::ranges::stable_sort(rings, {}, [](const RingCopy& ring) {
         return std::tuple(ring.shell_key, ring.part, ring.source.is_hole, ring.key);
     });
 }
 
 // Copies a ring without its repeated vertices, and extends the box by it. A faulty ring leaves no points.
-Fault copy_ring(PlacedRing& ring, Point* out, Rectangle& box) {
+Fault copy_ring(RingCopy& ring, Point* out, Rectangle& box) {
     const auto flushed = [](double value) { return std::abs(value) < min_coordinate ? 0 : value; };
     const Ring& source = ring.source;
     Rectangle extent = Rectangle::empty();
@@ -74,10 +77,10 @@ Fault copy_ring(PlacedRing& ring, Point* out, Rectangle& box) {
     return Fault::none;
 }
 
-// Turns each ring so that the interior is on its left, and returns the polygon's area.
-double orient(std::span<PlacedRing> rings, const Frame& frame) {
+// Reverses rings as needed to put the interior on their left, and returns the polygon's area.
+double orient(std::span<RingCopy> rings, const LocalFrame& frame) {
     FixedSum total{};
-    for (const PlacedRing& ring : rings) {
+    for (const RingCopy& ring : rings) {
         FixedSum sum{};
         for (std::size_t i = 1; i < ring.points.size(); ++i) {
             sum.add(frame.trapezoid(frame.local(ring.points[i - 1]), frame.local(ring.points[i])));
@@ -90,7 +93,7 @@ double orient(std::span<PlacedRing> rings, const Frame& frame) {
 }
 
 // Fills a row's share of the layer's arrays, and returns the row's box.
-Rectangle place_polygon(Layer& layer, std::size_t row, std::span<PlacedRing> rings) {
+Rectangle copy_polygon(Layer& layer, std::size_t row, std::span<RingCopy> rings) {
     Polygon& polygon = layer.polygons[row];
     Point* const points = layer.points.data() + polygon.start.point;
     const std::span<Chunk> chunks(layer.chunks.data() + polygon.start.chunk,
@@ -101,7 +104,7 @@ Rectangle place_polygon(Layer& layer, std::size_t row, std::span<PlacedRing> rin
     Rectangle box = Rectangle::empty();
     Index ring_start = 0;
     Index shell_start = 0;
-    for (PlacedRing& ring : rings) {
+    for (RingCopy& ring : rings) {
         polygon.fault = std::max(polygon.fault, copy_ring(ring, points + ring_start, box));
         if (!ring.source.is_hole) shell_start = ring_start;
         const Index ring_end = ring_start + static_cast<Index>(ring.points.size());
@@ -112,28 +115,31 @@ Rectangle place_polygon(Layer& layer, std::size_t row, std::span<PlacedRing> rin
         }
         ring_start = ring_end;
     }
+    assert(polygon.chunks <= chunks.size());
     std::ranges::fill(chunks.subspan(polygon.chunks), Chunk{});
-    polygon.area = area_of(box) > 0 ? orient(rings, Frame(box)) : 0;
+    polygon.area = area_of(box) > 0 ? orient(rings, LocalFrame(box)) : 0;
     return box;
 }
 
 Offsets operator+(const Offsets& a, const Offsets& b) {
-    return {a.point + b.point, a.chunk + b.chunk, a.node + b.node, a.band + b.band};
+    return {a.point + b.point, a.chunk + b.chunk, a.node + b.node, a.strip + b.strip};
 }
 
-// As though no vertex were repeated.
-Offsets room_for(std::size_t row, RingSource source) {
+// Returns the number of elements that a row needs in each array if it repeats no vertex.
+Offsets size_of_row(std::size_t row, RingSource source) {
     Offsets size{};
     source(row, [&](const Ring& ring) {
         size.point += ring.vertices;
         if (ring.vertices > 0) size.chunk += divide_up(ring.vertices - 1, Chunk::max_edges);
     });
+    assert(size.point < std::uint64_t{1} << 28);
     size.node = spatial::BoxTreeView<2>::node_count(size.chunk);
-    size.band = size.chunk > Polygon::few_chunks ? size.node : 0;
+    size.strip = size.chunk > Polygon::few_chunks ? size.node : 0;
     return size;
 }
 
-// Sets each polygon's offsets, first within its block of rows.
+// Sets each polygon's offsets by a parallel prefix sum: first within each block of rows, and then across the
+// blocks.
 void lay_out(Cpu& cpu, Layer& layer, RingSource source) {
     constexpr std::size_t block = 1024;
     Vector<Offsets> blocks(divide_up(layer.rows(), block));
@@ -141,7 +147,7 @@ void lay_out(Cpu& cpu, Layer& layer, RingSource source) {
         Offsets size{};
         for (std::size_t row = begin; row < end; ++row) {
             layer.polygons[row] = {size, 0, 0, Fault::none};
-            size = size + room_for(row, source);
+            size = size + size_of_row(row, source);
         }
         blocks[begin / block] = size;
     });
@@ -169,7 +175,7 @@ Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
     const std::size_t grain = divide_up(points_per_range, layer.points.size() / (rows + 1) + 1);
     Vector<Rectangle> extents(divide_up(rows, grain));
     cpu.for_ranges(rows, grain, [&](std::size_t begin, std::size_t end) {
-        Vector<PlacedRing> rings;
+        Vector<RingCopy> rings;
         Rectangle extent = Rectangle::empty();
         for (std::size_t row = begin; row < end; ++row) {
             cpu.job().check_stop();
@@ -184,7 +190,7 @@ Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
                 }
                 rings.push_back({ring, ring.is_hole ? rings.back().part : rings.size(), 0, 0, {}});
             });
-            extent.include(place_polygon(layer, row, rings));
+            extent.include(copy_polygon(layer, row, rings));
         }
         extents[begin / grain] = extent;
     });

@@ -1,4 +1,5 @@
-// A layer of polygons as flat arrays, ready for either device.
+// The layout of a layer of polygons: flat arrays that either device can use as they are. Code outside the
+// engine gets a Layer from make_layer(), and needs only its member functions and its extent.
 #pragma once
 
 #include <cstddef>
@@ -9,47 +10,47 @@
 
 namespace shoal::cocluster {
 
-// Consecutive edges of one ring: a leaf of its polygon's tree, and the least that a thread works on.
-// Vertices are counted from the polygon's first.
+// A chunk is up to eight consecutive edges of one ring. It is a leaf of its polygon's tree, and the smallest
+// unit of work for a thread. Its vertex numbers count from the polygon's first vertex.
 struct alignas(16) Chunk {
     static constexpr Index max_edges = 8;
 
     Index row;
     Index first : 28;
-    Index edges : 4;  // 0 in a slot that repeated vertices left spare
-    Index ring;       // the first vertex of its ring
-    Index shell;      // the first vertex of its part's outer ring
+    Index edges : 4;  // This is 0 in a slot that is unused because vertices were repeated.
+    Index ring;       // This is the first vertex of the chunk's ring.
+    Index shell;      // This is the first vertex of that ring's shell.
 
     SHOAL_HD Index last() const { return first + edges; }
 };
 
-// Why a ring was left out.
+// Says why a ring was left out of the layer. A malformed ring is open, too short or not finite.
 enum class Fault : std::uint8_t { none, malformed, out_of_range };
 
-// Where a polygon's share of each array begins.
+// Says where a polygon's elements begin in each array. The device builds the arrays of nodes and strips.
 struct Offsets {
     std::uint64_t point;
     std::uint64_t chunk;
-    std::uint64_t node;  // of its tree, which is built on the device
-    std::uint64_t band;
+    std::uint64_t node;
+    std::uint64_t strip;
 };
 
 struct Polygon {
-    // The tree of a polygon with more chunks than this has bands.
+    // A polygon's tree has strips only if the polygon has more chunks than this.
     static constexpr Index few_chunks = 64;
 
     Offsets start;
-    double area;  // bit for bit what it shares with a polygon that holds it
+    double area;  // Its shared area with a polygon that contains it has exactly these bits.
     Index chunks;
     Fault fault;
 };
 
-// Rings are closed, repeat no vertex at once, and have the interior on their left. A part's holes follow its
+// Each ring is closed, has no vertex twice in a row, and has the interior on its left. Holes follow their
 // shell.
 struct Layer {
     Vector<Point> points;
     Vector<Chunk> chunks;
-    Vector<Polygon> polygons;  // and one more, whose offsets end the arrays
+    Vector<Polygon> polygons;  // An extra element at the end holds the sizes of the arrays.
     Rectangle extent = Rectangle::empty();
 
     std::size_t rows() const { return polygons.size() - 1; }

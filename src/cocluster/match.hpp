@@ -1,8 +1,8 @@
-// The passes of a match, on either device.
+// Runs the steps of a match on either device. cocluster.hpp lists them.
 #pragma once
 
-#include "cocluster/ledger.hpp"
-#include "cocluster/measurement.hpp"
+#include "cocluster/pair_areas.hpp"
+#include "cocluster/results.hpp"
 #include "cocluster/tiling.hpp"
 #include "core/union_find.hpp"
 
@@ -12,21 +12,22 @@ SHOAL_HD inline bool is_link(const TileView& tile, const Pair& pair, double min_
     return is_link(pair.shared_area, tile.area(tile.smaller(pair.a, pair.b)), min_overlap);
 }
 
-SHOAL_HD inline void add_to_tally(const TileView& tile, const Pair& pair, FixedSum* tallies) {
+SHOAL_HD inline void add_to_shared_sum(const TileView& tile, const Pair& pair, FixedSum* shared_sums) {
     const Index row = tile.smaller(pair.a, pair.b);
-    tallies[row].add_atomically(FixedSum::of(pair.shared_area * tally_scale(tile.area(row))));
+    shared_sums[row].add_atomically(FixedSum::of(pair.shared_area * shared_sum_scale(tile.area(row))));
 }
 
-// Joins the rows of each link and tallies its area. No pair is kept.
+// Joins the two rows of each link and adds up the links' areas. It keeps no pairs, so its memory does not
+// grow with their number.
 template <class Device>
-void join_links(Device& device, Piece<Device>& a, Piece<Device>& b, double min_overlap, const Tuning& tuning,
-                Ledger& ledger) {
+void join_links(Device& device, Slice<Device>& a, Slice<Device>& b, double min_overlap, const Tuning& tuning,
+                ClusterBuilder& builder) {
     const TileView tile{a.view(), b.view()};
     auto parents = indices(device, tile.rows());
-    auto tallies = filled(device, tile.rows(), FixedSum{});
+    auto shared_sums = filled(device, tile.rows(), FixedSum{});
     auto flags = filled(device, tile.rows(), Index{0});
     const UnionFind sets{parents.data()};
-    FixedSum* tally = tallies.data();
+    FixedSum* shared_sum = shared_sums.data();
     Index* has_unlinked = flags.data();
 
     measure_pairs(device, a, b, {min_overlap, has_unlinked, nullptr}, tuning,
@@ -35,7 +36,7 @@ void join_links(Device& device, Piece<Device>& a, Piece<Device>& b, double min_o
                           const Pair pair = pairs[i];
                           if (is_link(tile, pair, min_overlap)) {
                               sets.unite(pair.a, pair.b);
-                              add_to_tally(tile, pair, tally);
+                              add_to_shared_sum(tile, pair, shared_sum);
                           } else if (pair.shared_area > 0) {
                               atomic::store(has_unlinked[pair.a], Index{1});
                               atomic::store(has_unlinked[pair.b], Index{1});
@@ -44,30 +45,30 @@ void join_links(Device& device, Piece<Device>& a, Piece<Device>& b, double min_o
                   });
 
     device.job().enter("gathering links");
-    ledger.add_links(ledger.rows_of(a.rows(), b.rows()),
-                     {device.download(std::move(parents)), device.download(std::move(flags)),
-                      device.download(std::move(tallies))});
+    builder.add_links(builder.rows_of(a.rows(), b.rows()),
+                      {device.download(std::move(parents)), device.download(std::move(flags)),
+                       device.download(std::move(shared_sums))});
 }
 
-// A cluster's shared area includes its pairs that are not links. Which those are is known only once the
-// clusters are, and measuring a few again costs less than keeping them all.
+// A cluster's shared area includes its pairs that are not links. These are known only once the clusters are,
+// so this second pass measures them again. That costs less than keeping all pairs.
 template <class Device>
-void tally_unlinked(Device& device, Piece<Device>& a, Piece<Device>& b, double min_overlap,
-                    const Tuning& tuning, Ledger& ledger) {
+void add_unlinked_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, double min_overlap,
+                        const Tuning& tuning, ClusterBuilder& builder) {
     const TileView tile{a.view(), b.view()};
-    const TileRows rows = ledger.rows_of(a.rows(), b.rows());
-    const Vector<Index> host_groups = ledger.unlinked_groups(rows);
-    const auto groups = device.upload(host_groups);
-    auto tallies = filled(device, tile.rows(), FixedSum{});
-    FixedSum* tally = tallies.data();
+    const TileRows rows = builder.rows_of(a.rows(), b.rows());
+    const Vector<Index> host_clusters = builder.clusters_to_revisit(rows);
+    const auto clusters = device.upload(host_clusters);
+    auto shared_sums = filled(device, tile.rows(), FixedSum{});
+    FixedSum* shared_sum = shared_sums.data();
 
-    measure_pairs(device, a, b, {0, nullptr, groups.data()}, tuning, [&](std::span<const Pair> pairs) {
+    measure_pairs(device, a, b, {0, nullptr, clusters.data()}, tuning, [&](std::span<const Pair> pairs) {
         device.for_each(pairs.size(), [=] SHOAL_HD(std::size_t i) {
-            if (!is_link(tile, pairs[i], min_overlap)) add_to_tally(tile, pairs[i], tally);
+            if (!is_link(tile, pairs[i], min_overlap)) add_to_shared_sum(tile, pairs[i], shared_sum);
         });
     });
     device.job().enter("gathering links");
-    ledger.add_tallies(rows, device.download(std::move(tallies)));
+    builder.add_shared_sums(rows, device.download(std::move(shared_sums)));
 }
 
 template <class Device>
@@ -95,30 +96,32 @@ template <class Device>
 ClustersResult clusters_on(Device& device, const MatchRequest& request, const Tuning& tuning) {
     Tiling<Device> tiling(device, request, tuning);
     if (!request.assume_valid) {
-        if (Vector<Index> rows = tiling.screen(); !rows.empty()) return {.possibly_invalid = std::move(rows)};
+        if (Vector<Index> rows = tiling.possibly_invalid_rows(); !rows.empty())
+            return {.possibly_invalid = std::move(rows)};
     }
-    Ledger ledger(device.host(), request);
-    tiling.for_each_tile([&](Piece<Device>& a, Piece<Device>& b) {
-        join_links(device, a, b, request.min_overlap, tuning, ledger);
+    ClusterBuilder builder(device.host(), request);
+    tiling.for_each_tile([&](Slice<Device>& a, Slice<Device>& b) {
+        join_links(device, a, b, request.min_overlap, tuning, builder);
     });
     device.job().enter("forming clusters");
-    if (ledger.form_clusters()) {
-        tiling.for_each_tile([&](Piece<Device>& a, Piece<Device>& b) {
-            tally_unlinked(device, a, b, request.min_overlap, tuning, ledger);
+    if (builder.form_clusters()) {
+        tiling.for_each_tile([&](Slice<Device>& a, Slice<Device>& b) {
+            add_unlinked_pairs(device, a, b, request.min_overlap, tuning, builder);
         });
     }
     device.job().enter("summing areas");
-    return ledger.finish();
+    return builder.finish();
 }
 
 template <class Device>
 OverlapsResult overlaps_on(Device& device, const MatchRequest& request, const Tuning& tuning) {
     Tiling<Device> tiling(device, request, tuning);
     if (!request.assume_valid) {
-        if (Vector<Index> rows = tiling.screen(); !rows.empty()) return {.possibly_invalid = std::move(rows)};
+        if (Vector<Index> rows = tiling.possibly_invalid_rows(); !rows.empty())
+            return {.possibly_invalid = std::move(rows)};
     }
     Vector<Link> links;
-    tiling.for_each_tile([&](Piece<Device>& a, Piece<Device>& b) {
+    tiling.for_each_tile([&](Slice<Device>& a, Slice<Device>& b) {
         measure_pairs(device, a, b, {request.min_overlap, nullptr, nullptr}, tuning,
                       [&](std::span<const Pair> pairs) {
                           append_links(device, {a.view(), b.view()}, pairs, request.min_overlap, links);

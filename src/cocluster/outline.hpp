@@ -1,41 +1,43 @@
-// The two questions that a polygon's tree of chunks answers: which of its edges are near some others, and how
-// often it winds around a point. Each takes time logarithmic in the vertices that are not near.
+// The two queries on a polygon's tree of chunks: which of its edges are near some other edges, and how often
+// it winds around a point. Both skip the distant edges in logarithmic time.
 #pragma once
 
-#include "cocluster/path.hpp"
-#include "cocluster/tree.hpp"
+#include "cocluster/polyline.hpp"
+#include "cocluster/strip_tree.hpp"
 
 namespace shoal::cocluster {
 
-using Chunks = Tree::Range;
+using ChunkRange = StripTree::Range;
 
 struct Outline {
-    // A node of more chunks than this is worth a closer look before entering it.
+    // Before a search enters a node with more chunks than this, it tests the node against each edge of the
+    // query.
     static constexpr Index large_node = 64;
 
     const Point* points;
     const Chunk* chunks;
-    Tree tree;
+    StripTree tree;
 
-    SHOAL_HD Chunks all() const { return {0, tree.leaves}; }
+    SHOAL_HD ChunkRange all() const { return {0, tree.leaves}; }
     SHOAL_HD const Rectangle& box(Index chunk) const { return tree.nodes[chunk]; }
-    SHOAL_HD Path path(Index chunk) const { return {points + chunks[chunk].first, chunks[chunk].edges}; }
+    SHOAL_HD Polyline path(Index chunk) const { return {points + chunks[chunk].first, chunks[chunk].edges}; }
 
-    // Calls visit(i, edge) for at least each edge, from chunk `from` on, that touches edge i of a chunk of
-    // some outline. `edge` points to its two ends. The order is fixed.
+    // Calls visit(i, edge) for each edge of this outline, from chunk `from` on, that may touch edge i of
+    // `other_chunk`. That chunk belongs to `outline`, which may be this one. `edge` points to the edge's two
+    // ends.
     template <class Visit>
     SHOAL_HD void for_edges_near(const Outline& outline, Index other_chunk, Index from, StopToken stop,
                                  Visit visit) const {
-        const Path other = outline.path(other_chunk);
+        const Polyline other = outline.path(other_chunk);
         const Rectangle other_box = outline.box(other_chunk);
-        const Band* other_band = outline.tree.band_of(outline.box(other_chunk));
-        const auto enter = [&](const Rectangle& node, Chunks range) {
-            if (range.end <= from || !tree.may_meet(node, other_box, other_band)) return false;
+        const Strip* other_strip = outline.tree.strip_of(outline.box(other_chunk));
+        const auto enter = [&](const Rectangle& node, ChunkRange range) {
+            if (range.end <= from || !tree.may_meet(node, other_box, other_strip)) return false;
             return range.end - range.begin <= large_node ||
                    (!stop.requested() && other.may_pass_through(node));
         };
         tree.search(enter, [&](Index chunk) {
-            const Path own = path(chunk);
+            const Polyline own = path(chunk);
             for (std::uint64_t pairs = edges_near(other, own); pairs != 0; pairs &= pairs - 1) {
                 const Index pair = lowest_bit(pairs);
                 visit(pair / Chunk::max_edges, own.points + pair % Chunk::max_edges);
@@ -44,23 +46,26 @@ struct Outline {
         });
     }
 
-    // How often the rings in these chunks wind around p, counted on a ray that goes up from it.
-    SHOAL_HD int winding(Point p, Perturbation perturbation, Chunks rings) const {
+    // Returns the winding number around p of the rings in this range of chunks. It follows a ray upward from
+    // p, and counts 1 for each edge that crosses it westward and -1 for each that crosses it eastward.
+    SHOAL_HD int winding(Point p, Perturbation perturbation, ChunkRange rings) const {
         const auto is_west = [&](Index vertex) {
             const double x = points[vertex].x;
             return static_cast<int>(perturbation == Perturbation::forward ? x <= p.x : x < p.x);
         };
         int count = 0;
-        const auto enter = [&](const Rectangle& node, Chunks range) {
+        const auto enter = [&](const Rectangle& node, ChunkRange range) {
             if (node.low[0] > p.x || node.high[0] < p.x || node.high[1] < p.y) return false;
             if (range.end <= rings.begin || range.begin >= rings.end) return false;
             bool is_above = node.low[1] > p.y;
-            if (const Band* band = tree.band_of(node); band != nullptr && !is_above) {
-                if (band->is_below(p)) return false;
-                is_above = band->is_above(p);
+            if (const Strip* strip = tree.strip_of(node); strip != nullptr && !is_above) {
+                if (strip->is_below(p)) return false;
+                is_above = strip->is_above(p);
             }
             if (!is_above || range.begin < rings.begin || range.end > rings.end) return true;
-            // However a path above p wanders, only its ends count, and whole rings not at all.
+            // The node is wholly above p, so its crossings depend only on the sides on which its edges start
+            // and end. A whole ring inside the node adds nothing. If the node spans several rings, its first
+            // ring ends and its last ring starts at that ring's first vertex.
             const Chunk first = chunks[range.begin];
             const Chunk last = chunks[range.end - 1];
             count += is_west(last.last()) - is_west(first.first);

@@ -1,36 +1,42 @@
 // Finds the pairs of a tile that may overlap.
+//
+// Each row of one slice searches an R-tree over the other slice, on one thread. A polygon such as a sea meets
+// very many rows and would hold up all others. So a search stops after a fixed number of leaves, and a second
+// pass divides the rest of it among many threads.
 #pragma once
 
-#include "cocluster/stream.hpp"
+#include "cocluster/batched_search.hpp"
 #include "cocluster/tile.hpp"
 
 namespace shoal::cocluster {
 
-// Which pairs to measure. The arrays are by the tile's rows, in the device's memory.
+// Says which pairs to measure. The arrays have an element for each row of the tile, and are in the device's
+// memory.
 struct Selection {
-    // Without groups: those whose common box is large enough for a link.
+    // Unless `clusters` is given, a pair is selected if the common part of its boxes is large enough for a
+    // link.
     double min_overlap = 0;
-    // If given, set for both rows of each pair passed over for that reason.
+    // If this is given, it is set to 1 for both rows of each pair whose common box is too small.
     Index* has_unlinked = nullptr;
-    // If given: those whose rows are in one group, other than no_index.
-    const Index* groups = nullptr;
+    // If this is given, a pair is selected if both rows have the same value, and that is not no_index.
+    const Index* clusters = nullptr;
 };
 
-// The rows of one piece are the queries, and search the index of the other.
+// The first pass. The rows of one slice are the queries, and they search the index of the other slice.
 struct PairSearch {
-    // The leaves that a query looks at before it leaves the rest to other threads.
-    static constexpr Index patience = 256;
+    // A query looks at this many leaves before it leaves the rest to the second pass.
+    static constexpr Index first_pass_leaves = 256;
 
     TileView tile;
     Selection selection;
     Index first_query;
     Index first_indexed;
     RowIndex index;
-    Index* unfinished_from;  // for each query, a leaf or no_index
+    Index* unfinished_from;  // For each query, this is the leaf where it stopped, or no_index.
     StopToken stop;
 
     SHOAL_HD bool is_selected(Index row, Index other, double box_area) const {
-        if (selection.groups != nullptr) return selection.groups[row] == selection.groups[other];
+        if (selection.clusters != nullptr) return selection.clusters[row] == selection.clusters[other];
         constexpr double rounding_margin = 1.001;
         if (is_link(box_area * rounding_margin, tile.area(tile.smaller(row, other)), selection.min_overlap)) {
             return true;
@@ -42,16 +48,17 @@ struct PairSearch {
         return false;
     }
 
-    // Returns the leaf after the first `most` that the query meets, or no_index.
+    // Searches a range of leaves, but looks at no more than `most` that meet the query. It returns the next
+    // such leaf, or no_index if it finished.
     template <class Emit>
-    SHOAL_HD Index search(Index query, Tree::Range leaves, Index most, Emit emit) const {
+    SHOAL_HD Index search(Index query, StripTree::Range leaves, Index most, Emit emit) const {
         constexpr Index rows_between_polls = 1024;
         const Index row = first_query + query;
-        if (selection.groups != nullptr && selection.groups[row] == no_index) return no_index;
+        if (selection.clusters != nullptr && selection.clusters[row] == no_index) return no_index;
         const Rectangle box = tile.box(row);
-        const Band* band = tile.band(row);
-        const auto enter = [&](const Rectangle& node, Tree::Range range) {
-            return index.tree.may_meet(node, box, band) && range.end > leaves.begin &&
+        const Strip* strip = tile.strip(row);
+        const auto enter = [&](const Rectangle& node, StripTree::Range range) {
+            return index.tree.may_meet(node, box, strip) && range.end > leaves.begin &&
                    range.begin < leaves.end &&
                    (range.end - range.begin != rows_between_polls || !stop.requested());
         };
@@ -63,39 +70,39 @@ struct PairSearch {
             }
             const double box_area = area_of(intersection(box, index.tree.nodes[leaf]));
             const Index other = first_indexed + index.rows[leaf];
-            return box_area == 0 || !is_selected(row, other, box_area) || emit(Find{row, other});
+            return box_area == 0 || !is_selected(row, other, box_area) || emit(Hit{row, other});
         });
         return next;
     }
 
     template <class Emit>
     SHOAL_HD void operator()(Index query, Emit emit) const {
-        const Index next = search(query, {0, index.tree.leaves}, patience, emit);
+        const Index next = search(query, {0, index.tree.leaves}, first_pass_leaves, emit);
         if (next != no_index) unfinished_from[query] = next;
     }
 };
 
-// Finishes the queries that meet many rows, as a sea does. A task is one of them on one stretch of the index.
-struct WideSearch {
+// The second pass. Each task finishes one query on one range of the index's leaves.
+struct RemainingSearch {
     PairSearch pairs;
     const Index* queries;
-    Index stretches;
+    Index parts;
 
     template <class Emit>
     SHOAL_HD void operator()(Index task, Emit emit) const {
-        const Index query = queries[task / stretches];
+        const Index query = queries[task / parts];
         const Index from = pairs.unfinished_from[query];
-        const auto boundary = [&](std::uint64_t stretch) {
-            return from + static_cast<Index>((pairs.index.tree.leaves - from) * stretch / stretches);
+        const auto boundary = [&](std::uint64_t part) {
+            return from + static_cast<Index>((pairs.index.tree.leaves - from) * part / parts);
         };
-        pairs.search(query, {boundary(task % stretches), boundary(task % stretches + 1)}, no_index, emit);
+        pairs.search(query, {boundary(task % parts), boundary(task % parts + 1)}, no_index, emit);
     }
 };
 
-// Hands `consume` the two rows of each selected pair, in either order.
+// Passes the two rows of each selected pair to `consume`, in either order.
 template <class Device>
-void find_pairs(Device& device, Piece<Device>& a, Piece<Device>& b, const Selection& selection,
-                std::size_t batch_size, FindConsumer consume) {
+void find_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Selection& selection,
+                std::size_t batch_size, HitConsumer consume) {
     const TileView tile{a.view(), b.view()};
     // Many short searches keep more threads busy than a few long ones.
     const bool indexes_a = tile.a.rows < tile.b.rows;
@@ -112,17 +119,17 @@ void find_pairs(Device& device, Piece<Device>& a, Piece<Device>& b, const Select
                             .index = index,
                             .unfinished_from = unfinished_from.data(),
                             .stop = device.stop_token()};
-    stream_finds(device, queries, batch_size, search, consume);
+    search_in_batches(device, queries, batch_size, search, consume);
 
     device.job().enter("finding pairs");
     const Index* from = unfinished_from.data();
-    const auto wide =
+    const auto unfinished =
         indices_where(device, queries, [=] SHOAL_HD(std::size_t i) { return from[i] != no_index; });
-    if (wide.empty()) return;
-    const std::size_t stretches =
-        std::clamp<std::size_t>(batch_size / wide.size(), 1, index.tree.leaves / PairSearch::patience);
-    stream_finds(device, wide.size() * stretches, batch_size,
-                 WideSearch{search, wide.data(), static_cast<Index>(stretches)}, consume);
+    if (unfinished.empty()) return;
+    const std::size_t parts = std::clamp<std::size_t>(batch_size / unfinished.size(), 1,
+                                                      index.tree.leaves / PairSearch::first_pass_leaves);
+    search_in_batches(device, unfinished.size() * parts, batch_size,
+                      RemainingSearch{search, unfinished.data(), static_cast<Index>(parts)}, consume);
 }
 
 }  // namespace shoal::cocluster

@@ -1,28 +1,29 @@
-// Brings two layers to a device a piece at a time. Layers that fit are one piece each, and move once.
+// Divides two layers into slices that fit on the device, and visits every pair of slices that may overlap. A
+// layer that fits is a single slice, and is copied only once.
 #pragma once
 
 #include <array>
 #include <ranges>
 
 #include "cocluster/cocluster.hpp"
-#include "cocluster/screen.hpp"
+#include "cocluster/validity.hpp"
 
 namespace shoal::cocluster {
 
-// What rows take on a device at most, their index, tallies and scratch space included.
-inline std::size_t device_bytes(const Layer& layer, Rows rows) {
+// Returns an upper bound on the device memory that these rows need, with their index, sums and scratch space.
+inline std::size_t device_bytes(const Layer& layer, RowRange rows) {
     constexpr std::size_t row_bytes = 288;
     const Offsets& begin = layer.polygons[rows.begin].start;
     const Offsets& end = layer.polygons[rows.end].start;
     return (end.point - begin.point) * sizeof(Point) + (end.chunk - begin.chunk) * sizeof(Chunk) +
-           (end.node - begin.node) * sizeof(Rectangle) + (end.band - begin.band) * sizeof(Band) +
+           (end.node - begin.node) * sizeof(Rectangle) + (end.strip - begin.strip) * sizeof(Strip) +
            rows.size() * row_bytes;
 }
 
-// Likewise for each pair of a batch.
+// This is the same bound for each pair of a batch.
 inline constexpr std::size_t pair_bytes = 112;
 
-struct Including {
+struct BoxUnion {
     SHOAL_HD Rectangle operator()(Rectangle box, const Rectangle& other) const {
         box.include(other);
         return box;
@@ -30,10 +31,10 @@ struct Including {
 };
 
 template <class Device>
-Rectangle extent_of(Device& device, PieceView piece) {
+Rectangle extent_of(Device& device, SliceView slice) {
     return device.reduce(
-        piece.rows, Rectangle::empty(), [=] SHOAL_HD(std::size_t row) { return piece.boxes[row]; },
-        Including{});
+        slice.rows, Rectangle::empty(), [=] SHOAL_HD(std::size_t row) { return slice.boxes[row]; },
+        BoxUnion{});
 }
 
 template <class Device>
@@ -42,62 +43,64 @@ public:
     Tiling(Device& device, const MatchRequest& request, const Tuning& tuning)
         : device_(device), a_(request.a, tuning.slice_bytes), b_(request.b, tuning.slice_bytes) {}
 
-    Vector<Index> screen() {
-        Vector<Index> suspects;
+    Vector<Index> possibly_invalid_rows() {
+        Vector<Index> rows;
         for (Side* side : {&a_, &b_}) {
             const auto first_row = static_cast<Index>(side == &a_ ? 0 : a_.layer.rows());
-            for (Cut& cut : side->cuts) {
-                Piece<Device>& piece = side->load(device_, cut);
+            for (SliceBounds& bounds : side->slices) {
+                Slice<Device>& slice = side->load(device_, bounds);
                 device_.job().enter("checking validity");
-                for (const Index row : suspects_in(device_, piece.view(), piece.slots())) {
-                    suspects.push_back(first_row + cut.rows.begin + row);
+                for (const Index row : find_possibly_invalid(device_, slice.view(), slice.slots())) {
+                    rows.push_back(first_row + bounds.rows.begin + row);
                 }
             }
         }
-        return suspects;
+        return rows;
     }
 
-    void for_each_tile(FunctionRef<void(Piece<Device>&, Piece<Device>&)> visit) {
-        for (Cut& a : a_.cuts) {
-            for (Cut& b : b_.cuts) {
+    void for_each_tile(FunctionRef<void(Slice<Device>&, Slice<Device>&)> visit) {
+        for (SliceBounds& a : a_.slices) {
+            for (SliceBounds& b : b_.slices) {
                 if (a.extent.meets(b.extent)) visit(a_.load(device_, a), b_.load(device_, b));
             }
         }
     }
 
 private:
-    // Rows that are near in a table are often near on the ground, so most tiles of many need no visit.
-    struct Cut {
-        Rows rows;
-        // Everything, until it has been loaded.
+    // Rows that are close in a table are often close on the ground, so the slices' extents rule out most
+    // tiles.
+    struct SliceBounds {
+        RowRange rows;
+        // This is the whole plane until the slice has been loaded.
         Rectangle extent{{-max_coordinate, -max_coordinate}, {max_coordinate, max_coordinate}};
     };
 
+    // The slices of one layer. Only one of them is on the device at a time.
     struct Side {
         Side(const Layer& layer, std::size_t slice_bytes) : layer(layer) {
             const auto rows = static_cast<Index>(layer.rows());
-            for (Index begin = 0; begin < rows; begin = cuts.back().rows.end) {
+            for (Index begin = 0; begin < rows; begin = slices.back().rows.end) {
                 const auto takes_one_more = [&](Index end) {
                     return device_bytes(layer, {begin, end + 1}) <= slice_bytes;
                 };
                 const auto ends = std::views::iota(begin + 1, rows);
                 const auto taken = std::ranges::partition_point(ends, takes_one_more) - ends.begin();
-                cuts.push_back({{begin, begin + 1 + static_cast<Index>(taken)}});
+                slices.push_back({{begin, begin + 1 + static_cast<Index>(taken)}});
             }
         }
 
-        Piece<Device>& load(Device& device, Cut& cut) {
-            if (!loaded || loaded->rows().begin != cut.rows.begin) {
+        Slice<Device>& load(Device& device, SliceBounds& bounds) {
+            if (!loaded || loaded->rows().begin != bounds.rows.begin) {
                 device.job().enter("loading polygons");
-                loaded.emplace(device, layer, cut.rows);
-                if (cuts.size() > 1) cut.extent = extent_of(device, loaded->view());
+                loaded.emplace(device, layer, bounds.rows);
+                if (slices.size() > 1) bounds.extent = extent_of(device, loaded->view());
             }
             return *loaded;
         }
 
         const Layer& layer;
-        Vector<Cut> cuts;
-        std::optional<Piece<Device>> loaded;
+        Vector<SliceBounds> slices;
+        std::optional<Slice<Device>> loaded;
     };
 
     Device& device_;

@@ -1,13 +1,14 @@
-// A chunk's vertices, and which edges of two chunks are near each other.
+// Finds which edges of two chunks are close enough that they may touch. These tests are cheap and
+// conservative: they may report edges that do not touch, but they miss none that do.
 #pragma once
 
-#include "cocluster/band.hpp"
 #include "cocluster/layer.hpp"
+#include "cocluster/strip.hpp"
 
 namespace shoal::cocluster {
 
-// Bounds on the cross product of `along` with the way from `origin` to p, which is positive to the left. The
-// margin is twice what rounding can cost, that of a difference given as `along` included.
+// Returns bounds on cross(along, p - origin), which is positive if p is left of the line. The margin is twice
+// the largest rounding error, even if `along` is itself a rounded difference.
 SHOAL_HD inline Interval offset_from_line(Point origin, Point along, Point p) {
     const double left = along.x * (p.y - origin.y);
     const double right = along.y * (p.x - origin.x);
@@ -15,6 +16,7 @@ SHOAL_HD inline Interval offset_from_line(Point origin, Point along, Point p) {
     return {left - right - margin, left - right + margin};
 }
 
+// A segment misses a box if their boxes are apart, or if all corners of the box are on one side of its line.
 SHOAL_HD inline bool segment_may_meet(Point from, Point to, const Rectangle& box) {
     if (!box_of(from, to).meets(box)) return false;
     const Point along{to.x - from.x, to.y - from.y};
@@ -24,7 +26,8 @@ SHOAL_HD inline bool segment_may_meet(Point from, Point to, const Rectangle& box
            offset_from_line(from, along, rightmost).low <= 0;
 }
 
-struct Path {
+// The edges of one chunk. There is one more point than there are edges.
+struct Polyline {
     const Point* points;
     Index edges;
 
@@ -38,23 +41,23 @@ struct Path {
 
 inline constexpr Index lanes = Chunk::max_edges;
 
-// Byte i of the result is near[i], for the first `edges`.
-SHOAL_HD inline std::uint64_t pairs_of(const std::array<int, lanes>& near, Index edges) {
+// Packs the masks into one word, with near[i] in byte i, and clears the bytes from `edges` on.
+SHOAL_HD inline std::uint64_t pack_masks(const std::array<int, lanes>& near, Index edges) {
     std::uint64_t pairs = 0;
     for (Index i = 0; i < lanes; ++i) pairs |= static_cast<std::uint64_t>(near[i]) << (lanes * i);
     return pairs & ~std::uint64_t{0} >> (lanes * (lanes - edges));
 }
 
-// All ones if the span between a0 and a1 meets that between b0 and b1, else zero.
+// Returns all ones if the interval between a0 and a1 meets that between b0 and b1, and otherwise zero.
 SHOAL_HD inline int spans_meet(float a0, float a1, float b0, float b1) {
     return -static_cast<int>(std::min(a0, a1) <= std::max(b0, b1)) &
            -static_cast<int>(std::min(b0, b1) <= std::max(a0, a1));
 }
 
-// Bit 8i + j is set if the boxes of a's edge i and b's edge j may meet. They are compared in float4, from a's
-// start: rounding reverses no order, so boxes that meet still do. No branch depends on the coordinates, and
-// on the CPU a's edges are the lanes of vector instructions.
-SHOAL_HD inline std::uint64_t edges_whose_boxes_meet(Path a, Path b) {
+// Sets bit 8i + j if the boxes of a's edge i and b's edge j may meet. The boxes are compared in float4,
+// relative to a's first point. Rounding never reverses an order, so boxes that meet still do. No branch
+// depends on the coordinates, and on the CPU the eight edges of a are the lanes of vector instructions.
+SHOAL_HD inline std::uint64_t edges_whose_boxes_meet(Polyline a, Polyline b) {
     const auto x_of = [&](Point p) { return static_cast<float>(p.x - a.points[0].x); };
     const auto y_of = [&](Point p) { return static_cast<float>(p.y - a.points[0].y); };
     std::array<float, lanes + 1> x;
@@ -76,12 +79,12 @@ SHOAL_HD inline std::uint64_t edges_whose_boxes_meet(Path a, Path b) {
         from_x = to_x;
         from_y = to_y;
     }
-    return pairs_of(near, a.edges);
+    return pack_masks(near, a.edges);
 }
 
-// Likewise, but set if the two edges may meet as seen along a's longest. That parts the teeth of a slanting
-// comb, whose boxes all overlap.
-SHOAL_HD inline __attribute__((noinline)) std::uint64_t edges_in_line(Path a, Path b) {
+// Sets bit 8i + j if the two edges overlap when both are projected along a's longest edge. This separates the
+// teeth of a slanting comb, whose boxes all overlap.
+SHOAL_HD inline __attribute__((noinline)) std::uint64_t edges_whose_offsets_meet(Polyline a, Polyline b) {
     Point along{};
     for (Index i = 0; i < a.edges; ++i) {
         const Point step{a.points[i + 1].x - a.points[i].x, a.points[i + 1].y - a.points[i].y};
@@ -106,15 +109,16 @@ SHOAL_HD inline __attribute__((noinline)) std::uint64_t edges_in_line(Path a, Pa
         }
         from = to;
     }
-    return pairs_of(near, a.edges);
+    return pack_masks(near, a.edges);
 }
 
-// Bit 8i + j is set at least where a's edge i touches b's edge j.
-SHOAL_HD inline std::uint64_t edges_near(Path a, Path b) {
-    // A path that follows another has three near edges for each of its own.
+// Sets bit 8i + j if a's edge i may touch b's edge j.
+SHOAL_HD inline std::uint64_t edges_near(Polyline a, Polyline b) {
+    // Along a shared border each edge is near three others. With more than that, the second test is worth its
+    // cost.
     constexpr Index crowded = 3 * Chunk::max_edges;
     const std::uint64_t pairs = edges_whose_boxes_meet(a, b);
-    return bit_count(pairs) > crowded ? pairs & edges_in_line(a, b) : pairs;
+    return bit_count(pairs) > crowded ? pairs & edges_whose_offsets_meet(a, b) : pairs;
 }
 
 }  // namespace shoal::cocluster

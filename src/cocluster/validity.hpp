@@ -1,27 +1,31 @@
-// Clears polygons that are certainly valid: no ring touches itself or another, and the rings nest as their
-// roles say. The rest are suspects, among them the valid ones whose rings touch at a point.
+// Proves polygons valid, so that PostGIS needs to check only the few others.
+//
+// A polygon is proven valid if no ring touches itself or another ring, and if its shells and holes are nested
+// correctly. This is stricter than ST_IsValid, which allows two rings to touch at a point.
 #pragma once
 
-#include "cocluster/piece.hpp"
+#include "cocluster/slice.hpp"
 
 namespace shoal::cocluster {
 
-// Whether two edges that meet at a corner run along each other.
+// Returns true if the ring turns back on itself at this corner.
 SHOAL_HD inline bool is_spike(Point before, Point corner, Point after) {
     const double alignment =
         (before.x - corner.x) * (after.x - corner.x) + (before.y - corner.y) * (after.y - corner.y);
     return alignment > 0 && orientation(before, after, corner) == 0;
 }
 
+// Returns true if both ends of the edge are strictly on the same side of the line.
 SHOAL_HD inline bool is_on_one_side(const Point* edge, const Point* line) {
     const double from = orientation(line[0], line[1], edge[0]);
     const double to = orientation(line[0], line[1], edge[1]);
     return (from > 0 && to > 0) || (from < 0 && to < 0);
 }
 
-// Whether an edge of the chunk touches a later edge of its polygon, other than as neighbours must.
+// Returns true if an edge of the chunk touches a later edge of its polygon, other than at the vertex that two
+// consecutive edges share.
 SHOAL_HD inline bool touches_later_edge(const Outline& outline, Index chunk, StopToken stop) {
-    const Path path = outline.path(chunk);
+    const Polyline path = outline.path(chunk);
     bool touches = false;
     outline.for_edges_near(outline, chunk, chunk, stop, [&](Index i, const Point* later) {
         const Point* edge = path.points + i;
@@ -29,7 +33,8 @@ SHOAL_HD inline bool touches_later_edge(const Outline& outline, Index chunk, Sto
         if (later == edge + 1) {
             touches |= is_spike(edge[0], edge[1], later[1]);
         } else if (later[1] == edge[0]) {
-            // If this is not the ring closing, the edge after it gives the touch away.
+            // This is normally the edge that closes the ring. If it is not, its successor touches `edge` too,
+            // and is caught below.
             touches |= is_spike(later[0], edge[0], edge[1]);
         } else {
             touches |= !is_on_one_side(edge, later) && !is_on_one_side(later, edge);
@@ -38,8 +43,9 @@ SHOAL_HD inline bool touches_later_edge(const Outline& outline, Index chunk, Sto
     return touches;
 }
 
-// For the first chunk of a ring that touches no other: a shell must be outside all other parts, and a hole
-// inside its own part and no other.
+// Takes the first chunk of a ring that touches no other ring. A shell must lie outside all other parts of the
+// polygon, and a hole must lie inside its own part and no other. Since the rings do not touch, the winding
+// numbers at one vertex decide this.
 SHOAL_HD inline bool is_misplaced_ring(const Outline& outline, Index chunk) {
     const Chunk own = outline.chunks[chunk];
     const Index end = outline.tree.leaves;
@@ -61,8 +67,8 @@ SHOAL_HD inline bool is_misplaced_ring(const Outline& outline, Index chunk) {
     return of_others != 1 || winding(part_begin, part_end) - of_ring != 1;
 }
 
-// Whether the polygon is one short ring that goes once round the centre of its box and never turns back.
-// Such a ring is simple, and this takes a fraction of the time of comparing its edges.
+// Returns true if the polygon is one short ring that goes once around the centre of its box without turning
+// back. Such a star-shaped ring is simple, and this test is much faster than comparing its edges.
 SHOAL_HD inline bool is_short_star(const Outline& outline) {
     constexpr Index most_chunks = 256;
     const Index chunks = outline.tree.leaves;
@@ -78,40 +84,43 @@ SHOAL_HD inline bool is_short_star(const Outline& outline) {
     return turns == 1;
 }
 
-SHOAL_HD inline bool is_suspect(const Outline& outline, Index chunk, StopToken stop) {
+SHOAL_HD inline bool has_fault(const Outline& outline, Index chunk, StopToken stop) {
     const bool starts_ring = outline.chunks[chunk].first == outline.chunks[chunk].ring;
     return touches_later_edge(outline, chunk, stop) || (starts_ring && is_misplaced_ring(outline, chunk));
 }
 
-enum class Verdict : Index { open, cleared, suspect };
+enum class Validity : Index { unknown, valid, possibly_invalid };
 
-// The rows that may be invalid, counted from the piece's first.
+// Returns the rows that could not be proven valid, counted from the slice's first. A thread for each row
+// tries the fast test, and then a thread for each chunk tests the rows that remain.
 template <class Device>
-Vector<Index> suspects_in(Device& device, PieceView piece, std::size_t slots) {
-    ArrayOn<Device, Verdict> verdicts(piece.rows);
-    Verdict* verdict = verdicts.data();
-    const auto screen_row = [=] SHOAL_HD(std::size_t row) {
-        if (piece.polygons[row].fault != Fault::none) {
-            verdict[row] = Verdict::suspect;
+Vector<Index> find_possibly_invalid(Device& device, SliceView slice, std::size_t slots) {
+    ArrayOn<Device, Validity> validities(slice.rows);
+    Validity* validity = validities.data();
+    const auto test_row = [=] SHOAL_HD(std::size_t row) {
+        if (slice.polygons[row].fault != Fault::none) {
+            validity[row] = Validity::possibly_invalid;
         } else {
-            verdict[row] =
-                is_short_star(piece.outline(static_cast<Index>(row))) ? Verdict::cleared : Verdict::open;
+            validity[row] =
+                is_short_star(slice.outline(static_cast<Index>(row))) ? Validity::valid : Validity::unknown;
         }
     };
-    device.for_each(piece.rows, screen_row, 256);
+    device.for_each(slice.rows, test_row, 256);
 
     const StopToken stop = device.stop_token();
-    const auto screen_chunk = [=] SHOAL_HD(std::size_t slot) {
-        piece.with_chunk(slot, [&](Index row, Index chunk) {
-            // One fault is enough, and a scribble has very many.
-            if (atomic::load(verdict[row]) == Verdict::open && is_suspect(piece.outline(row), chunk, stop)) {
-                atomic::store(verdict[row], Verdict::suspect);
+    const auto test_chunk = [=] SHOAL_HD(std::size_t slot) {
+        slice.with_chunk(slot, [&](Index row, Index chunk) {
+            // One fault is enough, and a ring of random points has very many.
+            if (atomic::load(validity[row]) == Validity::unknown &&
+                has_fault(slice.outline(row), chunk, stop)) {
+                atomic::store(validity[row], Validity::possibly_invalid);
             }
         });
     };
-    device.for_each(slots, screen_chunk, 256);
-    return device.download(indices_where(
-        device, piece.rows, [=] SHOAL_HD(std::size_t row) { return verdict[row] == Verdict::suspect; }));
+    device.for_each(slots, test_chunk, 256);
+    return device.download(indices_where(device, slice.rows, [=] SHOAL_HD(std::size_t row) {
+        return validity[row] == Validity::possibly_invalid;
+    }));
 }
 
 }  // namespace shoal::cocluster

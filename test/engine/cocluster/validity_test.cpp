@@ -7,7 +7,7 @@
 namespace shoal::cocluster::test {
 namespace {
 
-std::vector<Index> suspects_among(const Shapes& shapes) {
+std::vector<Index> possibly_invalid_among(const Shapes& shapes) {
     const Layer none = layer_of({});
     const Layer layer = layer_of(shapes);
     const Vector<Index> rows = on_device(
@@ -35,7 +35,7 @@ bool is_simple(const Loop& loop) {
     return true;
 }
 
-TEST(Screen, ClearsExactlyTheSimpleRings) {
+TEST(Validity, ProvesExactlyTheSimpleRings) {
     std::mt19937 random(1);
     Shapes shapes = skylines(random, 3000);
     std::vector<Index> expected;
@@ -49,28 +49,28 @@ TEST(Screen, ClearsExactlyTheSimpleRings) {
     }
     EXPECT_GT(expected.size(), 500U);
     EXPECT_LT(expected.size(), 2500U);
-    EXPECT_EQ(suspects_among(shapes), expected);
+    EXPECT_EQ(possibly_invalid_among(shapes), expected);
 }
 
-TEST(Screen, FindsOneSmallFaultInALongRing) {
+TEST(Validity, FindsOneSmallFaultInALongRing) {
     std::mt19937 random(2);
     Shapes shapes(2, Shape{{star(random, {0, 0}, 1, 1000)}});
     Loop& loop = shapes[1][0][0];
     loop[400] = loop[900];
-    EXPECT_EQ(suspects_among(shapes), std::vector<Index>{1});
+    EXPECT_EQ(possibly_invalid_among(shapes), std::vector<Index>{1});
 }
 
-TEST(Screen, SuspectsRingsThatGoRoundTheirCentresAmiss) {
+TEST(Validity, DoubtsRingsThatGoRoundTheirCentresAmiss) {
     const Shapes shapes{
         {{closed({{2, 0}, {0, 2}, {-2, 0}, {0, -2}})}},
         {{closed({{2, 0}, {0, 2}, {-2, 0}, {0, -2}, {1, 0}, {0, 1}, {-1, 0}, {0, -1}})}},  // twice
         {{closed({{1, 0}, {2, 0}, {1, 0}, {0, 2}, {-2, 0}, {0, -2}})}},                    // out and back
         {{closed({{0, 0}, {2, 2}, {-2, 2}, {0, 0}, {-2, -2}, {2, -2}})}},                  // through it
     };
-    EXPECT_EQ(suspects_among(shapes), (std::vector<Index>{1, 2, 3}));
+    EXPECT_EQ(possibly_invalid_among(shapes), (std::vector<Index>{1, 2, 3}));
 }
 
-TEST(Screen, ChecksHowRingsNest) {
+TEST(Validity, ChecksHowRingsNest) {
     const auto ring = [](double size) { return box_loop(-size, -size, size, size); };
     const Loop aside = box_loop(20, 0, 21, 1);
     const Shapes shapes{
@@ -82,10 +82,10 @@ TEST(Screen, ChecksHowRingsNest) {
         {{ring(9), ring(8), ring(6)}, {ring(7)}},  // likewise, though all windings are 0 or 1
         {{ring(8), ring(9)}},                      // a shell within its hole
     };
-    EXPECT_EQ(suspects_among(shapes), (std::vector<Index>{1, 2, 3, 4, 5, 6}));
+    EXPECT_EQ(possibly_invalid_among(shapes), (std::vector<Index>{1, 2, 3, 4, 5, 6}));
 }
 
-TEST(Screen, SuspectsMalformedRings) {
+TEST(Validity, DoubtsMalformedRings) {
     const Shapes shapes{
         {{box_loop(0, 0, 1, 1), {}}},
         {{{{0, 0}, {1, 0}, {1, 1}, {0, 1}}}},
@@ -95,7 +95,7 @@ TEST(Screen, SuspectsMalformedRings) {
         box(0, 0, std::nan(""), 1),
         box(0, 0, 1e200, 1),
     };
-    EXPECT_EQ(suspects_among(shapes), (std::vector<Index>{1, 2, 3, 4, 5, 6}));
+    EXPECT_EQ(possibly_invalid_among(shapes), (std::vector<Index>{1, 2, 3, 4, 5, 6}));
     EXPECT_EQ(layer_of(shapes).polygons[6].fault, Fault::out_of_range);
 }
 

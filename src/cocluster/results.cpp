@@ -1,44 +1,48 @@
-#include "cocluster/ledger.hpp"
+#include "cocluster/results.hpp"
 
 #include <bit>
+#include <cassert>
 #include <functional>
 
-#include "cocluster/components.hpp"
+#include "core/set_numbers.hpp"
+#include "core/union_find.hpp"
 
 namespace shoal::cocluster {
 
-Ledger::Ledger(Cpu& cpu, const MatchRequest& request)
+ClusterBuilder::ClusterBuilder(Cpu& cpu, const MatchRequest& request)
     : cpu_(cpu),
       request_(request),
       a_rows_(static_cast<Index>(request.a.rows())),
       rows_(static_cast<Index>(request.a.rows() + request.b.rows())) {}
 
-void Ledger::start_from_nothing() {
-    if (!found_.parents.empty()) return;
-    found_ = {indices(cpu_, rows_), filled(cpu_, rows_, Index{0}), filled(cpu_, rows_, FixedSum{})};
+void ClusterBuilder::allocate_if_needed() {
+    if (!linked_.parents.empty()) return;
+    linked_ = {indices(cpu_, rows_), filled(cpu_, rows_, Index{0}), filled(cpu_, rows_, FixedSum{})};
 }
 
-void Ledger::add_tallies(TileRows rows, std::span<const FixedSum> tallies) {
-    cpu_.for_each(rows.size(), [&](std::size_t i) { found_.tallies[rows[i]].add(tallies[i]); });
+void ClusterBuilder::add_shared_sums(TileRows rows, std::span<const FixedSum> shared_sums) {
+    cpu_.for_each(rows.size(), [&](std::size_t i) { linked_.shared_sums[rows[i]].add(shared_sums[i]); });
 }
 
-void Ledger::add_links(TileRows rows, Findings tile) {
+void ClusterBuilder::add_links(TileRows rows, LinkedRows tile) {
+    assert(tile.parents.size() == rows.size());
     if (rows.size() == rows_) {
-        found_ = std::move(tile);
+        linked_ = std::move(tile);
         return;
     }
-    start_from_nothing();
-    const UnionFind sets{found_.parents.data()};
+    allocate_if_needed();
+    const UnionFind sets{linked_.parents.data()};
     cpu_.for_each(rows.size(), [&](std::size_t i) {
         if (tile.parents[i] != i) sets.unite(rows[i], rows[tile.parents[i]]);
-        found_.has_unlinked[rows[i]] |= tile.has_unlinked[i];
+        linked_.has_unlinked[rows[i]] |= tile.has_unlinked[i];
     });
-    add_tallies(rows, tile.tallies);
+    add_shared_sums(rows, tile.shared_sums);
 }
 
-bool Ledger::form_clusters() {
-    start_from_nothing();
-    Numbered<Cpu> numbered = number_sets(cpu_, UnionFind{found_.parents.data()}, rows_);
+bool ClusterBuilder::form_clusters() {
+    allocate_if_needed();
+    const UnionFind sets{linked_.parents.data()};
+    SetNumbers<Cpu> numbered = number_sets(cpu_, rows_, [&](Index row) { return sets.find(row); });
     cluster_of_ = std::move(numbered.set_of);
 
     Vector<Index>& members = result_.members;
@@ -46,6 +50,7 @@ bool Ledger::form_clusters() {
     Vector<Index> sorted = gather(cpu_, cluster_of_.data(), members);
     cpu_.sort_pairs(sorted, members, static_cast<int>(std::bit_width(numbered.sets)));
 
+    // The members are sorted by cluster and then by row, so each bound is written by exactly one of them.
     result_.clusters.resize(numbered.sets);
     cpu_.for_each(rows_, [&](std::size_t i) {
         Cluster& cluster = result_.clusters[sorted[i]];
@@ -58,38 +63,41 @@ bool Ledger::form_clusters() {
         if (is_last && !is_b) cluster.b_begin = place + 1;
         if (is_last) cluster.end = place + 1;
     });
-    const auto is_open = [&](std::size_t row) { return may_have_unlinked(static_cast<Index>(row)); };
-    return cpu_.reduce(a_rows_, false, is_open, std::logical_or());
+    const auto needs_second_pass = [&](std::size_t row) {
+        return may_have_unlinked(static_cast<Index>(row));
+    };
+    return cpu_.reduce(a_rows_, false, needs_second_pass, std::logical_or());
 }
 
-// With one polygon on a side, a cluster is a star, and all of its pairs are links.
-bool Ledger::may_have_unlinked(Index row) const {
+// A cluster with only one polygon on one side is a star, so all of its pairs are links.
+bool ClusterBuilder::may_have_unlinked(Index row) const {
     const Cluster& cluster = result_.clusters[cluster_of_[row]];
-    return found_.has_unlinked[row] != 0 && cluster.b_begin - cluster.a_begin > 1 &&
+    return linked_.has_unlinked[row] != 0 && cluster.b_begin - cluster.a_begin > 1 &&
            cluster.end - cluster.b_begin > 1;
 }
 
-Vector<Index> Ledger::unlinked_groups(TileRows rows) const {
-    Vector<Index> groups(rows.size());
+Vector<Index> ClusterBuilder::clusters_to_revisit(TileRows rows) const {
+    Vector<Index> clusters(rows.size());
     cpu_.for_each(rows.size(), [&](std::size_t i) {
-        groups[i] = may_have_unlinked(rows[i]) ? cluster_of_[rows[i]] : no_index;
+        clusters[i] = may_have_unlinked(rows[i]) ? cluster_of_[rows[i]] : no_index;
     });
-    return groups;
+    return clusters;
 }
 
-double Ledger::area(Index row) const {
+double ClusterBuilder::area(Index row) const {
     return row < a_rows_ ? request_.a.polygons[row].area : request_.b.polygons[row - a_rows_].area;
 }
 
-ClustersResult Ledger::finish() {
+ClustersResult ClusterBuilder::finish() {
     cpu_.for_each(result_.clusters.size(), [&](std::size_t i) {
         Cluster& cluster = result_.clusters[i];
+        assert(cluster.a_begin <= cluster.b_begin && cluster.b_begin <= cluster.end);
         cluster.a_area = cluster.b_area = cluster.shared_area = 0;
         for (Index place = cluster.a_begin; place < cluster.end; ++place) {
             const Index row = result_.members[place];
             if (area(row) == 0) continue;
             (place < cluster.b_begin ? cluster.a_area : cluster.b_area) += area(row);
-            cluster.shared_area += found_.tallies[row].value() / tally_scale(area(row));
+            cluster.shared_area += linked_.shared_sums[row].value() / shared_sum_scale(area(row));
         }
         cluster.shared_area = std::min({cluster.shared_area, cluster.a_area, cluster.b_area});
     });
@@ -107,7 +115,7 @@ OverlapsResult order_overlaps(Cpu& cpu, const MatchRequest& request, const Vecto
     const std::size_t a_rows = request.a.rows();
     OverlapsResult result{.links = gather(cpu, links.data(), order),
                           .linked_area = filled(cpu, a_rows + request.b.rows(), 0.0)};
-    // On one thread, for one order of addition.
+    // This runs on one thread, so that the order of addition is fixed.
     Cpu(cpu.job(), 1).for_each(links.size(), [&](std::size_t i) {
         const Link& link = result.links[i];
         result.linked_area[link.a] += link.shared_area;

@@ -1,4 +1,4 @@
-#include "cocluster/path.hpp"
+#include "cocluster/polyline.hpp"
 
 #include <gtest/gtest.h>
 
@@ -37,8 +37,8 @@ TEST(Paths, KeepAllEdgesThatTouchAndFewOthers) {
         const double angle = round % 50 * 0.13;
         const Loop a = comb(random, 8 - round % 3, angle);
         const Loop b = comb(random, 8 - round % 7, angle);
-        const Path a_path{a.data(), static_cast<Index>(a.size() - 1)};
-        const Path b_path{b.data(), static_cast<Index>(b.size() - 1)};
+        const Polyline a_path{a.data(), static_cast<Index>(a.size() - 1)};
+        const Polyline b_path{b.data(), static_cast<Index>(b.size() - 1)};
         std::uint64_t expected = 0;
         for (Index i = 0; i < a_path.edges; ++i) {
             for (Index j = 0; j < b_path.edges; ++j) {
