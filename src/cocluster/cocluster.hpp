@@ -7,7 +7,7 @@
 //   1. Copy each layer to the device, in slices if it is too large (tiling.hpp).
 //   2. Build a tree over each polygon's edges (slice.hpp).
 //   3. Prove the polygons valid, or return those that might not be (validity.hpp).
-//   4. Find the pairs of polygons whose boxes overlap (pair_search.hpp).
+//   4. Find the pairs of polygons whose boxes overlap (pair_search.hpp, nesting.hpp).
 //   5. Measure the area that each pair shares (pair_areas.hpp, shared_area.hpp).
 //   6. Join the linked pairs into clusters, or sort them (results.hpp).
 #pragma once
@@ -50,6 +50,7 @@ struct Tuning {
     std::size_t batch_size;    // The device holds this many pairs at once.
     Index max_unsplit_chunks;  // One thread measures an outline that has no more chunks than this.
     Index task_chunks;         // A thread takes this many chunks of a longer outline: 1, 2, 4, 8 or 16.
+    Index min_nest_size = 32;  // Fewer concentric polygons than this are simply measured pair by pair.
 };
 
 // What the requests for clusters and for overlaps have in common.

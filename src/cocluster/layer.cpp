@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cassert>
+#include <mutex>
 #include <span>
 #include <tuple>
 
@@ -77,9 +78,10 @@ Fault copy_ring(RingCopy& ring, Point* out, Rectangle& box) {
     return Fault::none;
 }
 
-// Reverses rings as needed to put the interior on their left, and returns the polygon's area.
-double orient(std::span<RingCopy> rings, const LocalFrame& frame) {
+// Reverses rings as needed to put the interior on their left, and sets the polygon's area.
+void orient(Polygon& polygon, std::span<RingCopy> rings, const LocalFrame& frame) {
     FixedSum total{};
+    double holes = 0;
     for (const RingCopy& ring : rings) {
         FixedSum sum{};
         for (std::size_t i = 1; i < ring.points.size(); ++i) {
@@ -88,8 +90,10 @@ double orient(std::span<RingCopy> rings, const LocalFrame& frame) {
         const bool is_backward = (sum.value() < 0) != ring.source.is_hole;
         if (is_backward) std::ranges::reverse(ring.points);
         total.add(sum, is_backward ? -1 : 1);
+        if (ring.source.is_hole) holes += std::abs(sum.value());
     }
-    return std::max(frame.area(total), 0.0);
+    polygon.area = std::max(frame.area(total), 0.0);
+    polygon.is_hollow = polygon.area > 0 && holes > total.value();
 }
 
 // Fills a row's share of the layer's arrays, and returns the row's box.
@@ -117,7 +121,7 @@ Rectangle copy_polygon(Layer& layer, std::size_t row, std::span<RingCopy> rings)
     }
     assert(polygon.chunks <= chunks.size());
     std::ranges::fill(chunks.subspan(polygon.chunks), Chunk{});
-    polygon.area = area_of(box) > 0 ? orient(rings, LocalFrame(box)) : 0;
+    if (area_of(box) > 0) orient(polygon, rings, LocalFrame(box));
     return box;
 }
 
@@ -146,7 +150,7 @@ void lay_out(Cpu& cpu, Layer& layer, RingSource source) {
     cpu.for_ranges(layer.rows(), block, [&](std::size_t begin, std::size_t end) {
         Offsets size{};
         for (std::size_t row = begin; row < end; ++row) {
-            layer.polygons[row] = {size, 0, 0, Fault::none};
+            layer.polygons[row] = {size, 0, 0, Fault::none, false};
             size = size + size_of_row(row, source);
         }
         blocks[begin / block] = size;
@@ -159,7 +163,7 @@ void lay_out(Cpu& cpu, Layer& layer, RingSource source) {
     cpu.for_each(layer.rows(), [&](std::size_t row) {
         layer.polygons[row].start = layer.polygons[row].start + blocks[row / block];
     });
-    layer.polygons.back() = {end, 0, 0, Fault::none};
+    layer.polygons.back() = {end, 0, 0, Fault::none, false};
     layer.points.resize(end.point);
     layer.chunks.resize(end.chunk);
 }
@@ -173,10 +177,11 @@ Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
 
     constexpr std::size_t points_per_range = 1 << 14;
     const std::size_t grain = divide_up(points_per_range, layer.points.size() / (rows + 1) + 1);
-    Vector<Rectangle> extents(divide_up(rows, grain));
+    std::mutex totals_mutex;
     cpu.for_ranges(rows, grain, [&](std::size_t begin, std::size_t end) {
         Vector<RingCopy> rings;
         Rectangle extent = Rectangle::empty();
+        std::size_t hollow_rows = 0;
         for (std::size_t row = begin; row < end; ++row) {
             cpu.job().check_stop();
             rings.clear();
@@ -191,10 +196,12 @@ Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
                 rings.push_back({ring, ring.is_hole ? rings.back().part : rings.size(), 0, 0, {}});
             });
             extent.include(copy_polygon(layer, row, rings));
+            hollow_rows += layer.polygons[row].is_hollow ? 1 : 0;
         }
-        extents[begin / grain] = extent;
+        const std::scoped_lock lock(totals_mutex);
+        layer.extent.include(extent);
+        layer.hollow_rows += hollow_rows;
     });
-    for (const Rectangle& extent : extents) layer.extent.include(extent);
     return layer;
 }
 

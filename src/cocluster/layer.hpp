@@ -43,6 +43,7 @@ struct Polygon {
     double area;  // Its shared area with a polygon that contains it has exactly these bits.
     Index chunks;
     Fault fault;
+    bool is_hollow;  // Its holes have more area than it has itself.
 };
 
 // Each ring is closed, has no vertex twice in a row, and has the interior on its left. Holes follow their
@@ -52,6 +53,7 @@ struct Layer {
     Vector<Chunk> chunks;
     Vector<Polygon> polygons;  // An extra element at the end holds the sizes of the arrays.
     Rectangle extent = Rectangle::empty();
+    std::size_t hollow_rows = 0;
 
     std::size_t rows() const { return polygons.size() - 1; }
     double area(std::size_t row) const { return polygons[row].area; }

@@ -129,7 +129,7 @@ void measure_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Sel
         finish_pairs(device, pair_batch, hits.size());
         consume({pairs.data(), hits.size()});
     };
-    find_pairs(device, a, b, selection, tuning.batch_size, measure);
+    find_pairs(device, a, b, selection, tuning, measure);
 }
 
 }  // namespace shoal::cocluster

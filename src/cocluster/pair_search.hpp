@@ -6,7 +6,8 @@
 #pragma once
 
 #include "cocluster/batched_search.hpp"
-#include "cocluster/tile.hpp"
+#include "cocluster/cocluster.hpp"
+#include "cocluster/nesting.hpp"
 
 namespace shoal::cocluster {
 
@@ -32,6 +33,9 @@ struct PairSearch {
     Index first_query;
     Index first_indexed;
     RowIndex index;
+    // These are for the tile's rows and the index's nodes. Both are null unless the tile has nests.
+    const CellRange* row_cells;
+    const CellRange* node_cells;
     Index* unfinished_from;  // For each query, this is the leaf where it stopped, or no_index.
     StopToken stop;
 
@@ -60,6 +64,7 @@ struct PairSearch {
         const auto enter = [&](const Rectangle& node, StripTree::Range range) {
             return index.tree.may_meet(node, box, strip) && range.end > leaves.begin &&
                    range.begin < leaves.end &&
+                   (node_cells == nullptr || node_cells[&node - index.tree.nodes].meets(row_cells[row])) &&
                    (range.end - range.begin != rows_between_polls || !stop.requested());
         };
         Index next = no_index;
@@ -102,12 +107,21 @@ struct RemainingSearch {
 // Passes the two rows of each selected pair to `consume`, in either order.
 template <class Device>
 void find_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Selection& selection,
-                std::size_t batch_size, HitConsumer consume) {
+                const Tuning& tuning, HitConsumer consume) {
+    const std::size_t batch_size = tuning.batch_size;
     const TileView tile{a.view(), b.view()};
     // Many short searches keep more threads busy than a few long ones.
     const bool indexes_a = tile.a.rows < tile.b.rows;
     device.job().enter("indexing polygons");
-    const RowIndex index = (indexes_a ? a : b).index(device);
+    Slice<Device>& indexed = indexes_a ? a : b;
+    const Index first_indexed = indexes_a ? 0 : tile.a.rows;
+    ArrayOn<Device, CellRange> cells;
+    if (std::min(a.max_hollow_rows(), b.max_hollow_rows()) >= tuning.min_nest_size) {
+        cells = cell_ranges(device, tile, indexed, tuning.min_nest_size);
+    }
+    std::optional<NestedIndex<Device>> nested_index;
+    if (!cells.empty()) nested_index.emplace(device, indexed.view(), cells.data() + first_indexed);
+    const RowIndex index = nested_index ? nested_index->rows() : indexed.index(device);
 
     device.job().enter("finding pairs");
     const Index queries = tile.rows() - index.tree.leaves;
@@ -115,8 +129,10 @@ void find_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Select
     const PairSearch search{.tile = tile,
                             .selection = selection,
                             .first_query = indexes_a ? tile.a.rows : 0,
-                            .first_indexed = indexes_a ? 0 : tile.a.rows,
+                            .first_indexed = first_indexed,
                             .index = index,
+                            .row_cells = nested_index ? cells.data() : nullptr,
+                            .node_cells = nested_index ? nested_index->node_ranges() : nullptr,
                             .unfinished_from = unfinished_from.data(),
                             .stop = device.stop_token()};
     search_in_batches(device, queries, batch_size, search, consume);

@@ -119,9 +119,29 @@ Index most_chunks_in(Device& device, SliceView slice) {
         slice.rows, Index{0}, [=] SHOAL_HD(std::size_t row) { return slice.polygons[row].chunks; }, Larger{});
 }
 
+// A loop body captures this to search a SliceIndex.
 struct RowIndex {
     StripTree tree;
     const Index* rows;  // Leaf i of the tree is row rows[i].
+};
+
+// An R-tree over the polygons of a slice, whose leaves are in the given order.
+template <class Device>
+class SliceIndex {
+public:
+    SliceIndex(Device& device, const SliceView& slice, ArrayOn<Device, Index> order)
+        : tree_(device, {slice.boxes, slice.rows}, std::move(order)) {
+        if (slice.row_strips != nullptr)
+            strips_ = strips_of_tree(device, tree_.view(), tree_.order(), slice.row_strips);
+    }
+
+    RowIndex view() const {
+        return {{tree_.view(), strips_.empty() ? nullptr : strips_.data()}, tree_.order().data()};
+    }
+
+private:
+    spatial::BoxTree<Device, 2> tree_;
+    ArrayOn<Device, Strip> strips_;
 };
 
 template <class Device>
@@ -131,6 +151,7 @@ public:
         : start_(layer.polygons[rows.begin].start),
           end_(layer.polygons[rows.end].start),
           rows_(rows),
+          max_hollow_rows_(layer.hollow_rows),
           points_(device.upload(std::span(layer.points).subspan(start_.point, end_.point - start_.point))),
           chunks_(device.upload(std::span(layer.chunks).subspan(start_.chunk, end_.chunk - start_.chunk))),
           polygons_(device.upload(std::span(layer.polygons).subspan(rows.begin, rows.size()))),
@@ -145,6 +166,7 @@ public:
     }
 
     RowRange rows() const { return rows_; }
+    std::size_t max_hollow_rows() const { return max_hollow_rows_; }
     std::size_t slots() const { return chunks_.size(); }
     Index most_chunks() const { return most_chunks_; }
 
@@ -164,18 +186,17 @@ public:
     // Returns the R-tree over the slice's polygons, which is built on first use.
     RowIndex index(Device& device) {
         if (!index_) {
-            index_.emplace(device, std::span<const Rectangle>(boxes_.data(), boxes_.size()));
-            if (!row_strips_.empty())
-                index_strips_ = strips_of_tree(device, index_->view(), index_->order(), row_strips_.data());
+            const std::span<const Rectangle> boxes(boxes_.data(), boxes_.size());
+            index_.emplace(device, view(), spatial::order_of_centres(device, boxes));
         }
-        return {{index_->view(), row_strips_.empty() ? nullptr : index_strips_.data()},
-                index_->order().data()};
+        return index_->view();
     }
 
 private:
     Offsets start_;
     Offsets end_;
     RowRange rows_;
+    std::size_t max_hollow_rows_;
     UploadedTo<Device, Point> points_;
     UploadedTo<Device, Chunk> chunks_;
     UploadedTo<Device, Polygon> polygons_;
@@ -184,8 +205,7 @@ private:
     ArrayOn<Device, Rectangle> boxes_;
     ArrayOn<Device, Strip> row_strips_;
     Index most_chunks_;
-    std::optional<spatial::BoxTree<Device, 2>> index_;
-    ArrayOn<Device, Strip> index_strips_;
+    std::optional<SliceIndex<Device>> index_;
 };
 
 }  // namespace shoal::cocluster

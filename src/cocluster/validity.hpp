@@ -22,6 +22,11 @@ SHOAL_HD inline bool is_on_one_side(const Point* edge, const Point* line) {
     return (from > 0 && to > 0) || (from < 0 && to < 0);
 }
 
+// The test is exact, except that it is true of any two edges that lie on one line.
+SHOAL_HD inline bool may_touch(const Point* edge, const Point* other) {
+    return !is_on_one_side(edge, other) && !is_on_one_side(other, edge);
+}
+
 // Returns true if an edge of the chunk touches a later edge of its polygon, other than at the vertex that two
 // consecutive edges share.
 SHOAL_HD inline bool touches_later_edge(const Outline& outline, Index chunk, StopToken stop) {
@@ -37,7 +42,7 @@ SHOAL_HD inline bool touches_later_edge(const Outline& outline, Index chunk, Sto
             // and is caught below.
             touches |= is_spike(later[0], edge[0], edge[1]);
         } else {
-            touches |= !is_on_one_side(edge, later) && !is_on_one_side(later, edge);
+            touches |= may_touch(edge, later);
         }
     });
     return touches;

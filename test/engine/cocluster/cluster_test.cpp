@@ -140,7 +140,7 @@ TEST(Clusters, OfLayersLargerThanTheGpusMemory) {
     EXPECT_EQ(on_device(run, limit), on_cpu(1, run));
 }
 
-TEST(Clusters, ReachAcrossPiecesThatBarelyOverlap) {
+TEST(Clusters, ReachAcrossSlicesThatBarelyOverlap) {
     Shapes a;
     Shapes b;
     for (int i = 0; i < 90; ++i) {

@@ -28,7 +28,7 @@ Loop comb(std::mt19937& random, Index edges, double angle) {
     return points;
 }
 
-TEST(Paths, KeepAllEdgesThatTouchAndFewOthers) {
+TEST(Polylines, KeepAllEdgesThatTouchAndFewOthers) {
     std::mt19937 random(1);
     int touching = 0;
     int kept = 0;
@@ -55,7 +55,7 @@ TEST(Paths, KeepAllEdgesThatTouchAndFewOthers) {
     EXPECT_LT(kept - touching, (by_boxes - touching) * 0.7);
 }
 
-TEST(Paths, MeetABoxAtItsVeryCorner) {
+TEST(Polylines, MeetABoxAtItsVeryCorner) {
     std::mt19937 random(2);
     const auto draw = [&] { return static_cast<double>(1 + random() % 1000000); };
     for (int i = 0; i < 20000; ++i) {
