@@ -1,6 +1,6 @@
-#include "dbscan/gpu_filter.cuh"
 #include "dbscan/methods.hpp"
 #include "dbscan/point_methods.hpp"
+#include "spatial/gpu_filter.cuh"
 #include "spatial/lanes.cuh"
 
 namespace shoal::dbscan {
@@ -14,7 +14,7 @@ ClusterResult solve(Gpu& gpu, const ClusterRequest& request) {
 }
 
 KDistanceResult solve(Gpu& gpu, const KDistanceRequest& request) {
-    return {k_distances_of_points(gpu, request.points, request.k)};
+    return k_distances(gpu, request);
 }
 
 }  // namespace shoal::dbscan

@@ -15,14 +15,7 @@ struct Seconds {
 
 // Returns the time to compare one element of two vectors in the filter.
 Seconds seconds_per_element(Metric metric) {
-    switch (metric) {
-        case Metric::manhattan:
-            return {3.5e-11, 1e-13};
-        case Metric::euclidean:
-        case Metric::cosine:
-            break;
-    }
-    return {1.6e-11, 1e-14};
+    return filter_norm(metric) == spatial::Norm::l1 ? Seconds{3.5e-11, 1e-13} : Seconds{1.6e-11, 1e-14};
 }
 
 Cost cost_in_tree(const PointsForecast& points) {

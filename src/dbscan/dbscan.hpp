@@ -17,6 +17,7 @@ namespace shoal::dbscan {
 using geometry::Shapes;
 using spatial::max_dimensions;
 using spatial::Metric;
+using spatial::metric_names;
 using spatial::Points;
 
 // This says which rows are neighbours, and which are core. Only `times` may be negative, and nothing is NaN.

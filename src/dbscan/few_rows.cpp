@@ -1,44 +1,55 @@
 #include "dbscan/few_rows.hpp"
 
-#include "dbscan/rows.hpp"
+#include "dbscan/weights.hpp"
 #include "spatial/lanes.hpp"
+#include "spatial/period.hpp"
 
 namespace shoal::dbscan {
 
+namespace lanes = spatial::lanes;
+
+// A set of rows fits in one word, with a bit for each row.
 using lanes::Mask;
 static_assert(few_rows <= lanes::count);
 
 Vector<Label> cluster_few(std::size_t rows, const Density& density, FunctionRef<bool(Index, Index)> is_near) {
-    const auto is_timely = [&](Index i, Index j) {
+    assert(rows <= few_rows);
+    const auto is_near_in_time = [&](Index i, Index j) {
         return density.times.empty() ||
-               Period::around(density.times[i], density.eps_time).holds(density.times[j]);
+               spatial::Period::around(density.times[i], density.eps_time).holds(density.times[j]);
     };
+
+    // 1. Compare all pairs. near[i] is the set of row i's neighbours, itself included.
     std::array<Mask, few_rows> near{};
     for (Index i = 0; i < rows; ++i) {
         near[i] = Mask{1} << i;
         for (Index j = 0; j < i; ++j) {
-            if (!is_timely(i, j) || !is_near(i, j)) continue;
+            if (!is_near_in_time(i, j) || !is_near(i, j)) continue;
             near[i] |= Mask{1} << j;
             near[j] |= Mask{1} << i;
         }
     }
 
-    const Weights weights = Weights::of(density.weights.data(), density);
+    // 2. Find the core rows.
+    const auto weights = weights_of(density, density.weights.data());
     Mask cores = 0;
     for (Index i = 0; i < rows; ++i) {
         std::uint64_t sum = 0;
         lanes::each(near[i], [&](Index j) { sum = weights.add(sum, weights[j]); });
-        if (sum == weights.enough) cores |= Mask{1} << i;
+        if (sum == weights.cap) cores |= Mask{1} << i;
     }
 
+    // 3. Give each row the cluster of its earliest core neighbour. For a core row, that is its own cluster.
+    // When a cluster is first met, a flood fill gives all its cores the next number. The rows go in order, so
+    // the clusters are numbered by their first rows.
     Vector<Label> labels(rows, Label::noise());
     std::array<Index, few_rows> cluster_of{};
     Index clusters = 0;
     Mask unnumbered = cores;
     for (Index i = 0; i < rows; ++i) {
         if ((near[i] & cores) == 0) continue;
-        // The core neighbours of a core row are all in its own cluster.
         const Index anchor = lowest_bit(near[i] & cores);
+        // `open` holds the cores that the fill has reached but not yet numbered.
         if (Mask open = unnumbered & Mask{1} << anchor; open != 0) {
             for (; open != 0; open &= unnumbered) {
                 const Index reached = lowest_bit(open);

@@ -1,4 +1,4 @@
-// DBSCAN on a handful of rows, as a window's partitions often are, where any index costs more than it saves.
+// DBSCAN on a handful of rows, where any index costs more than it saves. Many partitions are that small.
 #pragma once
 
 #include "dbscan/dbscan.hpp"
@@ -7,7 +7,7 @@ namespace shoal::dbscan {
 
 inline constexpr std::size_t few_rows = 32;
 
-// is_near(i, j) is asked for j < i, and need not mind the time.
+// is_near(i, j) is called for each j < i. It tests only the distance, and not the times.
 Vector<Label> cluster_few(std::size_t rows, const Density& density, FunctionRef<bool(Index, Index)> is_near);
 
 }  // namespace shoal::dbscan

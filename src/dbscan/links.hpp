@@ -1,12 +1,13 @@
 // DBSCAN from a stream of neighbouring pairs, for methods in which finding a pair is the costly part.
 //
-// A pair adds to the sums of its ends and, if both are core by then, joins them. Otherwise it waits until
-// the stream ends. Each pair that waits has added to a sum that was still short, so fewer than min_points
-// pairs a row do, and one pass is enough. Only if they outgrow their buffer is the stream run again.
+// A pair adds to the weight sums of its two items and, if both are core by then, joins them. Otherwise it is
+// deferred until the stream ends. Each deferred pair has added to a sum that was still too small. So without
+// weights there are fewer than min_points of them for each row, and one pass is enough. Only if they outgrow
+// their buffer is the stream run a second time.
 #pragma once
 
 #include "dbscan/labels.hpp"
-#include "dbscan/rows.hpp"
+#include "dbscan/weights.hpp"
 
 namespace shoal::dbscan {
 
@@ -18,17 +19,22 @@ struct Links {
     };
 
     const Index* rows;
-    Weights weights;
-    UnionFind sets;  // only core items are ever joined
+    spatial::Weights weights;
+    // Only core items are ever joined.
+    UnionFind sets;
     std::uint64_t* sums;
-    Index* is_core;                // apart from the sum, which many threads at once could make wrap
-    std::uint64_t* earliest_core;  // a neighbour's row above its item
-    std::span<Pair> waiting;
-    std::uint64_t* waited;
+    // This is kept apart from the sum, because many threads that add at once could make the sum overflow.
+    Index* is_core;
+    // Each item's earliest core neighbour is packed as (row << 32) | item, so that an atomic minimum finds
+    // it.
+    std::uint64_t* earliest_core;
+    std::span<Pair> deferred;
+    // This exceeds deferred.size() if the buffer has overflowed.
+    std::uint64_t* deferred_count;
     bool cores_are_known = false;
 
-    // Whether the two are joined already, so that their distance no longer matters. `member` starts as the
-    // one item, and is kept near the root of its set.
+    // Returns true if two items are joined already, so that their distance no longer matters. The caller sets
+    // `member` to the first item. This moves it towards the root of its set, which shortens later calls.
     SHOAL_HD bool are_joined(Index& member, Index other) const {
         if (atomic::load(sets.parents[other]) == member) return true;
         member = sets.find(member);
@@ -37,26 +43,28 @@ struct Links {
 
     // Takes two neighbours, in either order but only once.
     SHOAL_HD void add(Index a, Index b) const {
-        if (cores_are_known) return settle(a, b);
-        const bool a_is_core = credit(a, b);
-        if (credit(b, a) && a_is_core) {
+        assert(a != b);
+        if (cores_are_known) return resolve(a, b);
+        const bool a_is_core = add_weight(a, b);
+        if (add_weight(b, a) && a_is_core) {
             sets.unite(a, b);
-        } else if (atomic::load(*waited) <= waiting.size()) {
-            const std::uint64_t at = atomic::add(*waited, std::uint64_t{1});
-            if (at < waiting.size()) waiting[at] = {a, b};
+        } else if (atomic::load(*deferred_count) <= deferred.size()) {
+            const std::uint64_t at = atomic::add(*deferred_count, std::uint64_t{1});
+            if (at < deferred.size()) deferred[at] = {a, b};
         }
     }
 
-    // Returns whether the item is now core.
-    SHOAL_HD bool credit(Index item, Index neighbour) const {
+    // Adds the neighbour's weight to the item's sum. Returns true if the item is now core.
+    SHOAL_HD bool add_weight(Index item, Index neighbour) const {
         if (atomic::load(is_core[item]) != 0) return true;
         const std::uint64_t weight = weights[rows[neighbour]];
-        if (atomic::add(sums[item], weight) + weight < weights.enough) return false;
+        if (atomic::add(sums[item], weight) + weight < weights.cap) return false;
         atomic::store(is_core[item], Index{1});
         return true;
     }
 
-    SHOAL_HD void settle(Index a, Index b) const {
+    // Handles a pair once all core items are known.
+    SHOAL_HD void resolve(Index a, Index b) const {
         if (is_core[a] != 0 && is_core[b] != 0) {
             sets.unite(a, b);
         } else if (is_core[a] != 0) {
@@ -67,41 +75,41 @@ struct Links {
     }
 };
 
-// stream(links) passes links.add every pair of neighbours that are not yet joined.
+// stream(links) must call links.add() for every pair of neighbours that are not yet joined.
 template <class Device>
 Vector<Label> cluster_pairs(Device& device, std::span<const Index> rows, const Density& density,
                             FunctionRef<void(const Links&)> stream) {
-    constexpr std::size_t most_waiting_per_row = 24;
+    constexpr std::size_t most_deferred_per_row = 24;
     const std::size_t n = rows.size();
-    const std::size_t waiting_per_row = density.weights.empty()
-                                            ? std::min<std::size_t>(density.min_points, most_waiting_per_row)
-                                            : most_waiting_per_row;
+    const std::size_t deferred_per_row =
+        density.weights.empty() ? std::min<std::size_t>(density.min_points, most_deferred_per_row)
+                                : most_deferred_per_row;
     const auto row_weights = device.upload(density.weights);
     auto parents = indices(device, n);
     ArrayOn<Device, std::uint64_t> sums(n);
     ArrayOn<Device, Index> is_core(n);
     auto earliest_core = filled(device, n, ~std::uint64_t{0});
-    ArrayOn<Device, Links::Pair> waiting(n * waiting_per_row);
-    auto waited = filled(device, 1, std::uint64_t{0});
+    ArrayOn<Device, Links::Pair> deferred(n * deferred_per_row);
+    auto deferred_count = filled(device, 1, std::uint64_t{0});
     Links links{.rows = rows.data(),
-                .weights = Weights::of(row_weights.data(), density),
+                .weights = weights_of(density, row_weights.data()),
                 .sets = {parents.data()},
                 .sums = sums.data(),
                 .is_core = is_core.data(),
                 .earliest_core = earliest_core.data(),
-                .waiting = {waiting.data(), waiting.size()},
-                .waited = waited.data()};
+                .deferred = {deferred.data(), deferred.size()},
+                .deferred_count = deferred_count.data()};
     device.for_each(n, [=] SHOAL_HD(std::size_t i) {
         links.sums[i] = links.weights[rows[i]];
-        links.is_core[i] = links.sums[i] >= links.weights.enough ? 1 : 0;
+        links.is_core[i] = links.sums[i] >= links.weights.cap ? 1 : 0;
     });
 
     stream(links);
     links.cores_are_known = true;
-    if (const std::uint64_t count = device.read(links.waited); count <= waiting.size()) {
+    if (const std::uint64_t count = device.read(links.deferred_count); count <= deferred.size()) {
         device.job().enter("attaching border rows");
         device.for_each(
-            count, [=] SHOAL_HD(std::size_t i) { links.settle(links.waiting[i].a, links.waiting[i].b); });
+            count, [=] SHOAL_HD(std::size_t i) { links.resolve(links.deferred[i].a, links.deferred[i].b); });
     } else {
         stream(links);
     }

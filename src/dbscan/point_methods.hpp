@@ -1,67 +1,64 @@
-// Chooses the method for Points. Each device instantiates this once.
+// Chooses the index for Points, and runs a request on it. Each device instantiates this once.
 #pragma once
 
 #include "dbscan/tree_clusters.hpp"
-#include "dbscan/tree_k_distances.hpp"
-#include "dbscan/vectors.hpp"
+#include "dbscan/vector_clusters.hpp"
+#include "spatial/loaded_points.hpp"
+#include "spatial/tree_k_distances.hpp"
+#include "spatial/vector_k_distances.hpp"
 
 namespace shoal::dbscan {
 
-using spatial::max_tree_dimensions;
-
-bool suits_tree(Cpu& cpu, const Points& points);
-
-// Geodesic points as Euclidean ones in three dimensions. Always on the host: a GPU's sine is not the same.
-Vector<double> earth_centred(Cpu& cpu, const Points& points);
-
-void to_true_distances(Cpu& cpu, const Points& points, Vector<double>& distances);
-
-// Returns in_tree(space, coordinates) or by_filter(coordinates, frame).
-template <class Device, class InTree, class ByFilter>
-auto with_method(Device& device, Points points, InTree in_tree, ByFilter by_filter) {
-    Vector<double> positions;
-    if (points.spheroid) {
-        positions = earth_centred(device.host(), points);
-        points = {3, Metric::euclidean, positions};
-    }
+// Loads the points. If they suit a tree, returns in_tree(space, coordinates), which builds the tree with
+// whatever else it needs. Otherwise returns in_vectors(index), for an index with the reduced distance
+// `limit`.
+template <class Device, class InTree, class InVectors>
+auto with_index(Device& device, const Points& given, double limit, InTree in_tree, InVectors in_vectors) {
+    const spatial::CartesianPoints cartesian(device.host(), given);
+    const Points& points = cartesian.points();
     device.job().enter("loading rows");
-    const auto doubles = device.upload(points.doubles);
-    const auto floats = device.upload(points.floats);
-    const auto coordinates = Coordinates::of(points, doubles.data(), floats.data());
-    if (!suits_tree(device.host(), points)) return by_filter(coordinates, frame_of(points));
-    if (points.metric == Metric::cosine) {
-        if (points.dimensions <= 3) return in_tree(Space<3, Metric::cosine>(), coordinates);
-        return in_tree(Space<max_tree_dimensions, Metric::cosine>(), coordinates);
+    const spatial::LoadedPoints<Device> loaded(device, points);
+    if (suits_tree(device.host(), points)) {
+        return with_metric_space(points.metric, points.dimensions,
+                                 [&](auto space) { return in_tree(space, loaded.coordinates()); });
     }
-    if (points.metric == Metric::manhattan) {
-        if (points.dimensions <= 3) return in_tree(Space<3, Metric::manhattan>(), coordinates);
-        return in_tree(Space<max_tree_dimensions, Metric::manhattan>(), coordinates);
-    }
-    if (points.dimensions <= 2) return in_tree(Space<2, Metric::euclidean>(), coordinates);
-    if (points.dimensions == 3) return in_tree(Space<3, Metric::euclidean>(), coordinates);
-    return in_tree(Space<max_tree_dimensions, Metric::euclidean>(), coordinates);
+    auto index = build_vector_index(device, loaded.coordinates(), points.metric, scaling_of(points), limit);
+    return in_vectors(index);
 }
 
 template <class Device>
 Vector<Label> cluster_points(Device& device, const Points& points, const Density& density) {
+    assert(density.times.empty() || (points.metric == Metric::euclidean && points.dimensions <= 3));
     const double limit = points.reduced_limit(density.eps);
-    return with_method(
-        device, points,
-        [&]<class S>(S, Coordinates rows) { return cluster_in_tree<S>(device, rows, limit, density); },
-        [&](Coordinates rows, const Frame& frame) {
-            return cluster_vectors(device, rows, points.metric, frame, limit, density);
-        });
+    return with_index(
+        device, points, limit,
+        [&]<class S>(S, spatial::Coordinates rows) {
+            return cluster_in_tree<S>(device, rows, limit, density);
+        },
+        [&](spatial::VectorIndex<Device>& index) { return cluster_vectors(device, index, limit, density); });
 }
 
 template <class Device>
-Vector<double> k_distances_of_points(Device& device, const Points& points, Index k) {
-    Vector<double> distances = with_method(
-        device, points, [&]<class S>(S, Coordinates rows) { return k_distances_in_tree<S>(device, rows, k); },
-        [&](Coordinates rows, const Frame& frame) {
-            return k_distances_of_vectors(device, rows, points.metric, frame, k);
-        });
-    to_true_distances(device.host(), points, distances);
-    return distances;
+KDistanceResult k_distances(Device& device, const KDistanceRequest& request) {
+    const Points& points = request.points;
+    const Index k = request.k;
+    assert(k >= 1);
+    // Every row is its own nearest, even if it is isolated.
+    if (k == 1) return {filled(device.host(), points.rows(), 0.0)};
+
+    auto reduced = filled(device, points.rows(), spatial::too_few_rows);
+    with_index(
+        device, points, infinity,
+        [&]<class S>(S, spatial::Coordinates rows) {
+            const auto tree = spatial::build_point_tree<S>(device, rows);
+            measure_k_distances(device, tree.view(), k, reduced.data());
+        },
+        [&](spatial::VectorIndex<Device>& index) { measure_k_distances(device, index, k, reduced.data()); });
+
+    Vector<double> distances = device.download(std::move(reduced));
+    device.host().for_each(distances.size(),
+                           [&](std::size_t i) { distances[i] = points.true_distance(distances[i]); });
+    return {std::move(distances)};
 }
 
 }  // namespace shoal::dbscan

@@ -6,22 +6,25 @@ namespace shoal::dbscan {
 namespace {
 
 Vector<Label> cluster_few(Cpu& cpu, const Shapes& shapes, const Density& density) {
-    Vector<Box<2>> edge_boxes(edge_box_count(shapes.vertices.size()));
-    const Outlines outlines = index_edges(cpu, shapes.vertices, shapes.starts.data(), edge_boxes.data());
+    Vector<Box<2>> edge_boxes(spatial::edge_box_count(shapes.vertices.size()));
+    const EdgeIndex edges =
+        spatial::index_edges(cpu, shapes.vertices, shapes.starts.data(), edge_boxes.data());
     std::array<Box<2>, few_rows> boxes{};
-    for (Index row = 0; row < shapes.rows(); ++row) boxes[row] = outlines.box_around(outlines.of(row));
+    for (Index row = 0; row < shapes.rows(); ++row) boxes[row] = edges.box_around(edges.of(row));
     const double limit = Points().reduced_limit(density.eps);
     auto labels = dbscan::cluster_few(shapes.rows(), density, [&](Index a, Index b) {
-        if (!outlines.comes_first(a, b)) std::swap(a, b);
-        return outlines.are_near(outlines.of(a), boxes[a], outlines.of(b), boxes[b], limit);
+        if (!comes_first(edges, a, b)) std::swap(a, b);
+        return are_near(edges, edges.of(a), boxes[a], edges.of(b), boxes[b], limit);
     });
-    cpu.job().check_stop();  // for which are_near may have given up
+    // are_near() gives up when the job is stopped, and the labels are then wrong.
+    cpu.job().check_stop();
     return labels;
 }
 
 }  // namespace
 
 Vector<Label> cluster(Cpu& cpu, const Shapes& shapes, const Density& density) {
+    // A few shapes can be large, and then the job has been given threads.
     const bool are_few = shapes.rows() <= few_rows && cpu.threads() == 1;
     return are_few ? cluster_few(cpu, shapes, density) : cluster_shapes(cpu, shapes, density);
 }

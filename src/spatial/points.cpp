@@ -15,9 +15,9 @@ double Points::true_distance(double reduced) const {
             return spheroid ? spheroid->arc_over(std::sqrt(reduced)) : std::sqrt(reduced);
         case Metric::manhattan:
         case Metric::cosine:
-            break;
+            return reduced;
     }
-    return reduced;
+    __builtin_unreachable();
 }
 
 double Points::reduced_limit(double radius) const {

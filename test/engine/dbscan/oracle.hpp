@@ -8,6 +8,7 @@
 #include <ostream>
 #include <vector>
 
+#include "core/work_count.hpp"
 #include "dbscan/dbscan.hpp"
 #include "engine/devices.hpp"
 
@@ -22,7 +23,20 @@ inline void PrintTo(Label label, std::ostream* out) {
     *out << (label.is_noise() ? "noise" : concat(label.is_core() ? "core " : "border ", label.cluster()));
 }
 
-// is_near(i, j) is asked for j < i, and need not mind the time.
+// Solves the request, and expects its searches to take no more than so many steps for each row. Steps are
+// counted only on the CPU, in a build with assertions.
+inline Vector<Label> labels_in_linear_work(const ClusterRequest& request, double steps_per_row = 5) {
+    const std::uint64_t before = counted_work;
+    Vector<Label> labels = test::on_device([&](auto& device) { return solve(device, request).labels; });
+    if (work_is_counted && !test::gpu_is_under_test()) {
+        const auto steps = static_cast<double>(counted_work - before);
+        EXPECT_GT(steps, 0);
+        EXPECT_LE(steps / static_cast<double>(labels.size()), steps_per_row);
+    }
+    return labels;
+}
+
+// is_near(i, j) is called for each j < i. It tests only the distance, and not the times.
 inline Vector<Label> by_definition(std::size_t n, const Density& density,
                                    const std::function<bool(std::size_t, std::size_t)>& is_near) {
     std::vector<std::vector<std::size_t>> neighbours(n);

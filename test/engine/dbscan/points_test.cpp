@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <bit>
+#include <deque>
+#include <future>
 #include <numbers>
 #include <random>
 
@@ -16,26 +18,40 @@ double number_at(const Points& points, std::size_t row, std::size_t d) {
     return points.doubles.empty() ? points.floats[at] : points.doubles[at];
 }
 
-// NaN if either row is isolated.
+// Returns NaN if either row is isolated.
 double distance(const Points& points, std::size_t i, std::size_t j) {
-    double sum = 0;
+    double squares = 0;
+    double absolutes = 0;
+    double ab = 0;
     double aa = 0;
     double bb = 0;
     for (std::size_t d = 0; d < points.dimensions; ++d) {
         const double a = number_at(points, i, d);
         const double b = number_at(points, j, d);
         if (std::isinf(a) || std::isinf(b)) return NAN;
-        if (points.metric == Metric::euclidean) sum += (a - b) * (a - b);
-        if (points.metric == Metric::manhattan) sum += std::abs(a - b);
-        if (points.metric == Metric::cosine) sum += a * b;
+        squares += (a - b) * (a - b);
+        absolutes += std::abs(a - b);
+        ab += a * b;
         aa += a * a;
         bb += b * b;
     }
-    if (points.metric == Metric::euclidean) return std::sqrt(sum);
-    if (points.metric == Metric::manhattan) return sum;
-    if (aa == 0 || bb == 0) return NAN;
-    const double cosine = 1 - sum / std::sqrt(aa * bb);
-    return std::isnan(cosine) ? infinity : std::clamp(cosine, 0.0, 2.0);
+    switch (points.metric) {
+        case Metric::euclidean:
+            return std::sqrt(squares);
+        case Metric::manhattan:
+            return absolutes;
+        case Metric::cosine: {
+            if (aa == 0 || bb == 0) return NAN;
+            const double cosine = 1 - ab / std::sqrt(aa * bb);
+            return std::isnan(cosine) ? infinity : std::clamp(cosine, 0.0, 2.0);
+        }
+    }
+    throw std::logic_error("the test has no definition of this metric");
+}
+
+// Tests take the metrics in turn, so a new one is tested without being named.
+Metric metric_for(std::size_t seed) {
+    return static_cast<Metric>(seed % spatial::metric_count);
 }
 
 double k_distance(const Points& points, std::size_t i, Index k) {
@@ -74,7 +90,7 @@ T one_of(Random& random, std::initializer_list<T> choices) {
     return choices.begin()[random() % choices.size()];
 }
 
-// Blobs of several widths, perhaps on a lattice so that distances tie, with duplicates and outliers.
+// Makes blobs of several widths, perhaps on a lattice so that distances tie, with duplicates and outliers.
 std::vector<double> blobs(Random& random, std::size_t rows, std::size_t dimensions) {
     std::normal_distribution<double> normal;
     const std::size_t count = 1 + random() % 8;
@@ -121,7 +137,7 @@ struct Case {
             points.floats = floats;
         }
         density.min_points = one_of<Index>(random, {0, 1, 2, 3, 5, 5, 10, 10, 40, 150});
-        // The distance of some pair, so that at least that one ties.
+        // eps is the distance of some pair, so that at least that pair ties.
         const auto k = one_of<Index>(random, {2, 4, 10, 40, 150});
         density.eps = rows > 0 ? k_distance(points, random() % rows, std::min<Index>(k, rows)) : 1;
         if (std::isnan(density.eps) || random() % 8 == 0)
@@ -151,9 +167,8 @@ TEST(DbscanPoints, FewDimensionsFollowTheDefinition) {
     for (int seed = 0; seed < 150; seed += seed_step()) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(
-            random, some_rows(random, 1200), one_of<std::size_t>(random, {1, 2, 2, 2, 3, 4, 6}),
-            one_of(random, {Metric::euclidean, Metric::euclidean, Metric::manhattan, Metric::cosine}));
+        const Case c(random, some_rows(random, 1200), one_of<std::size_t>(random, {1, 2, 2, 2, 3, 4, 6}),
+                     seed % 4 == 0 ? Metric::euclidean : metric_for(seed / 4 + seed));
         expect_labels(c.points, c.density);
     }
 }
@@ -163,8 +178,8 @@ TEST(DbscanPoints, FewRowsFollowTheDefinition) {
         SCOPED_TRACE(seed);
         Random random(seed);
         const bool is_timed = seed % 6 == 0;
-        Case c(random, 1 + random() % 32, is_timed ? 2 : 1 + random() % 9, static_cast<Metric>(seed % 3),
-               is_timed);
+        Case c(random, 1 + random() % 32, is_timed ? 2 : 1 + random() % 9,
+               is_timed ? Metric::euclidean : metric_for(seed), is_timed);
         c.density.min_points = random() % 8;
         expect_labels(c.points, c.density);
     }
@@ -203,16 +218,15 @@ TEST(DbscanPoints, ManyDimensionsFollowTheDefinition) {
         SCOPED_TRACE(seed);
         Random random(seed);
         const Case c(random, some_rows(random, 400),
-                     one_of<std::size_t>(random, {7, 16, 33, 64, 65, 128, 200}),
-                     static_cast<Metric>(seed % 3));
+                     one_of<std::size_t>(random, {7, 16, 33, 64, 65, 128, 200}), metric_for(seed));
         expect_labels(c.points, c.density);
     }
 }
 
 TEST(DbscanPoints, TheMostDimensionsFollowTheDefinition) {
-    for (const Metric metric : {Metric::euclidean, Metric::manhattan, Metric::cosine}) {
-        Random random(static_cast<int>(metric));
-        Case c(random, 40, max_dimensions, metric);
+    for (std::size_t seed = 0; seed < spatial::metric_count; ++seed) {
+        Random random(seed);
+        Case c(random, 40, max_dimensions, metric_for(seed));
         c.density = {.eps = k_distance(c.points, 7, 4), .min_points = 4};
         expect_labels(c.points, c.density);
     }
@@ -223,7 +237,7 @@ TEST(DbscanPoints, KDistancesFollowTheDefinition) {
         SCOPED_TRACE(seed);
         Random random(seed);
         const Case c(random, some_rows(random, 700), one_of<std::size_t>(random, {1, 2, 2, 3, 6, 7, 70}),
-                     static_cast<Metric>(seed % 3));
+                     metric_for(seed));
         expect_k_distances(c.points, one_of<Index>(random, {1, 2, 5, 10, 32, 33, 200}), 60);
     }
 }
@@ -253,14 +267,15 @@ TEST(DbscanPoints, KDistancesComeInBatchesWhenKIsLarge) {
     expect_k_distances({7, Metric::manhattan, values}, 2990, 20);
 }
 
-// The next five would take minutes if the work were quadratic.
+// The next five inputs make a plain search quadratic.
 TEST(DbscanPoints, DuplicatesAreOneCluster) {
     constexpr std::size_t rows = 300000;
     std::vector<double> values(2 * rows, 5);
-    // Two places too close for the first sort to tell apart, and the outlier that makes them so.
+    // The outlier makes the two places too close for the first sort to tell apart.
     for (std::size_t i = 0; i < rows; i += 2) values[2 * i] = 6;
     values.back() = -3.4e38;
-    const auto labels = labels_of({2, Metric::euclidean, values}, {.eps = 0, .min_points = rows / 4});
+    const auto labels =
+        labels_in_linear_work({Points{2, Metric::euclidean, values}, {.eps = 0, .min_points = rows / 4}});
     for (std::size_t i = 0; i + 1 < rows; ++i) ASSERT_EQ(labels[i], Label(i % 2, true));
     EXPECT_TRUE(labels.back().is_noise());
 }
@@ -274,7 +289,8 @@ TEST(DbscanPoints, DuplicatesSearchOnce) {
         const double angle = 2 * std::numbers::pi * static_cast<double>(i) / ring;
         values.insert(values.end(), {std::cos(angle), std::sin(angle)});
     }
-    const auto labels = labels_of({2, Metric::euclidean, values}, {.eps = 1 - 1e-9, .min_points = 5});
+    const auto labels =
+        labels_in_linear_work({Points{2, Metric::euclidean, values}, {.eps = 1 - 1e-9, .min_points = 5}});
     for (std::size_t i = 0; i < labels.size(); ++i) ASSERT_EQ(labels[i], Label(i < copies ? 0 : 1, true));
 }
 
@@ -288,7 +304,8 @@ TEST(DbscanPoints, DenseBlobsAreTakenWhole) {
                       {static_cast<double>(i % count) * 5.001 + within(random), within(random)});
     }
     for (const double eps : {3.0, 0.5, infinity}) {
-        const auto labels = labels_of({2, Metric::euclidean, values}, {.eps = eps, .min_points = 10});
+        const auto labels =
+            labels_in_linear_work({Points{2, Metric::euclidean, values}, {.eps = eps, .min_points = 10}});
         for (std::size_t i = 0; i < labels.size(); ++i) {
             ASSERT_EQ(labels[i], Label(eps == infinity ? 0 : i % count, true));
         }
@@ -301,7 +318,8 @@ TEST(DbscanPoints, DirectionsInFewDimensionsAreIndexed) {
         const double angle = (std::floor(i / 3.0) + i % 3 * 0.1) * 6e-5;
         values.insert(values.end(), {(1 + i % 7) * std::cos(angle), (1 + i % 7) * std::sin(angle)});
     }
-    const auto labels = labels_of({2, Metric::cosine, values}, {.eps = 1e-10, .min_points = 3});
+    const auto labels =
+        labels_in_linear_work({Points{2, Metric::cosine, values}, {.eps = 1e-10, .min_points = 3}});
     for (std::size_t i = 0; i < labels.size(); ++i) ASSERT_EQ(labels[i], Label(i / 3, true));
 }
 
@@ -311,9 +329,25 @@ TEST(DbscanPoints, OutliersAtEveryScaleLeaveTheRestIndexed) {
         values.insert(values.end(), {std::floor(i * 7919L % 200000 / 2.0) * 3, i % 2 * 1.0});
     for (int power = 9; power < 300; power += 20)
         values.insert(values.end(), {-std::pow(10, power), std::pow(10, power)});
-    const auto labels = labels_of({2, Metric::euclidean, values}, {.eps = 1, .min_points = 2});
+    const auto labels =
+        labels_in_linear_work({Points{2, Metric::euclidean, values}, {.eps = 1, .min_points = 2}});
     EXPECT_EQ(std::ranges::count_if(labels, &Label::is_core), 200000);
     EXPECT_TRUE(labels.back().is_noise());
+}
+
+TEST(DbscanPoints, RequestsCanBeSolvedSideBySide) {
+    std::deque<Case> cases;
+    for (std::size_t seed = 0; seed < 24; ++seed) {
+        Random random(seed);
+        cases.emplace_back(random, seed % 2 == 0 ? 20 : 200, seed % 4 < 2 ? 2 : 9, metric_for(seed));
+    }
+    const auto labels_alone = [](const Case& c) {
+        return test::on_cpu(1,
+                            [&](Cpu& cpu) { return solve(cpu, ClusterRequest{c.points, c.density}).labels; });
+    };
+    std::vector<std::future<Vector<Label>>> results;
+    for (const Case& c : cases) results.push_back(std::async(std::launch::async, labels_alone, std::cref(c)));
+    for (std::size_t i = 0; i < cases.size(); ++i) EXPECT_EQ(results[i].get(), labels_alone(cases[i]));
 }
 
 TEST(DbscanPoints, TheReducedLimitIsTheLastWithinEps) {
@@ -326,6 +360,9 @@ TEST(DbscanPoints, TheReducedLimitIsTheLastWithinEps) {
         ASSERT_GT(std::sqrt(std::nextafter(limit, infinity)), eps);
     }
     EXPECT_EQ(Points().reduced_limit(infinity), infinity);
+    for (const double eps : {0.0, 5e-324, 0.7, 1.0, 1e300, infinity}) {
+        EXPECT_EQ(Points{.metric = Metric::manhattan}.reduced_limit(eps), eps);
+    }
 }
 
 TEST(DbscanPoints, GeodesicDistancesAreMetresOnTheSpheroid) {

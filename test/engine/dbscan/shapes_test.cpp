@@ -163,20 +163,21 @@ TEST(DbscanShapes, HolesAreOutsideAndOverlapsInside) {
     EXPECT_EQ(labels_of(shapes, {0, 2}), (Vector<Label>{in, Label::noise(), in, in, Label::noise()}));
 }
 
-// It would take minutes if the work were quadratic.
+// Each shape is near half of all shapes, so a plain search would be quadratic.
 TEST(DbscanShapes, StackedShapesAreTakenWhole) {
     ShapeRows shapes;
     for (int i = 0; i < 100000; ++i) {
         add_square(shapes, i % 2 * 10, i % 2 * 10 + 1);
         shapes.end_row();
     }
-    const auto labels = labels_of(shapes, {0, 5});
+    const auto labels = labels_in_linear_work(shapes.request({0, 5}), 600);
     for (std::size_t i = 0; i < labels.size(); ++i) ASSERT_EQ(labels[i], Label(i % 2, true));
 
     // Each shape is now within the time of just one other in its stack.
     std::vector<std::int64_t> times(labels.size());
     for (std::size_t i = 0; i < times.size(); ++i) times[i] = static_cast<std::int64_t>(i / 4) * 10;
-    const auto timed = labels_of(shapes, {.eps = 0, .min_points = 2, .times = times, .eps_time = 9});
+    const auto timed = labels_in_linear_work(
+        shapes.request({.eps = 0, .min_points = 2, .times = times, .eps_time = 9}), 600);
     for (std::size_t i = 0; i < timed.size(); ++i) ASSERT_EQ(timed[i], Label(i / 4 * 2 + i % 2, true));
 }
 

@@ -1,27 +1,25 @@
-// k-distances on a PointTree. The search runs outwards, so most nodes are too far by the time it meets them.
+// Finds k-distances in a PointTree. The walk runs outwards, so it meets most nodes when they are already too
+// far.
 #pragma once
 
-#include "dbscan/nearest.hpp"
-#include "dbscan/point_tree.hpp"
+#include "spatial/nearest_heap.hpp"
+#include "spatial/point_tree.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::spatial {
 
-// Returns reduced distances.
+// Sets distance[row] to the reduced distance from each indexed row to its k-th nearest, if there are k.
 template <class S, class Device>
-Vector<double> k_distances_in_tree(Device& device, Coordinates points, Index k) {
+void measure_k_distances(Device& device, PointTreeView<S> tree, Index k, double* distance) {
     using lanes::Mask;
-    const auto tree = build_tree<S>(device, points);
     const TreeShape shape = tree.shape;
-    auto distances = filled(device, points.rows, k == 1 ? 0 : too_few_rows);
-    if (k == 1 || k > shape.points) return device.download(std::move(distances));
+    if (k > shape.points) return;
 
     const std::size_t batch = rows_per_batch(shape.points, k, lanes::count) / lanes::count;
     ArrayOn<Device, double> heaps(batch * lanes::count * k);
     double* heap_values = heaps.data();
-    double* distance = distances.data();
-    const Index* rows = tree.order.rows.data();
-    const typename S::Leaf* leaves = tree.leaves.data();
-    const Node<S::dimensions>* nodes = tree.nodes.data();
+    const Index* rows = tree.rows;
+    const typename S::Leaf* leaves = tree.leaves;
+    const PointNode<S::dimensions>* nodes = tree.nodes;
     const StopToken stop = device.stop_token();
     for (std::size_t first = 0; first < shape.leaves; first += batch) {
         device.job().enter("finding nearest rows", first / batch, divide_up(shape.leaves, batch));
@@ -29,7 +27,8 @@ Vector<double> k_distances_in_tree(Device& device, Coordinates points, Index k) 
             const auto leaf = static_cast<Index>(first + group);
             const auto& own = leaves[leaf];
             const auto nearest = [&](Index lane) {
-                return Nearest{heap_values + std::size_t{group} * lanes::count * k + lane, lanes::count, k};
+                return NearestHeap{heap_values + std::size_t{group} * lanes::count * k + lane, lanes::count,
+                                   k};
             };
             lanes::Each<double> bounds;
             lanes::each(shape.present(leaf), [&](Index lane) {
@@ -55,10 +54,9 @@ Vector<double> k_distances_in_tree(Device& device, Coordinates points, Index k) 
             };
             shape.search(leaf, shape.present(leaf), stop, enter, scan);
             lanes::each(shape.present(leaf),
-                        [&](Index lane) { distance[rows[leaf * lanes::count + lane]] = bounds[lane]; });
+                        [&](Index lane) { distance[rows[TreeShape::place(leaf, lane)]] = bounds[lane]; });
         });
     }
-    return device.download(std::move(distances));
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::spatial

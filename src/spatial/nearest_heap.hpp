@@ -1,4 +1,3 @@
-// The k least distances seen so far, for k-distances.
 #pragma once
 
 #include <algorithm>
@@ -6,12 +5,14 @@
 
 #include "core/portable.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::spatial {
 
+// This is the k-distance of a row that has fewer than k rows to measure to.
 inline constexpr double too_few_rows = std::numeric_limits<double>::quiet_NaN();
 
-// A max-heap. Those of neighbouring rows are interleaved, so that a warp reads them together.
-struct Nearest {
+// A max-heap of the k least distances that a row has seen so far. The heaps of neighbouring rows are
+// interleaved, `stride` apart, so that a warp reads them together.
+struct NearestHeap {
     double* values;
     std::size_t stride;
     std::size_t k;
@@ -35,10 +36,11 @@ struct Nearest {
     }
 };
 
-// How many rows search at a time, so that their heaps take bounded memory: a multiple of `step`.
+// Returns how many rows should search at a time, so that their heaps take bounded memory. The result is a
+// multiple of `step`.
 inline std::size_t rows_per_batch(std::size_t rows, std::size_t k, std::size_t step) {
     constexpr std::size_t heap_values = std::size_t{1} << 23;
     return step * divide_up(std::clamp<std::size_t>(heap_values / k, 1, rows), step);
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::spatial

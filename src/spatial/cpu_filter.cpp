@@ -1,26 +1,27 @@
-#include "dbscan/cpu_filter.hpp"
+#include "spatial/cpu_filter.hpp"
 
-// The kernel keeps vectors in arrays, which those of a size unknown at compile time cannot be.
+// The kernel keeps SIMD vectors in arrays, so it cannot use targets whose vector size is unknown at compile
+// time.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "dbscan/cpu_filter.cpp"
+#define HWY_TARGET_INCLUDE "spatial/cpu_filter.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace shoal::dbscan::HWY_NAMESPACE {
+namespace shoal::spatial::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The scores of six rows by two vectors of columns fill twelve registers, which every target has.
+// The scores of six rows by two SIMD vectors of columns fill twelve registers, which every target has.
 constexpr std::size_t height = Filter<Cpu>::row_panel;
 constexpr std::size_t panel = Filter<Cpu>::column_panel;
 constexpr hn::CappedTag<float, panel> tag;
 constexpr std::size_t lanes = hn::MaxLanes(tag);
 using Floats = hn::Vec<decltype(tag)>;
 
-// `row` and `column` count from the block's first.
-template <bool IsManhattan>
-HWY_INLINE void score_patch(const Block& block, const Panels& rows, const Panels& columns,
+// Scores one such patch. `row` and `column` count from the start of the block.
+template <Norm N>
+HWY_INLINE void score_patch(const PairBlock& block, const Panels& rows, const Panels& columns,
                             std::size_t dimensions, Index row, Index column) {
     const std::size_t stages = divide_up(dimensions, Panels::stage);
     const auto columns_in = [&](const Vector<float>& values, std::size_t depth, std::size_t v) {
@@ -48,8 +49,8 @@ HWY_INLINE void score_patch(const Block& block, const Panels& rows, const Panels
                 const Floats x = hn::Set(tag, a[d * height + i]);
                 SHOAL_UNROLL
                 for (std::size_t v = 0; v < 2; ++v) {
-                    scores[i][v] = IsManhattan ? hn::Sub(scores[i][v], hn::AbsDiff(x, y[v]))
-                                               : hn::MulAdd(x, y[v], scores[i][v]);
+                    scores[i][v] = N == Norm::l1 ? hn::Sub(scores[i][v], hn::AbsDiff(x, y[v]))
+                                                 : hn::MulAdd(x, y[v], scores[i][v]);
                 }
             }
         }
@@ -59,11 +60,11 @@ HWY_INLINE void score_patch(const Block& block, const Panels& rows, const Panels
             Floats of_column = hn::Set(tag, Biases::never);
             SHOAL_UNROLL
             for (std::size_t i = 0; i < height; ++i) {
-                const Floats hope = hn::Set(tag, rows.hopes[row * stages + stage * height + i]);
-                of_column = hn::Max(of_column, hn::Add(scores[i][v], hope));
+                const Floats max_gain = hn::Set(tag, rows.max_gains[row * stages + stage * height + i]);
+                of_column = hn::Max(of_column, hn::Add(scores[i][v], max_gain));
             }
-            const Floats hope = hn::LoadU(tag, columns_in(columns.hopes, stages, v) + stage * panel);
-            best = hn::Max(best, hn::Add(of_column, hope));
+            const Floats max_gain = hn::LoadU(tag, columns_in(columns.max_gains, stages, v) + stage * panel);
+            best = hn::Max(best, hn::Add(of_column, max_gain));
         }
         if (hn::AllFalse(tag, hn::Ge(best, hn::Zero(tag)))) return;
     }
@@ -77,40 +78,40 @@ HWY_INLINE void score_patch(const Block& block, const Panels& rows, const Panels
             passed |= (bytes[0] | std::uint64_t{bytes[1]} << 8) << v * lanes;
         }
         if (row + i < block.rows)
-            block.word(row + i, column / Block::group) |= passed << column % Block::group;
+            block.word(row + i, column / PairBlock::group) |= passed << column % PairBlock::group;
     }
 }
 
-// Rows [begin, end) against one group of columns.
-void score_group(const Block& block, const Panels& rows, const Panels& columns, const Sketch& sketch,
+// Scores the rows in [begin, end) against one group of columns.
+void score_group(const PairBlock& block, const Panels& rows, const Panels& columns, const Sketch& sketch,
                  Index begin, Index end, Index group) {
     for (Index row = begin; row < end; ++row) block.word(row, group) = 0;
-    const Index last = std::min((group + 1) * Block::group, block.columns);
-    for (Index column = group * Block::group; column < last; column += 2 * lanes) {
+    const Index last = std::min((group + 1) * PairBlock::group, block.columns);
+    for (Index column = group * PairBlock::group; column < last; column += 2 * lanes) {
         for (Index row = begin; row < end; row += height) {
-            if (sketch.metric == Metric::manhattan) {
-                score_patch<true>(block, rows, columns, sketch.points.dimensions, row, column);
+            if (filter_norm(sketch.metric) == Norm::l1) {
+                score_patch<Norm::l1>(block, rows, columns, sketch.points.dimensions, row, column);
             } else {
-                score_patch<false>(block, rows, columns, sketch.points.dimensions, row, column);
+                score_patch<Norm::l2>(block, rows, columns, sketch.points.dimensions, row, column);
             }
         }
     }
 }
 
-}  // namespace shoal::dbscan::HWY_NAMESPACE
+}  // namespace shoal::spatial::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace shoal::dbscan {
+namespace shoal::spatial {
 
 HWY_EXPORT(score_group);
 
 Index Filter<Cpu>::side() const {
     constexpr std::size_t packed_floats = std::size_t{1} << 21;
-    return Block::padded(std::clamp<Index>(packed_floats / sketch_.points.dimensions, 1024, 8192));
+    return PairBlock::padded(std::clamp<Index>(packed_floats / sketch_.points.dimensions, 1024, 8192));
 }
 
-void Filter<Cpu>::pack(Panels& panels, Index first, Index slots, Index padding) const {
+void Filter<Cpu>::pack(Cpu& cpu, Panels& panels, Index first, Index slots, Index padding) const {
     if (panels.first == first && panels.slots == slots) return;
     panels.first = first;
     panels.slots = slots;
@@ -119,17 +120,18 @@ void Filter<Cpu>::pack(Panels& panels, Index first, Index slots, Index padding) 
     const std::size_t stages = divide_up(dimensions, Panels::stage);
     const std::size_t padded = divide_up(slots, padding) * padding;
     panels.elements.resize(padded * dimensions);
-    panels.hopes.resize(padded * stages);
+    panels.max_gains.resize(padded * stages);
     const auto pack_slot = [&](std::size_t i) {
         float* elements = &panels.elements[i / width * dimensions * width + i % width];
-        float* hopes = &panels.hopes[i / width * stages * width + i % width];
+        float* max_gains = &panels.max_gains[i / width * stages * width + i % width];
         // Padding repeats the last slot.
         const Index row = sketch_.rows[first + std::min<std::size_t>(i, slots - 1)];
         const double unit = sketch_.unit(row);
         double square = 0;
         for (std::size_t stage = stages; stage-- > 0;) {
-            // h . h' is at most the mean of the squares, and a Manhattan score only falls.
-            hopes[stage * width] = sketch_.metric == Metric::manhattan ? 0 : static_cast<float>(square / 2);
+            // h . h' is at most the mean of the squares, and an L1 score only falls.
+            max_gains[stage * width] =
+                filter_norm(sketch_.metric) == Norm::l1 ? 0 : static_cast<float>(square / 2);
             for (std::size_t d = stage * Panels::stage; d < std::min((stage + 1) * Panels::stage, dimensions);
                  ++d) {
                 const float h = round(sketch_.element(row, unit, d));
@@ -138,23 +140,23 @@ void Filter<Cpu>::pack(Panels& panels, Index first, Index slots, Index padding) 
             }
         }
     };
-    cpu_.for_each(padded, pack_slot, width * divide_up(1024, dimensions));
+    cpu.for_each(padded, pack_slot, width * divide_up(1024, dimensions));
 }
 
-void Filter<Cpu>::score(const Block& block) {
-    pack(rows_, block.first_row, block.rows, row_panel);
-    pack(columns_, block.first_column, block.columns, 2 * column_panel);
-    // A strip of rows stays in the second cache, and passes over columns that stay in the first.
+void Filter<Cpu>::score(Cpu& cpu, Filter& queries, const PairBlock& block) {
+    queries.pack(cpu, queries.rows_, block.first_row, block.rows, row_panel);
+    pack(cpu, columns_, block.first_column, block.columns, 2 * column_panel);
+    // A strip of rows stays in the L2 cache, and passes over columns that stay in the L1 cache.
     const Index strip = row_panel * std::clamp<Index>(4096 / sketch_.points.dimensions, 4, 32);
     const auto score_pair = [&](std::size_t pair) {
         const auto begin = static_cast<Index>(pair / block.groups() * strip);
         const auto group = static_cast<Index>(pair % block.groups());
-        if (block.is_upper_triangle && group < begin / Block::group) return;
+        if (block.is_upper_triangle && group < begin / PairBlock::group) return;
         HWY_DYNAMIC_DISPATCH(score_group)
-        (block, rows_, columns_, sketch_, begin, std::min(begin + strip, block.rows), group);
+        (block, queries.rows_, columns_, sketch_, begin, std::min(begin + strip, block.rows), group);
     };
-    cpu_.for_each(divide_up(block.rows, strip) * block.groups(), score_pair, 4);
+    cpu.for_each(divide_up(block.rows, strip) * block.groups(), score_pair, 4);
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::spatial
 #endif

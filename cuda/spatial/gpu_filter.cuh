@@ -1,12 +1,14 @@
-// The GPU's filter for src/dbscan/vectors.hpp: a matrix product in halves on the tensor cores.
+// The GPU's filter, which is a matrix product in float16 on the tensor cores. Its members are described in
+// src/spatial/cpu_filter.hpp.
 #pragma once
 
 #include <cuda_fp16.h>
 
 #include "core/gpu.cuh"
-#include "dbscan/vectors.hpp"
+#include "spatial/pair_block.hpp"
+#include "spatial/sketch.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::spatial {
 
 template <>
 class Filter<Gpu> {
@@ -18,19 +20,18 @@ public:
     // A word keeps the order in which four lanes hold their scores: two columns in every eight each.
     SHOAL_HD static Index column_of(Index bit) { return bit % 16 / 2 * 8 + bit / 16 * 2 + bit % 2; }
 
-    // Of the largest square block. Its words fit the second cache, and its kernel ends within milliseconds.
+    // The words of such a block fit the L2 cache, and its kernel ends within milliseconds.
     Index side() const;
-    // Enough to fill the card with a thread a row.
+    // This is enough to fill the card with a thread for each row.
     static Index max_rows() { return Index{1} << 18; }
 
-    // Only queues the work.
-    void score(const Block& block) const;
+    // This only queues the work.
+    void score(Gpu& gpu, const Filter& queries, const PairBlock& block) const;
 
 private:
-    Gpu& gpu_;
-    bool is_manhattan_;
+    Norm norm_;
     Index stages_;
     GpuArray<uint4> fragments_;
 };
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::spatial

@@ -1,20 +1,20 @@
-#include "dbscan/sketch.hpp"
+#include "spatial/sketch.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-namespace shoal::dbscan {
+namespace shoal::spatial {
 namespace {
 
 constexpr std::size_t dimensions = 64;
 
-// What either device's filter is given to round.
+// Returns what either device's filter is given to round.
 std::vector<double> elements_of(const std::vector<double>& values) {
     const Points points{dimensions, Metric::euclidean, values};
-    const Frame frame = frame_of(points);
+    const Scaling scaling = scaling_of(points);
     const auto all = Coordinates::of(points, values.data(), nullptr);
-    const Sketch sketch{all, points.metric, nullptr, 0, nullptr, frame.centre.data(), frame.scale};
+    const Sketch sketch{all, points.metric, nullptr, 0, nullptr, scaling.centre.data(), scaling.scale};
     std::vector<double> elements(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
         elements[i] = sketch.element(static_cast<Index>(i / dimensions), 1, i % dimensions);
@@ -22,7 +22,7 @@ std::vector<double> elements_of(const std::vector<double>& values) {
     return elements;
 }
 
-// So it passes as few pairs, and the job takes as long.
+// The filter then passes the same pairs, so the job takes the same time.
 TEST(DbscanSketch, TheFilterSeesNoOffsetOrScale) {
     std::mt19937 random(1);
     std::vector<double> pixels(500 * dimensions);
@@ -36,4 +36,4 @@ TEST(DbscanSketch, TheFilterSeesNoOffsetOrScale) {
 }
 
 }  // namespace
-}  // namespace shoal::dbscan
+}  // namespace shoal::spatial

@@ -2,29 +2,32 @@
 // biases are the accumulators' first values, so all that is left to do at the end is to gather signs.
 //
 // Vectors are packed as mma.m16n8k16 wants them (PTX ISA, "Matrix Fragments"). A fragment is 16 slots by 16
-// dimensions, of which lane 4g + t holds these pairs of halves in a uint4:
+// dimensions, of which lane 4g + t holds these pairs of float16 values in a uint4:
 //     x: slot g, dimensions 2t and 2t + 1          z: slot g, dimensions 2t + 8 and 2t + 9
 //     y: slot g + 8, the same as x                 w: slot g + 8, the same as z
 // That is one A operand or two B operands. So copies are linear and meet no bank conflict, with no swizzle.
-#include "dbscan/gpu_filter.cuh"
+#include "spatial/gpu_filter.cuh"
 
 #include <cuda_pipeline.h>
 
-namespace shoal::dbscan {
+namespace shoal::spatial {
 namespace {
 
 constexpr unsigned threads = 4 * warp_size;
 constexpr unsigned fragment_side = 16;
-constexpr unsigned warp_fragments = Block::group / fragment_side;  // along each side of its quarter
+// A warp's quarter has this many fragments along each side.
+constexpr unsigned warp_fragments = PairBlock::group / fragment_side;
 
-// In memory: [tile][stage][step][fragment][lane], where a step is 16 dimensions of the tile's slots.
-constexpr unsigned step_size = Block::tile / fragment_side * warp_size;
+// The layout in memory is [tile][stage][step][fragment][lane], where a step is 16 dimensions of the tile's
+// slots.
+constexpr unsigned step_size = PairBlock::tile / fragment_side * warp_size;
 constexpr unsigned stage_steps = 2;
 constexpr unsigned stage_size = stage_steps * step_size;
-constexpr unsigned buffers = 4;  // stages in shared memory
+constexpr unsigned buffers = 4;  // Shared memory holds this many stages.
 constexpr std::size_t shared_bytes = buffers * 2 * stage_size * sizeof(uint4);
 
-// [fragment of rows][eight columns][row g, then g + 8][column 2t, then 2t + 1]
+// A lane's scores are laid out as [fragment of rows][eight columns][row g, then g + 8][column 2t, then 2t +
+// 1]
 using Scores = float[warp_fragments][2 * warp_fragments][2][2];
 
 __device__ void multiply_add(float (&c)[2][2], uint4 a, unsigned b_low, unsigned b_high) {
@@ -41,7 +44,7 @@ __device__ void multiply_add(float (&c)[2][2], uint4 a, unsigned b_low, unsigned
 #endif
 }
 
-// One step of a warp's quarter. `rows` and `columns` are its fragments.
+// step() adds 16 dimensions to the scores of a warp's quarter, whose fragments are `rows` and `columns`.
 struct DotProduct {
     static constexpr int resident_blocks = 2;
 
@@ -82,16 +85,16 @@ struct Manhattan {
             float4 a[warp_fragments][2];
 #pragma unroll
             for (unsigned m = 0; m < warp_fragments; ++m) {
-                const uint4 halves = rows[m * warp_size + lane / 4 * 4 + t];
-                a[m][0] = widen(halves.x, halves.z);
-                a[m][1] = widen(halves.y, halves.w);
+                const uint4 pairs = rows[m * warp_size + lane / 4 * 4 + t];
+                a[m][0] = widen(pairs.x, pairs.z);
+                a[m][1] = widen(pairs.y, pairs.w);
             }
 #pragma unroll
             for (unsigned i = 0; i < 2 * warp_fragments; ++i) {
                 const unsigned n = i / 2;
                 const unsigned c = i % 2;
-                const uint4 halves = columns[n * warp_size + (lane % 4 * 2 + c) * 4 + t];
-                const float4 b[2] = {widen(halves.x, halves.z), widen(halves.y, halves.w)};
+                const uint4 pairs = columns[n * warp_size + (lane % 4 * 2 + c) * 4 + t];
+                const float4 b[2] = {widen(pairs.x, pairs.z), widen(pairs.y, pairs.w)};
 #pragma unroll
                 for (unsigned r = 0; r < 2 * warp_fragments; ++r) {
                     subtract(scores[r / 2][2 * n][r % 2][c], a[r / 2][r % 2], b[0]);
@@ -104,15 +107,18 @@ struct Manhattan {
 
 template <class Product>
 __global__ void __launch_bounds__(threads, Product::resident_blocks)
-    score_tiles(const uint4* __restrict__ fragments, Index stages, Block block) {
-    extern __shared__ uint4 staged[];  // [buffer][rows, then columns][stage_size]
+    score_tiles(const uint4* __restrict__ row_fragments, const uint4* __restrict__ column_fragments,
+                Index stages, PairBlock block) {
+    // The layout is [buffer][rows, then columns][stage_size].
+    extern __shared__ uint4 staged[];
     if (block.is_upper_triangle && blockIdx.x < blockIdx.y) return;
 
-    const auto tile_at = [&](Index first, unsigned tile) {
-        return fragments + std::size_t{first / Block::tile + tile} * stages * stage_size + threadIdx.x;
+    const auto tile_at = [&](const uint4* fragments, Index first, unsigned tile) {
+        return fragments + std::size_t{first / PairBlock::tile + tile} * stages * stage_size + threadIdx.x;
     };
-    const uint4* const tiles[2] = {tile_at(block.first_row, blockIdx.y),
-                                   tile_at(block.first_column, blockIdx.x)};
+    const uint4* const tiles[2] = {tile_at(row_fragments, block.first_row, blockIdx.y),
+                                   tile_at(column_fragments, block.first_column, blockIdx.x)};
+    // Asynchronous copies run up to three stages ahead of the arithmetic.
     const auto fetch = [&](Index stage) {
         if (stage < stages) {
             uint4* buffer = staged + stage % buffers * 2 * stage_size + threadIdx.x;
@@ -130,11 +136,11 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
     const unsigned lane = threadIdx.x % warp_size;
     const unsigned row_half = threadIdx.x / warp_size / 2;
     const unsigned column_half = threadIdx.x / warp_size % 2;
-    const Index first_row = blockIdx.y * Block::tile + row_half * Block::group + lane / 4;
+    const Index first_row = blockIdx.y * PairBlock::tile + row_half * PairBlock::group + lane / 4;
     const Index group = blockIdx.x * 2 + column_half;
     const float* row_biases = block.row_biases + block.first_row + first_row;
     const float* column_biases =
-        block.column_biases + block.first_column + group * Block::group + lane % 4 * 2;
+        block.column_biases + block.first_column + group * PairBlock::group + lane % 4 * 2;
     Scores scores;
 #pragma unroll
     for (unsigned n = 0; n < 2 * warp_fragments; ++n) {
@@ -160,6 +166,7 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
         }
     }
 
+    // Each lane shifts the sign bits of its 16 scores in a row into its quarter of that row's word.
 #pragma unroll
     for (unsigned r = 0; r < 2 * warp_fragments; ++r) {
         unsigned signs = 0;
@@ -172,11 +179,11 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
     }
 }
 
-// A thread for each uint4. Padding is zero.
+// Each thread packs one uint4. Padding is zero.
 __global__ void __launch_bounds__(stage_size) pack_stages(Sketch sketch, Index stages, uint4* fragments) {
     const unsigned lane = threadIdx.x % warp_size;
     const Index slot =
-        blockIdx.x * Block::tile + threadIdx.x % step_size / warp_size * fragment_side + lane / 4;
+        blockIdx.x * PairBlock::tile + threadIdx.x % step_size / warp_size * fragment_side + lane / 4;
     const std::size_t dimension =
         (blockIdx.y * stage_steps + threadIdx.x / step_size) * fragment_side + lane % 4 * 2;
     const auto pair_at = [&](Index s, std::size_t d) {
@@ -196,14 +203,13 @@ __global__ void __launch_bounds__(stage_size) pack_stages(Sketch sketch, Index s
 }
 
 unsigned tiles_in(Index slots) {
-    return Block::padded(slots) / Block::tile;
+    return PairBlock::padded(slots) / PairBlock::tile;
 }
 
 }  // namespace
 
 Filter<Gpu>::Filter(Gpu& gpu, const Sketch& sketch)
-    : gpu_(gpu),
-      is_manhattan_(sketch.metric == Metric::manhattan),
+    : norm_(filter_norm(sketch.metric)),
       stages_(static_cast<Index>(divide_up(sketch.points.dimensions, stage_steps * fragment_side))),
       fragments_(std::size_t{tiles_in(sketch.slots)} * stages_ * stage_size) {
     gpu.launch(pack_stages, {dim3(tiles_in(sketch.slots), stages_), stage_size}, sketch, stages_,
@@ -214,10 +220,11 @@ Index Filter<Gpu>::side() const {
     return stages_ <= 32 ? 16384 : 4096;
 }
 
-void Filter<Gpu>::score(const Block& block) const {
-    gpu_.launch(is_manhattan_ ? score_tiles<Manhattan> : score_tiles<DotProduct>,
-                {dim3(tiles_in(block.columns), tiles_in(block.rows)), threads, shared_bytes},
-                fragments_.data(), stages_, block);
+void Filter<Gpu>::score(Gpu& gpu, const Filter& queries, const PairBlock& block) const {
+    assert(queries.norm_ == norm_ && queries.stages_ == stages_);
+    gpu.launch(norm_ == Norm::l1 ? score_tiles<Manhattan> : score_tiles<DotProduct>,
+               {dim3(tiles_in(block.columns), tiles_in(block.rows)), threads, shared_bytes},
+               queries.fragments_.data(), fragments_.data(), stages_, block);
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::spatial
