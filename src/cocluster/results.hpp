@@ -32,7 +32,7 @@ struct LinkedRows {
     Vector<FixedSum> shared_sums;
 };
 
-// Builds the clusters. Call its members in the order in which they are declared.
+// Builds the clusters from the links of all tiles, and then adds the areas of their unlinked pairs.
 class ClusterBuilder {
 public:
     ClusterBuilder(Cpu& cpu, const MatchRequest& request);

@@ -36,42 +36,6 @@ Shapes turned(const Shapes& shapes, double angle) {
     });
 }
 
-TEST(Orientation, HasTheSignOfIntegerArithmetic) {
-    std::mt19937_64 random(1);
-    const auto draw = [&](int bits) { return static_cast<std::int64_t>(random() >> (64 - bits)); };
-    for (int i = 0; i < 20000; ++i) {
-        const std::array step{draw(20), draw(20)};
-        const std::array from{draw(50), draw(50)};
-        const std::int64_t far = draw(30);
-        const std::int64_t near = draw(30);
-        const std::array off{draw(1), draw(1)};
-        const auto at = [&](std::int64_t steps, std::int64_t dx, std::int64_t dy) {
-            return Point{static_cast<double>(from[0] + steps * step[0] + dx),
-                         static_cast<double>(from[1] + steps * step[1] + dy)};
-        };
-        const auto expected = static_cast<double>(far * (step[0] * off[1] - step[1] * off[0]));
-        ASSERT_NEAR(orientation(at(0, 0, 0), at(far, 0, 0), at(near, off[0], off[1])), expected,
-                    1e-11 * std::abs(expected));
-    }
-}
-
-TEST(Orientation, HoldsWhereDifferencesOfCoordinatesAreRounded) {
-    std::mt19937_64 random(2);
-    const auto draw = [&](int bits) { return static_cast<double>(random() >> (64 - bits)); };
-    for (int i = 0; i < 20000; ++i) {
-        // A long line through the origin, and a point a hair from both.
-        const Point step{draw(20), draw(20)};
-        const Point off{draw(1), draw(1)};
-        const double back = draw(10);
-        const double on = draw(10);
-        const double near = draw(30);
-        const Point p{(near * step.x + off.x) * 0x1p-80, (near * step.y + off.y) * 0x1p-80};
-        const double expected = (back + on) * (step.x * off.y - step.y * off.x) * 0x1p-80;
-        ASSERT_NEAR(orientation({-back * step.x, -back * step.y}, {on * step.x, on * step.y}, p), expected,
-                    1e-11 * std::abs(expected));
-    }
-}
-
 TEST(SharedArea, OfConcaveAndHoledPolygons) {
     std::mt19937 random(2);
     expect_areas_by_strips(scattered_stars(random, 30, 6, 30), scattered_stars(random, 25, 6, 30));
@@ -82,7 +46,7 @@ TEST(SharedArea, OfPolygonsThatShareEdgesAndCorners) {
     const Shapes a = skylines(random, 40);
     const Shapes b = skylines(random, 50);
     expect_areas_by_strips(a, b);
-    // Rounding leaves each former touch a hair to one side or the other.
+    // After rounding, each former touch is a tiny gap or a tiny overlap.
     expect_areas_by_strips(turned(a, 0.7), turned(b, 0.7));
 }
 

@@ -16,7 +16,7 @@ bool touch(const Point* a, const Point* b) {
     return box_of(a[0], a[1]).meets(box_of(b[0], b[1])) && straddles(a, b) && straddles(b, a);
 }
 
-// Long teeth on a coarse grid, which often touch. Turning them leaves each touch a hair to one side.
+// The paths have long teeth on a coarse grid, which often touch. Rotation turns each touch into a near touch.
 Loop comb(std::mt19937& random, Index edges, double angle) {
     Loop points;
     for (Index i = 0; i <= edges; ++i) {
