@@ -39,7 +39,9 @@ fuzzed = $(patsubst %,$(BUILD)/fuzz/%.cpp.o,$(1))
 
 $(BUILD)/fuzz/geometry: $(call fuzzed,src/pg/input/stored_geometry)
 $(BUILD)/fuzz/model_text $(BUILD)/fuzz/model_binary: \
-	$(call fuzzed,$(addprefix src/hmm/,binary_format gaussian json_reader json_writer model names))
+	$(call fuzzed,$(basename $(wildcard src/hmm/emissions/*.cpp)) $(addprefix src/hmm/,binary_format covariance \
+		field_checks gaps json_reader json_writer model names seeding state_order) src/core/cpu src/core/thread \
+		src/core/thread_pool)
 $(FUZZERS): $(BUILD)/fuzz/%: $(call fuzzed,test/fuzz/% src/core/job src/core/memory src/core/text)
 	@mkdir -p $@.corpus
 	$(FUZZ_CXX) $(FUZZ_FLAGS) $^ -o $@

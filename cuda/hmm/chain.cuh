@@ -1,5 +1,5 @@
-// Short kernels that follow each other closely. From Hopper on, each may be launched while the one before
-// still runs, which hides most of the gap between them.
+// Launches short kernels that follow each other closely. From Hopper on, programmatic dependent launch starts
+// each while the one before still runs, which hides most of the gap between them.
 #pragma once
 
 #include "core/gpu.cuh"

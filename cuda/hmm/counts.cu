@@ -1,5 +1,5 @@
-// The sums of training. No atomics: each thread adds up a part of its own, and the parts are added in order,
-// so that a fit repeats exactly.
+// The kernels that sum the expected counts of training. They use no atomics. Each thread adds up a part of
+// its own, and the parts are added in a fixed order, so that a fit repeats exactly.
 #include "core/algorithms.hpp"
 #include "hmm/kernels.cuh"
 #include "hmm/product.cuh"
@@ -7,7 +7,7 @@
 namespace shoal::hmm {
 namespace {
 
-// About the threads that a card keeps in flight.
+// A card keeps about this many threads in flight.
 constexpr std::size_t busy_threads = std::size_t{1} << 18;
 constexpr unsigned steps_between_polls = 256;
 constexpr unsigned loads_in_flight = 8;
@@ -16,7 +16,7 @@ SHOAL_HD unsigned fragments_in(unsigned k) {
     return divide_up(k, Fragment::rows) * divide_up(k, Fragment::columns);
 }
 
-// A team for each total.
+// Each team adds the parts of one total.
 template <class Team>
 __global__ void __launch_bounds__(team_block)
     add_up(const double* parts, std::size_t count, std::span<double> totals) {
@@ -38,30 +38,31 @@ void add_parts(Gpu& gpu, const double* parts, std::size_t count, std::span<doubl
     gpu.wait();
 }
 
-// A thread for each edge and each part of the rows.
+// Each thread sums one edge over one part of the rows.
 template <class S>
 __global__ void __launch_bounds__(team_block)
-    sum_flows(Sweep smoothed, std::size_t rows, std::size_t part_rows, std::span<double> parts) {
-    const Transitions& ways = smoothed.transitions;
+    sum_edge_counts(Sweep smoothed, std::size_t rows, std::size_t part_rows, std::span<double> parts) {
+    const Transitions& matrix = smoothed.transitions;
     const std::size_t i = Lanes<1>::index();
     if (i >= parts.size()) return;
-    const auto edge = static_cast<Index>(i % ways.edges);
-    const unsigned from = ways.source[edge];
+    const auto edge = static_cast<Index>(i % matrix.edges);
+    const unsigned from = matrix.source[edge];
     const unsigned to =
-        partition_point(0U, ways.states, [&](unsigned j) { return ways.column_start[j + 1] <= edge; });
-    const double weight = ways.weight[edge];
-    std::size_t row = i / ways.edges * part_rows;
+        partition_point(0U, matrix.states, [&](unsigned j) { return matrix.column_start[j + 1] <= edge; });
+    const double weight = matrix.weight[edge];
+    std::size_t row = i / matrix.edges * part_rows;
     const std::size_t end = std::min(rows, row + part_rows);
     double sum = 0;
     while (row < end && !smoothed.stop.requested()) {
         const std::size_t pause = std::min(end, row + steps_between_polls);
 #pragma unroll 8
-        for (; row < pause; ++row) sum += smoothed.flow<S>(row * smoothed.stride, from, weight, to);
+        for (; row < pause; ++row) sum += smoothed.edge_posterior<S>(row * smoothed.stride, from, weight, to);
     }
     parts[i] = sum;
 }
 
-// For a matrix much smaller than a tile: a warp for each fragment of it and each part of the rows.
+// Computes the transposed left times the right, for a result much smaller than a tile. Each warp sums one
+// fragment over one part of the rows.
 __global__ void __launch_bounds__(team_block)
     sum_small_products(const double* left, const double* right, unsigned k, std::size_t rows,
                        std::size_t count, double* parts) {
@@ -92,23 +93,23 @@ __global__ void __launch_bounds__(team_block)
     sums.for_pairs(first_from, first_to, PairWriter{parts + part * k * k, k, k});
 }
 
-// A thread for each state and each part, which is every `count`-th piece.
+// Each thread sums one state over one part, which consists of every `count`-th chunk.
 __global__ void __launch_bounds__(team_block)
-    tally_pieces(Tally tally, std::span<const Piece> pieces, StopToken stop, std::size_t count,
-                 std::size_t size, double* parts) {
-    const std::size_t part = Lanes<1>::index() / tally.emitter.states;
-    const std::size_t state = Lanes<1>::index() % tally.emitter.states;
+    accumulate_chunks(Accumulator accumulator, std::span<const Chunk> chunks, StopToken stop,
+                      std::size_t count, std::size_t size, double* parts) {
+    const std::size_t part = Lanes<1>::index() / accumulator.data.states;
+    const std::size_t state = Lanes<1>::index() % accumulator.data.states;
     if (part >= count) return;
-    for (std::size_t i = part; i < pieces.size(); i += count) {
-        const Piece piece = pieces[i];
-        for (unsigned offset = 0; offset < piece.length; ++offset) {
+    for (std::size_t i = part; i < chunks.size(); i += count) {
+        const Chunk chunk = chunks[i];
+        for (unsigned offset = 0; offset < chunk.length; ++offset) {
             if (offset % 16 == 0 && stop.requested()) return;
-            tally.add(piece, offset, state, state + 1, parts + part * size);
+            accumulator.add(chunk, offset, state, state + 1, parts + part * size);
         }
     }
 }
 
-// How many parts of `size` numbers to make, if `useful` would keep the card busy.
+// Returns how many parts of `size` numbers fit in memory, up to the `useful` number that keeps the card busy.
 std::size_t affordable_parts(std::size_t useful, std::size_t size) {
     const std::size_t bytes = std::min(gpu_budget().available() / 2, std::size_t{64} << 20);
     return std::max<std::size_t>(1, std::min(useful, bytes / (size * sizeof(double))));
@@ -116,15 +117,15 @@ std::size_t affordable_parts(std::size_t useful, std::size_t size) {
 
 }  // namespace
 
-void GpuKernels::add_edge_flows(Gpu& gpu, Algebra algebra, const Sweep& smoothed, std::size_t rows,
-                                double* flows) {
+void GpuKernels::add_edge_counts(Gpu& gpu, Semiring semiring, const Sweep& smoothed, std::size_t rows,
+                                 double* counts) {
     const std::size_t edges = smoothed.transitions.edges;
     const std::size_t count = affordable_parts(std::min(busy_threads / edges, rows / warp_size), edges);
     GpuArray<double> parts(count * edges);
-    gpu.launch(algebra == Algebra::log ? sum_flows<Log> : sum_flows<Real>,
+    gpu.launch(semiring == Semiring::log ? sum_edge_counts<Log> : sum_edge_counts<Real>,
                shape_for_teams<Lanes<1>>(parts.size()), smoothed, rows, divide_up(rows, count),
                std::span<double>(parts.data(), parts.size()));
-    add_parts(gpu, parts.data(), count, {flows, edges});
+    add_parts(gpu, parts.data(), count, {counts, edges});
 }
 
 void GpuKernels::add_pair_products(Gpu& gpu, const Sweep& smoothed, std::size_t rows, double* products) {
@@ -151,13 +152,14 @@ void GpuKernels::add_pair_products(Gpu& gpu, const Sweep& smoothed, std::size_t 
     }
 }
 
-void GpuKernels::tally(Gpu& gpu, const Tally& tally, const Slab& slab, std::span<double> sums) {
-    const std::size_t k = tally.emitter.states;
+void GpuKernels::accumulate(Gpu& gpu, const Accumulator& accumulator, const Slab& slab,
+                            std::span<double> sums) {
+    const std::size_t k = accumulator.data.states;
     const std::size_t count = affordable_parts(std::min(busy_threads / k, slab.on_host.size()), sums.size());
     GpuArray<double> parts(count * sums.size());
     clear(gpu, parts);
-    gpu.launch(tally_pieces, shape_for_teams<Lanes<1>>(count * k), tally, slab.on_device, gpu.stop_token(),
-               count, sums.size(), parts.data());
+    gpu.launch(accumulate_chunks, shape_for_teams<Lanes<1>>(count * k), accumulator, slab.on_device,
+               gpu.stop_token(), count, sums.size(), parts.data());
     add_parts(gpu, parts.data(), count, sums);
 }
 

@@ -1,11 +1,11 @@
-// A warp's share of a matrix product in float8, on the tensor cores where the card has such.
+// A warp's share of a matrix product in float8. It runs on the tensor cores, where those support float8.
 #pragma once
 
 #include "hmm/teams.cuh"
 
 namespace shoal::hmm {
 
-// Sums of 16 x 8 products. The layout is that of PTX's mma.m16n8k4: lanes come in groups of four.
+// Accumulates a 16 x 8 result. The layout is that of PTX's mma.m16n8k4, in which lanes form groups of four.
 struct Fragment {
     static constexpr unsigned rows = 16;
     static constexpr unsigned columns = 8;
@@ -14,12 +14,12 @@ struct Fragment {
     __device__ static unsigned group() { return threadIdx.x % warp_size / depth; }
     __device__ static unsigned member() { return threadIdx.x % depth; }
 
-    // In the rows group() and group() + 8, at the columns 2 * member() and the next.
+    // This lane holds the rows group() and group() + 8, at the column 2 * member() and the next.
     double2 upper{0, 0};
     double2 lower{0, 0};
 
-    // The whole warp calls this, each lane with the operands at the depth member(): the left's in its two
-    // rows, and the right's in the column group().
+    // The whole warp must call this. Each lane passes the operands at the depth member(): the left matrix's
+    // in its two rows, and the right matrix's in the column group().
     __device__ void add(double left_upper, double left_lower, double right) {
 #if __CUDA_ARCH__ >= 900
         asm volatile(
@@ -57,9 +57,10 @@ struct Fragment {
     }
 };
 
-// A row-major matrix that takes results two at a time, and ignores those beyond its edges.
+// Stores results two at a time into a row-major matrix, and ignores those beyond its edges.
 struct PairWriter {
-    double* values;  // a multiple of the matrix's size into an array
+    // This must lie a multiple of the matrix's size into its array, so that pairs are aligned.
+    double* values;
     unsigned rows;
     unsigned columns;
 

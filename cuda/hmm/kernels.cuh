@@ -1,9 +1,10 @@
-// What DevicePasses needs of the GPU. The members are described with CpuKernels (src/hmm/cpu_passes.cpp).
+// The kernels that DevicePasses needs of the GPU. CpuKernels, in src/hmm/cpu_passes.cpp, describes each
+// member.
 #pragma once
 
 #include "core/gpu.cuh"
-#include "hmm/emission.hpp"
 #include "hmm/model_tables.hpp"
+#include "hmm/scoring.hpp"
 #include "hmm/slabs.hpp"
 #include "hmm/teams.cuh"
 
@@ -19,18 +20,18 @@ LaunchShape shape_for_teams(std::size_t teams) {
 struct GpuKernels {
     using Device = Gpu;
 
-    static constexpr std::size_t shares = 1;
-    static constexpr std::size_t pieces_at_once = 2048;
+    static constexpr std::size_t most_groups = 1;
+    static constexpr std::size_t chunks_at_once = 2048;
 
     template <class T>
     class Output {
     public:
         explicit Output(std::span<T> on_host) : on_host_(on_host), on_gpu_(on_host.size()) {}
         T* data() { return on_gpu_.data(); }
-        void fetch(Gpu& gpu) {
+        void upload(Gpu& gpu) {
             if (!on_host_.empty()) gpu.copy_to_gpu(data(), on_host_.data(), on_host_.size_bytes());
         }
-        void deliver(Gpu& gpu) {
+        void download(Gpu& gpu) {
             if (!on_host_.empty()) gpu.copy_to_host(on_host_.data(), data(), on_host_.size_bytes());
         }
 
@@ -43,7 +44,7 @@ struct GpuKernels {
     static std::size_t stride(const ModelTables& model) { return model.model().states; }
     static SlabLimits slab_limits(const PassSize& size);
 
-    static void for_shares(Gpu& gpu, std::size_t /*count*/, FunctionRef<void(Gpu&, std::size_t)> body) {
+    static void for_groups(Gpu& gpu, std::size_t /*count*/, FunctionRef<void(Gpu&, std::size_t)> body) {
         body(gpu, 0);
     }
 
@@ -55,13 +56,14 @@ struct GpuKernels {
     template <class Body>
     static void for_steps(Gpu& gpu, const Slab& slab, std::size_t states, const Body& body);
 
-    static void score(Gpu& gpu, Algebra algebra, const Scoring& scoring, const Slab& slab);
-    static void sweep(Gpu& gpu, Algebra algebra, const Sweep& sweep, const Slab& slab);
+    static void score(Gpu& gpu, Semiring semiring, const Scoring& scoring, const Slab& slab);
+    static void sweep(Gpu& gpu, Semiring semiring, const Sweep& sweep, const Slab& slab);
     static void trace(Gpu& gpu, const Trace& trace);
-    static void add_edge_flows(Gpu& gpu, Algebra algebra, const Sweep& smoothed, std::size_t rows,
-                               double* flows);
+    static void add_edge_counts(Gpu& gpu, Semiring semiring, const Sweep& smoothed, std::size_t rows,
+                                double* counts);
     static void add_pair_products(Gpu& gpu, const Sweep& smoothed, std::size_t rows, double* products);
-    static void tally(Gpu& gpu, const Tally& tally, const Slab& slab, std::span<double> sums);
+    static void accumulate(Gpu& gpu, const Accumulator& accumulator, const Slab& slab,
+                           std::span<double> sums);
 };
 
 }  // namespace shoal::hmm

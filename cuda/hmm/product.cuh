@@ -1,4 +1,5 @@
-// A matrix product in Real or Max, for the steps of large dense models and for counting their transitions.
+// A tiled matrix product in Real or Max. It advances the sweeps of large dense models, and counts their
+// transitions.
 #pragma once
 
 #include "hmm/chain.cuh"
@@ -64,8 +65,8 @@ struct ProductShape {
     }
 };
 
-// In shared memory, and oriented as its operand is. With the padding, four depths of four vectors meet no
-// bank conflict.
+// A tile of an operand in shared memory, oriented as the operand is. The padding lets a warp read four depths
+// of four vectors without a bank conflict.
 template <class Operand>
 struct alignas(16) Tile {
     static constexpr bool by_vector = Operand::is_depth_contiguous;
@@ -76,7 +77,7 @@ struct alignas(16) Tile {
     __device__ double& at(unsigned vector, unsigned depth) {
         return values[by_vector ? vector * stride + depth : depth * stride + vector];
     }
-    // With its neighbour in memory.
+    // Returns an element together with its neighbour in memory.
     __device__ double2 pair_at(unsigned vector, unsigned depth) {
         return reinterpret_cast<double2&>(at(vector, depth));
     }
@@ -97,7 +98,7 @@ public:
 #pragma unroll
         for (unsigned i = 0; i < count; ++i) {
             const bool exists = my_vector(i) < vectors_left_ && first_depth + my_depth(i) < end_depth;
-            held_[i] = exists ? from[i * leap()] : S::zero;
+            held_[i] = exists ? from[i * element_stride()] : S::zero;
         }
     }
 
@@ -119,8 +120,8 @@ private:
     __device__ static unsigned my_vector(unsigned i) {
         return threadIdx.x / depths_at_once + (by_vector ? i * vectors_at_once : 0);
     }
-    // From one of a thread's elements to the next.
-    __device__ std::size_t leap() const {
+    // Returns the distance in memory from one of a thread's elements to the next.
+    __device__ std::size_t element_stride() const {
         return by_vector ? operand_.start(vectors_at_once) - operand_.start(0)
                          : depths_at_once * operand_.depth_stride();
     }
@@ -131,7 +132,7 @@ private:
     double held_[count];
 };
 
-// A thread's share of a tile of results.
+// Accumulates one thread's share of a tile of results.
 template <class S>
 struct TileSums;
 
@@ -198,14 +199,14 @@ struct TileSums<Max> {
                 const double2 scores = left.pair_at(row(i), d);
 #pragma unroll
                 for (unsigned j = 0; j < 2; ++j) {
-                    offer(scores.x, nearer[j], best[i][j]);
-                    offer(scores.y, deeper[j], best[i][j]);
+                    keep_better(scores.x, nearer[j], best[i][j]);
+                    keep_better(scores.y, deeper[j], best[i][j]);
                 }
             }
         }
     }
 
-    __device__ static void offer(double score, double2 weights, double2& pair) {
+    __device__ static void keep_better(double score, double2 weights, double2& pair) {
         pair = {Max::multiply_add(score, weights.x, pair.x), Max::multiply_add(score, weights.y, pair.y)};
     }
 

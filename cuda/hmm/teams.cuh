@@ -1,5 +1,5 @@
-// The GPU's teams, with the members of Solo (src/hmm/sweep.hpp). Every thread of a team gets the same bits
-// from a reduction, since each combination is commutative.
+// The GPU's teams, which have the members of OneThread (src/hmm/sweep.hpp). Every thread of a team gets the
+// same bits from a reduction, because each combining operation is commutative.
 #pragma once
 
 #include "core/gpu.cuh"
@@ -7,13 +7,13 @@
 
 namespace shoal::hmm {
 
-// Size neighbouring lanes of a warp, with a state each.
+// A team of Size neighbouring lanes of a warp, each of which holds one state.
 template <unsigned Size>
 struct Lanes {
     static constexpr unsigned size = Size;
 
     __device__ static unsigned rank() { return threadIdx.x % Size; }
-    // Among the teams of the grid.
+    // Returns the team's position among all teams of the grid.
     __device__ static std::size_t index() {
         return (std::size_t{blockIdx.x} * blockDim.x + threadIdx.x) / Size;
     }
@@ -49,8 +49,8 @@ struct Lanes {
     }
 };
 
-// A whole block, with up to `slots` states a thread.
-struct Block {
+// A team of all threads of a block, each of which holds up to `slots` states.
+struct WholeBlock {
     static constexpr unsigned slots = 4;
     static constexpr unsigned most_threads = 1024;
 
@@ -69,7 +69,7 @@ struct Block {
         }
     }
 
-    // Also a barrier.
+    // This is also a barrier for the block.
     template <class T, class Combine>
     __device__ static T reduce(T value, Combine combine) {
         __shared__ T of_warp[most_threads / warp_size];

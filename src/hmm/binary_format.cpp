@@ -1,9 +1,11 @@
-// Stored models outlive this code: a change to the layout needs a new version, and a reader for each old one.
+// Reads and writes a model's binary form, whose layout is in docs/hmm.md. Stored models outlive this code, so
+// a change to the layout needs a new version, and a reader for each old one. A new family needs neither.
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #include "core/error.hpp"
+#include "hmm/emissions/families.hpp"
 #include "hmm/model.hpp"
 
 namespace shoal::hmm {
@@ -11,7 +13,7 @@ namespace {
 
 constexpr std::uint8_t version = 1;
 constexpr std::size_t fixed_bytes = 24;  // the header and the fit
-constexpr std::size_t block_size = 4096;
+constexpr std::size_t values_between_checks = 4096;
 
 enum Flag : std::uint8_t {
     has_state_names = 1,
@@ -23,7 +25,7 @@ enum Flag : std::uint8_t {
 template <class T>
 using Bytes = std::array<char, sizeof(T)>;
 
-// To or from little-endian.
+// Converts to or from little-endian.
 template <class T>
 Bytes<T> reordered(Bytes<T> bytes) {
     if constexpr (std::endian::native == std::endian::big) std::ranges::reverse(bytes);
@@ -85,14 +87,13 @@ public:
         return decode<T>(&take(sizeof(T)).front());
     }
 
-    Tensor tensor(std::vector<std::size_t> shape) {
-        std::size_t count = 1;
-        for (const std::size_t extent : shape) count *= extent;
+    Tensor tensor(Shape shape) {
+        const std::size_t count = element_count(shape);
         const std::string_view bytes = take(count * sizeof(double));
         Tensor tensor{std::move(shape), Vector<double>(count)};
-        for (std::size_t first = 0; first < count; first += block_size) {
+        for (std::size_t first = 0; first < count; first += values_between_checks) {
             job_.check_stop();
-            const std::size_t end = std::min(count, first + block_size);
+            const std::size_t end = std::min(count, first + values_between_checks);
             for (std::size_t i = first; i < end; ++i)
                 tensor.values[i] = decode<double>(&bytes[i * sizeof(double)]);
         }
@@ -132,7 +133,7 @@ private:
 Vector<char> to_binary(const Model& model, const Job& job) {
     const Fit fit = model.fit.value_or(Fit{});
     Writer out(job);
-    // Growing would move all the numbers, which cannot be stopped.
+    // Growing the buffer would copy all the numbers, and a copy cannot be stopped.
     out.bytes.reserve(fixed_bytes + model.numbers() * sizeof(double) + bytes_of(model.state_names) +
                       bytes_of(model.symbols));
     out.number(version);
@@ -141,10 +142,9 @@ Vector<char> to_binary(const Model& model, const Job& job) {
                                           (model.unknown_is_missing ? unknown_is_missing : 0) |
                                           (model.fit ? has_fit : 0) | (fit.converged ? has_converged : 0)));
     out.number(static_cast<std::uint32_t>(model.states));
-    out.number(static_cast<std::uint32_t>(std::max(model.dimensions, model.symbols.size())));
-    for (const auto* values :
-         {&model.start, &model.transition, &model.emission, &model.means, &model.covariances, &model.rates}) {
-        out.numbers<double>(*values);
+    out.number(static_cast<std::uint32_t>(model.width()));
+    for (const ModelArray& array : arrays_of(model.family, model.states, model.width())) {
+        out.numbers<double>(model.*array.field->values);
     }
     out.names(model.state_names);
     out.names(model.symbols);
@@ -161,30 +161,23 @@ Model from_binary(std::string_view bytes, const Job& job) {
         reject(concat("its version is ", found), "It may have been written by a later release of pg_shoal.");
     }
     const auto family = in.number<Family>();
-    if (family < Family::categorical || family > Family::scores) reject("its kind is not known");
+    if (!is_family(family)) reject("its kind is not known");
     const auto flags = in.number<std::uint16_t>();
     const bool converged_without_fit = (flags & (has_fit | has_converged)) == has_converged;
     if (flags >= 2 * has_converged || converged_without_fit) reject("its flags are not known");
     const std::size_t k = in.number<std::uint32_t>();
     const std::size_t width = in.number<std::uint32_t>();
     check_size(family, k, width);
-    if (family == Family::scores && width != k) reject("it has not one score for each state");
+    const ObservationKind observations = observation_kind(family);
+    if (observations == ObservationKind::log_likelihoods && width != k)
+        reject("it has not one score for each state");
 
     Fields fields;
     fields.kind = kind_of(family);
-    fields.start = in.tensor({k});
-    fields.transition = in.tensor({k, k});
-    if (family == Family::categorical) {
-        fields.emission = in.tensor({k, width});
-    } else if (family == Family::poisson) {
-        fields.rates = in.tensor({k, width});
-    } else if (family != Family::scores) {
-        fields.means = in.tensor({k, width});
-        fields.covariances =
-            family == Family::full_gaussian ? in.tensor({k, width, width}) : in.tensor({k, width});
-    }
+    for (auto& [field, shape] : arrays_of(family, k, width))
+        fields.*field->member = in.tensor(std::move(shape));
     if ((flags & has_state_names) != 0) fields.states = in.names(k);
-    if (family == Family::categorical) fields.symbols = in.names(width);
+    if (observations == ObservationKind::symbol) fields.symbols = in.names(width);
     if ((flags & unknown_is_missing) != 0) fields.unknown = "missing";
     if ((flags & has_fit) != 0) {
         fields.log_likelihood = in.number<double>();

@@ -1,11 +1,61 @@
+// Forecasts the running time of each request.
 #include "hmm/cost.hpp"
 
-#include <algorithm>
-
-#include "hmm/run.hpp"
+#include "hmm/chunked_sweeps.hpp"
+#include "hmm/emissions/families.hpp"
+#include "hmm/training.hpp"
 
 namespace shoal::hmm {
 namespace {
+
+// These times are in seconds, on one CPU thread.
+namespace cpu_time {
+constexpr double step = 1e-8;
+constexpr double state = 5e-10;           // for each state of a step
+constexpr double matrix_entry = 0.8e-10;  // when several chunks share each load of the matrix
+constexpr double lone_matrix_entry = 2.5e-10;
+constexpr std::size_t least_sharing_chunks = 32;
+constexpr double score_operation = 4e-10;
+constexpr double path_value = 2e-8;
+constexpr double sampled_value = 5e-8;
+}  // namespace cpu_time
+
+// These times are in seconds, on an H100.
+namespace gpu_time {
+constexpr double multiply_add = 1.3e-13;
+constexpr double multiply_adds_per_score_operation = 4;
+constexpr double state = 1e-11;
+// The steps of one chunk follow each other, so each takes at least this long.
+constexpr double small_model_latency = 6e-7;
+constexpr double large_model_latency = 1e-5;
+constexpr double sweep = 3e-4;
+constexpr double matrix_entry_upload = 2e-9;
+constexpr double transferred_byte = 1e-10;
+}  // namespace gpu_time
+
+// An exponential costs about as much as this many multiply-adds.
+constexpr double exponential_work = 6;
+// A model that never forgets its start loses about this many rounds to wrong guesses.
+constexpr std::size_t wasted_rounds = 8;
+constexpr double sweeps_per_update = 3.5;
+constexpr std::int32_t usual_updates = 50;
+
+double sweeps_of(Task task) {
+    switch (task) {
+        case Task::likelihood:
+        case Task::filter:
+            return 1;
+        case Task::path:
+            return 1.5;
+        case Task::posterior:
+            return 2;
+    }
+    __builtin_unreachable();
+}
+
+double as_double(std::size_t n) {
+    return static_cast<double>(n);
+}
 
 bool reaches_every_state(const Model& model, std::size_t from) {
     std::vector<std::size_t> reached = {from};
@@ -27,44 +77,88 @@ bool may_forget(const Model& model) {
            (reaches_every_state(model, 0) && reaches_every_state(model, model.states - 1));
 }
 
-}  // namespace
+struct Parallelism {
+    std::size_t chunks;        // that can be swept at the same time
+    std::size_t serial_steps;  // that must follow each other
+};
 
-Cost sweep_cost(const Model& model, std::size_t entries, const Sequences& sequences, double sweeps,
-                std::size_t output_bytes) {
-    std::size_t pieces = 0;
+Parallelism parallelism_of(const Model& model, const Sequences& sequences) {
+    std::size_t chunks = 0;
     std::size_t longest = 0;
     for (std::size_t i = 0; i < sequences.count(); ++i) {
-        pieces += divide_up(sequences.length(i), longest_piece);
+        chunks += divide_up(sequences.length(i), longest_chunk);
         longest = std::max(longest, sequences.length(i));
     }
-    const auto as_double = [](std::size_t n) { return static_cast<double>(n); };
-    std::size_t turns = std::min(longest, longest_piece);
-    if (longest > longest_piece && !may_forget(model)) {
-        // Failed guesses, and then a scan or one piece after another.
-        const std::size_t scan = model.states <= small_model_states ? 2 * model.states : pieces;
-        turns = std::min(longest, (8 + scan) * longest_piece);
-        pieces = sequences.count();
-    }
+    if (longest <= longest_chunk || may_forget(model)) return {chunks, std::min(longest, longest_chunk)};
+    // When the guesses have failed, a small model is scanned, and a large one takes its chunks in turn.
+    const std::size_t rounds =
+        wasted_rounds + (model.states <= small_model_states ? 2 * model.states : chunks);
+    return {sequences.count(), std::min(longest, rounds * longest_chunk)};
+}
+
+// Returns the cost of that many sweeps over the sequences, which are uploaded once.
+Cost sweep_cost(const Model& model, std::size_t edges, const Sequences& sequences, double sweeps,
+                std::size_t output_bytes) {
+    const Parallelism parallelism = parallelism_of(model, sequences);
     const double steps = sweeps * as_double(sequences.steps());
-    const double steps_in_turn = sweeps * as_double(turns);
     const double states = as_double(model.states);
-    const double products = as_double(entries);
-    const double d = model.family == Family::scores ? 1 : as_double(model.dimensions);
-    // In plain multiply-adds, of which an exponential costs about six.
-    const double scoring =
-        d == 0 ? 0 : states * (6 + (model.family == Family::full_gaussian ? d * d / 2 : d));
+    const double entries = as_double(product_cost(model.states, edges));
+    const double score_work = with_family(model.family, [&]<class F>(F) { return F::score_work(model); });
+    const double scoring = model.has_symbols() ? 0 : states * (exponential_work + score_work);
     const double bytes =
         as_double(sequences.codes.size_bytes() + sequences.numbers.size_bytes() + output_bytes);
 
-    // A lone piece shares its loads of the matrix with no other.
-    const double cpu_product_seconds = pieces < 32 ? 2.5e-10 : 0.8e-10;
-    const double gpu_turn_seconds = model.states <= small_model_states ? 6e-7 : 1e-5;
-    const double gpu_float8_seconds = steps * (products + 4 * scoring) * 1.3e-13;
-    return {.cpu_seconds = steps * (1e-8 + states * 5e-10 + products * cpu_product_seconds + scoring * 4e-10),
-            .gpu_seconds = gpu_float8_seconds + steps * states * 1e-11 + steps_in_turn * gpu_turn_seconds +
-                           sweeps * (3e-4 + products * 2e-9) + bytes * 1e-10,
-            .gpu_float8_seconds = gpu_float8_seconds,
-            .max_threads = as_double(std::max<std::size_t>(pieces, 1))};
+    const double cpu_entry = parallelism.chunks < cpu_time::least_sharing_chunks ? cpu_time::lone_matrix_entry
+                                                                                 : cpu_time::matrix_entry;
+    const double cpu_step =
+        cpu_time::step + states * cpu_time::state + entries * cpu_entry + scoring * cpu_time::score_operation;
+
+    const double gpu_latency =
+        model.states <= small_model_states ? gpu_time::small_model_latency : gpu_time::large_model_latency;
+    const double gpu_arithmetic =
+        steps * (entries + gpu_time::multiply_adds_per_score_operation * scoring) * gpu_time::multiply_add;
+    const double gpu_sweep = gpu_time::sweep + entries * gpu_time::matrix_entry_upload +
+                             as_double(parallelism.serial_steps) * gpu_latency;
+    return {.cpu_seconds = steps * cpu_step,
+            .gpu_seconds = gpu_arithmetic + steps * states * gpu_time::state + sweeps * gpu_sweep +
+                           bytes * gpu_time::transferred_byte,
+            .gpu_float8_seconds = gpu_arithmetic,
+            .max_threads = as_double(std::max<std::size_t>(parallelism.chunks, 1))};
+}
+
+// Counts an update of a sample as its share of an update of all the data.
+double expected_updates(const TrainingRequest& request) {
+    const TrainingOptions& options = request.options;
+    if (!request.labels.empty()) return 0;
+    const double each = options.tol > 0 ? std::min(options.max_iter, usual_updates) : options.max_iter;
+    if (request.has_initial_model()) return each;
+    const double sample_share =
+        as_double(screening_steps(request.model)) / as_double(request.sequences.steps() + 1);
+    return each * (finalists + options.restarts * std::min(1.0, sample_share));
+}
+
+}  // namespace
+
+Cost estimate(const InferenceRequest& request) {
+    const StepOutputs& outputs = request.outputs;
+    return sweep_cost(request.model.model(), request.model.tables().edges(), request.sequences,
+                      sweeps_of(request.task),
+                      outputs.path.size_bytes() + outputs.probabilities.size_bytes());
+}
+
+Cost estimate(const TrainingRequest& request) {
+    const Model& model = request.model;
+    const std::size_t edges = request.has_initial_model() ? count_edges(model) : model.states * model.states;
+    return sweep_cost(model, edges, request.sequences, 1 + sweeps_per_update * expected_updates(request), 0);
+}
+
+Cost estimate(const PathScoreRequest& request) {
+    return {.cpu_seconds =
+                cpu_time::path_value * as_double(request.path.size() + request.sequence.numbers.size())};
+}
+
+Cost estimate(const SampleRequest& request) {
+    return {.cpu_seconds = cpu_time::sampled_value * as_double(request.path.size() + request.numbers.size())};
 }
 
 }  // namespace shoal::hmm

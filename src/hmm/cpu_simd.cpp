@@ -6,13 +6,13 @@
 
 #include "core/memory.hpp"
 
-// Vectors of no fixed size cannot be kept in arrays.
+// Vectors without a fixed size cannot be kept in arrays, so their targets are left out.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "hmm/cpu_simd.cpp"
-#include <hwy/foreach_target.h>  // before highway.h
+#include <hwy/foreach_target.h>  // This must come before highway.h.
 #include <hwy/highway.h>
-// After highway.h.
+// This must come after highway.h.
 #include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -25,7 +25,7 @@ constexpr hn::CappedTag<double, panel_width> tag;
 constexpr std::size_t lanes = hn::MaxLanes(tag);
 using Vec = hn::Vec<decltype(tag)>;
 
-// A semiring's operations on vectors.
+// A semiring's operations, applied to each lane of a vector.
 template <class S>
 struct Lanewise;
 
@@ -58,15 +58,15 @@ struct Lanewise<Max> {
     static HWY_INLINE Vec from_logs(Vec score, Vec peak) { return hn::Sub(on_grid(score), on_grid(peak)); }
 };
 
-// The twin of fill_emission_row.
+// Does with vectors what fill_emission_row in scoring.hpp does.
 template <class S>
 HWY_INLINE double fill_emission_row(const Scoring& scoring, std::size_t step, double* row) {
-    const std::size_t states = scoring.emitter.states;
+    const std::size_t states = scoring.data.states;
     const Vec none = hn::Set(tag, -infinity);
     Vec peaks = none;
     for (std::size_t j = 0; j < states; j += lanes) {
         double scores[lanes];
-        scoring.emitter.score_side_by_side(step, j, scores);
+        score_states(scoring.data, step, j, scores);
         const Vec existing =
             hn::IfThenElse(hn::FirstN(tag, std::min(lanes, states - j)), hn::LoadU(tag, scores), none);
         hn::StoreU(existing, tag, row + j);
@@ -82,30 +82,31 @@ HWY_INLINE double fill_emission_row(const Scoring& scoring, std::size_t step, do
     return peak;
 }
 
-// Flattened, so that the shared code is compiled with these instructions.
-HWY_FLATTEN void run_score(Algebra algebra, const Scoring scoring, std::span<const Piece> pieces,
+// Flattening inlines the families' code, so that it is compiled for this instruction set.
+HWY_FLATTEN void run_score(Semiring semiring, const Scoring scoring, std::span<const Chunk> chunks,
                            StopToken stop) {
-    for (const Piece& piece : pieces) {
-        for (std::size_t offset = 0; offset < piece.length && !stop.requested(); ++offset) {
-            const std::size_t step = piece.first + offset;
-            double* row = scoring.rows + (piece.row + offset) * scoring.stride;
-            const double peak = algebra == Algebra::real ? fill_emission_row<Real>(scoring, step, row)
-                                                         : fill_emission_row<Max>(scoring, step, row);
-            scoring.log_peaks[piece.row + offset] = peak + scoring.emitter.shared_score(step);
+    for (const Chunk& chunk : chunks) {
+        for (std::size_t offset = 0; offset < chunk.length && !stop.requested(); ++offset) {
+            const std::size_t step = chunk.first + offset;
+            double* row = scoring.rows + (chunk.row + offset) * scoring.stride;
+            const double peak = semiring == Semiring::real ? fill_emission_row<Real>(scoring, step, row)
+                                                           : fill_emission_row<Max>(scoring, step, row);
+            scoring.log_peaks[chunk.row + offset] = peak + scoring.data.shared_score(step);
         }
     }
 }
 
-HWY_FLATTEN void run_tally(const Tally tally, std::span<const Piece> pieces, StopToken stop,
-                           double* HWY_RESTRICT sums) {
-    for (const Piece& piece : pieces) {
-        for (unsigned offset = 0; offset < piece.length && !stop.requested(); ++offset) {
-            tally.add(piece, offset, 0, tally.emitter.states, sums);
+HWY_FLATTEN void run_accumulate(const Accumulator accumulator, std::span<const Chunk> chunks, StopToken stop,
+                                double* HWY_RESTRICT sums) {
+    for (const Chunk& chunk : chunks) {
+        for (unsigned offset = 0; offset < chunk.length && !stop.requested(); ++offset) {
+            accumulator.add(chunk, offset, 0, accumulator.data.states, sums);
         }
     }
 }
 
-// One panel of a matrix product. left(row, d) is left[row * left_row + d * left_depth].
+// The arguments for one panel of a matrix product. Element (row, d) of the left matrix is left[row * left_row
+// + d * left_depth].
 struct PanelProduct {
     const double* left;
     std::size_t left_row;
@@ -117,7 +118,8 @@ struct PanelProduct {
     std::size_t out_row;
 };
 
-// Rows [row, rows) of the panel, with Height of them in registers at a time and the rest in lower blocks.
+// Computes rows [row, rows) of the panel. Height rows are held in registers at a time, and the rows left over
+// are done at half that height.
 template <class S, bool Accumulate, std::size_t Height = std::max<std::size_t>(lanes, 2)>
 HWY_INLINE void multiply_panel(const PanelProduct& p, std::size_t row, std::size_t rows) {
     constexpr std::size_t width = panel_width / lanes;
@@ -145,26 +147,26 @@ HWY_INLINE void multiply_panel(const PanelProduct& p, std::size_t row, std::size
 }
 
 template <class S>
-HWY_INLINE void predict(const Sweep& sweep, std::size_t pieces, const double* current, double* predicted) {
-    const Transitions& ways = sweep.transitions;
+HWY_INLINE void predict(const Sweep& sweep, std::size_t chunks, const double* current, double* predicted) {
+    const Transitions& matrix = sweep.transitions;
     const std::size_t stride = sweep.stride;
-    if (ways.panels == nullptr) {
-        for (std::size_t start = 0; start < pieces * stride; start += stride) {
-            for (unsigned j = 0; j < ways.states; ++j) {
-                predicted[start + j] = ways.column_product<S>(current + start, j);
+    if (matrix.panels == nullptr) {
+        for (std::size_t start = 0; start < chunks * stride; start += stride) {
+            for (unsigned j = 0; j < matrix.states; ++j) {
+                predicted[start + j] = matrix.column_product<S>(current + start, j);
             }
         }
         return;
     }
-    for (std::size_t column = 0; column < ways.states; column += panel_width) {
-        const double* panel = ways.panels + column * ways.states;
+    for (std::size_t column = 0; column < matrix.states; column += panel_width) {
+        const double* panel = matrix.panels + column * matrix.states;
         multiply_panel<S, false>(
-            {current, stride, 1, panel, panel_width, ways.states, predicted + column, stride}, 0, pieces);
+            {current, stride, 1, panel, panel_width, matrix.states, predicted + column, stride}, 0, chunks);
     }
 }
 
 HWY_INLINE void smooth(const Sweep& sweep, std::size_t row_start, const double* predicted,
-                       const double* current, Progress& progress) {
+                       const double* current, Normaliser& normaliser) {
     const std::size_t stride = sweep.stride;
     const double* filtered = sweep.trellis + row_start;
     double* posterior = sweep.posterior + row_start;
@@ -172,7 +174,7 @@ HWY_INLINE void smooth(const Sweep& sweep, std::size_t row_start, const double* 
     for (std::size_t j = 0; j < stride; j += lanes) {
         overlap = hn::MulAdd(hn::LoadU(tag, filtered + j), hn::LoadU(tag, predicted + j), overlap);
     }
-    const Vec factor = hn::Set(tag, progress.normaliser<Real>(Lanewise<Real>::total(overlap)));
+    const Vec factor = hn::Set(tag, normaliser.factor_for<Real>(Lanewise<Real>::total(overlap)));
     for (std::size_t j = 0; j < stride; j += lanes) {
         const Vec joint = hn::Mul(hn::LoadU(tag, filtered + j), hn::LoadU(tag, predicted + j));
         hn::StoreU(hn::Mul(joint, factor), tag, posterior + j);
@@ -184,30 +186,31 @@ HWY_INLINE void smooth(const Sweep& sweep, std::size_t row_start, const double* 
     }
 }
 
-// The twin of advance in sweep.hpp.
+// Does with vectors what advance in sweep.hpp does.
 template <class S>
-HWY_INLINE void advance(const Sweep& sweep, const Piece& piece, unsigned done, const double* predicted,
-                        double* current, Progress& progress) {
+HWY_INLINE void advance(const Sweep& sweep, const Chunk& chunk, unsigned done, const double* predicted,
+                        double* current, Normaliser& normaliser) {
     using V = Lanewise<S>;
     const std::size_t stride = sweep.stride;
-    const Sweep::Place at = sweep.place(piece, done);
-    if (done == 0 && piece.is_first(sweep.direction)) predicted = sweep.transitions.initial;
-    if (S::algebra == Algebra::real && sweep.smooths())
-        smooth(sweep, at.row_start, predicted, current, progress);
+    const Sweep::Step at = sweep.step_after(chunk, done);
+    if (done == 0 && chunk.is_first(sweep.direction)) predicted = sweep.transitions.initial;
+    if (S::semiring == Semiring::real && sweep.smooths())
+        smooth(sweep, at.row_start, predicted, current, normaliser);
 
     Vec sum = hn::Set(tag, S::zero);
-    Vec faint = hn::Zero(tag);
+    Vec tiny = hn::Zero(tag);
     for (std::size_t j = 0; j < stride; j += lanes) {
         const Vec prediction = hn::LoadU(tag, predicted + j);
-        faint = hn::Or(faint, hn::IfThenElseZero(hn::Lt(prediction, hn::Set(tag, Real::faint)), prediction));
+        tiny = hn::Or(tiny,
+                      hn::IfThenElseZero(hn::Lt(prediction, hn::Set(tag, Real::underflow_risk)), prediction));
         sum = V::multiply_add(prediction, hn::LoadU(tag, at.emission + j), sum);
     }
-    if (S::algebra == Algebra::real && !hn::AllTrue(tag, hn::Eq(faint, hn::Zero(tag)))) {
-        progress.findings |= faint_state;
+    if (S::semiring == Semiring::real && !hn::AllTrue(tag, hn::Eq(tiny, hn::Zero(tag)))) {
+        normaliser.flags |= state_near_underflow;
     }
     const double total = V::total(sum);
-    progress.record<S>(total, at.log_peak);
-    const Vec factor = hn::Set(tag, progress.normaliser<S>(total));
+    normaliser.record<S>(total, at.log_peak);
+    const Vec factor = hn::Set(tag, normaliser.factor_for<S>(total));
     double* kept = sweep.trellis != nullptr && !sweep.smooths() ? sweep.trellis + at.row_start : current;
     for (std::size_t j = 0; j < stride; j += lanes) {
         const Vec joint = V::times(hn::LoadU(tag, predicted + j), hn::LoadU(tag, at.emission + j));
@@ -218,38 +221,38 @@ HWY_INLINE void advance(const Sweep& sweep, const Piece& piece, unsigned done, c
     if (at.exit != nullptr) std::copy_n(current, sweep.transitions.states, at.exit);
 }
 
-// `sweep` is a copy so that no store can be thought to change it.
+// `sweep` is passed by value, so that the compiler knows that no store changes it.
 template <class S>
 void sweep_in(const Sweep sweep) {
     const std::size_t stride = sweep.stride;
-    std::size_t active = sweep.pieces.size();
+    std::size_t active = sweep.chunks.size();
     Vector<double> vectors(2 * active * stride, S::zero);
     double* current = vectors.data();
     double* predicted = current + active * stride;
-    std::array<Progress, most_simd_pieces> progress;
+    std::array<Normaliser, most_simd_chunks> normaliser;
     for (std::size_t i = 0; i < active; ++i) {
         for (unsigned j = 0; j < sweep.transitions.states; ++j) {
-            current[i * stride + j] = sweep.entry<S>(sweep.pieces[i], j);
+            current[i * stride + j] = sweep.entry<S>(sweep.chunks[i], j);
         }
     }
     for (unsigned done = 0; active > 0 && !sweep.stop.requested();) {
         predict<S>(sweep, active, current, predicted);
         for (std::size_t i = 0; i < active; ++i) {
-            advance<S>(sweep, sweep.pieces[i], done, predicted + i * stride, current + i * stride,
-                       progress[i]);
+            advance<S>(sweep, sweep.chunks[i], done, predicted + i * stride, current + i * stride,
+                       normaliser[i]);
         }
-        for (++done; active > 0 && sweep.pieces[active - 1].length == done; --active) {
-            progress[active - 1].report(sweep, sweep.pieces[active - 1]);
+        for (++done; active > 0 && sweep.chunks[active - 1].length == done; --active) {
+            normaliser[active - 1].report(sweep, sweep.chunks[active - 1]);
         }
     }
 }
 
-void run_sweep(Algebra algebra, const Sweep& sweep) {
-    (algebra == Algebra::real ? sweep_in<Real> : sweep_in<Max>)(sweep);
+void run_sweep(Semiring semiring, const Sweep& sweep) {
+    (semiring == Semiring::real ? sweep_in<Real> : sweep_in<Max>)(sweep);
 }
 
-// The twin of Trace::predecessor for a dense matrix. A row's padding is zero, so what follows the column
-// never wins.
+// Does with vectors what Trace::predecessor does for a dense matrix. It may read past the column's end, but
+// the padding of `scores` is -infinity, so those sums never win.
 HWY_INLINE unsigned predecessor(const double* scores, const double* column, std::size_t states) {
     const auto candidates = [&](std::size_t i) {
         return hn::Add(hn::LoadU(tag, scores + i), hn::LoadU(tag, column + i));
@@ -258,7 +261,8 @@ HWY_INLINE unsigned predecessor(const double* scores, const double* column, std:
     Vec best = candidates(0);
     for (std::size_t i = lanes; i < states; i += lanes) best = hn::Max(best, candidates(i));
     best = hn::MaxOfLanes(tag, best);
-    // A word of comparisons at a time: where the best lies cannot be predicted, so branches are dear.
+    // The position of the best is unpredictable, so this gathers 64 comparisons into a word and branches
+    // once.
     for (std::size_t first = 0; first < states; first += word_bits) {
         std::uint64_t found = 0;
         for (std::size_t i = first; i < std::min(states, first + word_bits); i += lanes) {
@@ -272,14 +276,14 @@ HWY_INLINE unsigned predecessor(const double* scores, const double* column, std:
 }
 
 void run_trace(const Trace& trace) {
-    const Transitions& ways = trace.sweep.transitions;
+    const Transitions& matrix = trace.sweep.transitions;
     const auto before = [&](const double* scores, unsigned state) {
-        return ways.panels != nullptr
-                   ? predecessor(scores, ways.columns + std::size_t{state} * ways.states, ways.states)
-                   : trace.predecessor(Solo{}, scores, state);
+        return matrix.panels != nullptr
+                   ? predecessor(scores, matrix.columns + std::size_t{state} * matrix.states, matrix.states)
+                   : trace.predecessor(OneThread{}, scores, state);
     };
-    for (const Piece& piece : trace.sweep.pieces) {
-        if (!trace.sweep.stop.requested()) trace.follow(Solo{}, piece, before);
+    for (const Chunk& chunk : trace.sweep.chunks) {
+        if (!trace.sweep.stop.requested()) trace.follow(OneThread{}, chunk, before);
     }
 }
 
@@ -305,21 +309,22 @@ HWY_AFTER_NAMESPACE();
 namespace shoal::hmm {
 
 HWY_EXPORT(run_score);
-HWY_EXPORT(run_tally);
+HWY_EXPORT(run_accumulate);
 HWY_EXPORT(run_sweep);
 HWY_EXPORT(run_trace);
 HWY_EXPORT(add_pair_products);
 
-void simd_score(Algebra algebra, const Scoring& scoring, std::span<const Piece> pieces, StopToken stop) {
-    HWY_DYNAMIC_DISPATCH(run_score)(algebra, scoring, pieces, stop);
+void simd_score(Semiring semiring, const Scoring& scoring, std::span<const Chunk> chunks, StopToken stop) {
+    HWY_DYNAMIC_DISPATCH(run_score)(semiring, scoring, chunks, stop);
 }
 
-void simd_tally(const Tally& tally, std::span<const Piece> pieces, StopToken stop, double* sums) {
-    HWY_DYNAMIC_DISPATCH(run_tally)(tally, pieces, stop, sums);
+void simd_accumulate(const Accumulator& accumulator, std::span<const Chunk> chunks, StopToken stop,
+                     double* sums) {
+    HWY_DYNAMIC_DISPATCH(run_accumulate)(accumulator, chunks, stop, sums);
 }
 
-void simd_sweep(Algebra algebra, const Sweep& sweep) {
-    HWY_DYNAMIC_DISPATCH(run_sweep)(algebra, sweep);
+void simd_sweep(Semiring semiring, const Sweep& sweep) {
+    HWY_DYNAMIC_DISPATCH(run_sweep)(semiring, sweep);
 }
 
 void simd_trace(const Trace& trace) {

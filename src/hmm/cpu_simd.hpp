@@ -1,24 +1,25 @@
-// The CPU's hot loops, in the widest instructions that it has. Rows have a ModelTables's stride. All
-// functions return early on a stop.
+// The CPU's inner loops, which Highway compiles for each instruction set and chooses among at run time. Rows
+// have the stride of ModelTables. Each function returns early when the job is stopped.
 #pragma once
 
-#include "hmm/emission.hpp"
+#include "hmm/scoring.hpp"
 #include "hmm/trace.hpp"
 
 namespace shoal::hmm {
 
-inline constexpr std::size_t most_simd_pieces = 16;
+inline constexpr std::size_t most_simd_chunks = 16;
 
-// In Real or Max.
-void simd_score(Algebra algebra, const Scoring& scoring, std::span<const Piece> pieces, StopToken stop);
+// The semiring must be Real or Max.
+void simd_score(Semiring semiring, const Scoring& scoring, std::span<const Chunk> chunks, StopToken stop);
 
-// In Real or Max, with all pieces in step.
-void simd_sweep(Algebra algebra, const Sweep& sweep);
+// The semiring must be Real or Max. All chunks advance together, and share each load of the matrix.
+void simd_sweep(Semiring semiring, const Sweep& sweep);
 
 void simd_trace(const Trace& trace);
 
 void simd_add_pair_products(const Sweep& smoothed, std::size_t rows, double* products);
 
-void simd_tally(const Tally& tally, std::span<const Piece> pieces, StopToken stop, double* sums);
+void simd_accumulate(const Accumulator& accumulator, std::span<const Chunk> chunks, StopToken stop,
+                     double* sums);
 
 }  // namespace shoal::hmm

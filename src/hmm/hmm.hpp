@@ -22,7 +22,6 @@ public:
     explicit PreparedModel(Model model, const Job& job = Job());
     PreparedModel(const PreparedModel&) = delete;
     PreparedModel& operator=(const PreparedModel&) = delete;
-    ~PreparedModel();
 
     // Any number of threads may use these two at once.
     const Model& model() const { return model_; }
@@ -34,7 +33,7 @@ public:
 private:
     Model model_;
     SymbolIndex symbols_;
-    std::unique_ptr<ModelTables> tables_;
+    std::shared_ptr<ModelTables> tables_;
 };
 
 // Scoring and decoding.

@@ -142,8 +142,7 @@ private:
     using Field = OneOf<Tensor, Names, std::string, double, std::int32_t, bool>;
 
     Field field_named(std::string_view key) const {
-        const auto* tensor = std::ranges::find(tensor_fields, key, &TensorField::name);
-        if (tensor != std::end(tensor_fields)) return &(fields_.*tensor->member);
+        if (const TensorField* tensor = tensor_field(key)) return &(fields_.*tensor->member);
         if (key == "kind") return &fields_.kind;
         if (key == "states") return &fields_.states;
         if (key == "symbols") return &fields_.symbols;

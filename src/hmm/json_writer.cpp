@@ -87,9 +87,9 @@ std::string to_json(Model model, const Job& job, Charset charset) {
     if (fields.symbols) add("symbols", json_names(job, *fields.symbols, charset));
     if (fields.unknown) add("unknown", json_string(*fields.unknown));
     out.reserve(out.size() + numbers * most_bytes_per_number);
-    for (const auto& [name, member] : tensor_fields) {
-        if (const std::optional<Tensor>& tensor = fields.*member) {
-            add(name, "");
+    for (const TensorField& field : tensor_fields) {
+        if (const std::optional<Tensor>& tensor = fields.*field.member) {
+            add(field.name, "");
             write_tensor(job, out, tensor->shape, tensor->values.data());
         }
     }

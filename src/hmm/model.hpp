@@ -18,7 +18,8 @@ inline constexpr std::size_t max_states = 4096;
 inline constexpr std::size_t max_dimensions = 16000;
 inline constexpr std::size_t max_numbers = std::size_t{1} << 25;
 
-// The values are part of the stored form.
+// The families of emissions, each of which has a file in emissions/. Their numbers are part of the stored
+// form.
 enum class Family : std::uint8_t { categorical = 1, diagonal_gaussian, full_gaussian, poisson, scores };
 
 // What one step of a sequence consists of.
@@ -31,14 +32,14 @@ enum class ObservationKind : std::uint8_t {
 
 ObservationKind observation_kind(Family family);
 
-// How the training that made a model ended.
+// Records how the training that made a model ended.
 struct Fit {
     double log_likelihood = 0;
     std::int32_t iterations = 0;
     bool converged = false;
 };
 
-// Matrices are row-major, with a row per state. Those of other families are empty.
+// Matrices are row-major, with one row for each state. The arrays that belong to other families are empty.
 struct Model {
     Family family = Family::categorical;
     std::size_t states = 0;
@@ -54,14 +55,20 @@ struct Model {
     Vector<double> rates;
     std::optional<Fit> fit;
 
-    std::size_t numbers() const {
-        return start.size() + transition.size() + emission.size() + means.size() + covariances.size() +
-               rates.size();
-    }
+    bool has_symbols() const { return observation_kind(family) == ObservationKind::symbol; }
+    // Returns the number of symbols or of dimensions, whichever the model has.
+    std::size_t width() const { return has_symbols() ? symbols.size() : dimensions; }
+    // Counts the numbers in all the arrays.
+    std::size_t numbers() const;
 };
 
+using Shape = std::vector<std::size_t>;
+
+std::size_t element_count(const Shape& shape);
+
+// An array of any number of dimensions, in row-major order.
 struct Tensor {
-    std::vector<std::size_t> shape;
+    Shape shape;
     Vector<double> values;
 };
 
@@ -82,22 +89,42 @@ struct Fields {
     std::optional<bool> converged;
 };
 
+// Says where an array of numbers is kept, in Fields and in Model.
 struct TensorField {
-    using Member = decltype(&Fields::start);
     std::string_view name;
-    Member member;
+    decltype(&Fields::start) member;
+    decltype(&Model::start) values;
 };
 
+// The text form has the arrays in this order.
 inline constexpr TensorField tensor_fields[] = {
-    {"start", &Fields::start}, {"transition", &Fields::transition},   {"emission", &Fields::emission},
-    {"means", &Fields::means}, {"covariances", &Fields::covariances}, {"rates", &Fields::rates}};
+    {"start", &Fields::start, &Model::start},
+    {"transition", &Fields::transition, &Model::transition},
+    {"emission", &Fields::emission, &Model::emission},
+    {"means", &Fields::means, &Model::means},
+    {"covariances", &Fields::covariances, &Model::covariances},
+    {"rates", &Fields::rates, &Model::rates},
+};
 
-// Checks everything, and gives equal models equal bits. Throws Error.
+// Returns null if no array has this name.
+const TensorField* tensor_field(std::string_view name);
+
+struct ModelArray {
+    const TensorField* field;
+    Shape shape;
+};
+
+// Lists the arrays of a model of this family and size, in the order of the binary form.
+std::vector<ModelArray> arrays_of(Family family, std::size_t states, std::size_t width);
+
+// Checks all the fields, and throws Error for a bad one. Equal models get equal bits, however they were
+// written.
 Model make_model(Fields fields, const Job& job = Job());
 
-// The inverse of make_model.
+// Undoes make_model.
 Fields fields_of(Model model);
 
+// Returns the name by which users know the family, such as "gaussian".
 std::string_view kind_of(Family family);
 
 // Throws the error for a model past the limits. `width` is the number of symbols or dimensions.
@@ -106,7 +133,7 @@ void check_size(Family family, std::size_t states, std::size_t width);
 // Throws the error for a list of names whose text would take too many bytes.
 void check_name_bytes(std::string_view field, std::size_t bytes);
 
-// Whether the value of the setting `unknown` is "missing".
+// Returns true if the value of the setting `unknown` is "missing".
 bool parse_unknown(std::string_view word);
 
 // A model has a binary and a text form, which docs/hmm.md describes. Both restore every bit. The readers

@@ -1,4 +1,5 @@
-// A model with the tables that sweeps read, each built when first needed and then kept.
+// A model's parameters in the layouts that kernels read. Each table is built when it is first needed, and
+// kept.
 #pragma once
 
 #include <algorithm>
@@ -6,25 +7,16 @@
 #include <optional>
 
 #include "core/cpu.hpp"
+#include "hmm/cost.hpp"
 #include "hmm/model.hpp"
 #include "hmm/sweep.hpp"
 
 namespace shoal::hmm {
 
-// Up to here a vector of states fits a warp, and zeros are not worth skipping.
-inline constexpr std::size_t small_model_states = 32;
-// An edge costs about as much as this many entries of a dense product.
-inline constexpr std::size_t entries_per_edge = 8;
-
+// Counts the transitions whose probability is not zero.
 std::size_t count_edges(const Model& model);
 
-// What a step's product costs, in entries of a dense matrix.
-inline std::size_t product_cost(std::size_t states, std::size_t edges) {
-    return states <= small_model_states ? states * states
-                                        : std::min(states * states, edges * entries_per_edge);
-}
-
-// What Transitions points to.
+// Owns the arrays that Transitions points to.
 struct TransitionTables {
     Vector<double> initial;
     Vector<double> panels;
@@ -32,9 +24,17 @@ struct TransitionTables {
     Vector<Index> column_start;
     Vector<std::uint16_t> source;
     Vector<double> weight;
+
+    bool is_dense() const { return !panels.empty(); }
 };
 
-// What EmissionRows points to, for a categorical model.
+// Adds to a K x K matrix of counts what the kernels summed with these forward tables. Sparse tables give one
+// count for each edge. Dense ones give a padded row for each state, which still lacks the factor of the
+// transition's own probability.
+void add_transition_counts(Cpu& cpu, const Model& model, const TransitionTables& tables,
+                           std::span<const double> sums, std::span<double> counts);
+
+// Owns the arrays that EmissionRows points to, for a model with symbols.
 struct SymbolTables {
     Vector<double> values;
     Vector<double> log_peaks;
@@ -46,14 +46,14 @@ public:
     explicit ModelTables(const Model& model);
 
     const Model& model() const { return model_; }
-    // The length of a row of the tables: the states, and zeros up to a whole number of panels.
+    // Returns the length of a row of the tables: the states, padded with zeros to a whole number of panels.
     std::size_t stride() const { return stride_; }
     std::size_t edges() const { return edges_; }
     bool is_sparse() const { return product_cost(model_.states, edges_) < model_.transition.size(); }
 
-    const TransitionTables& transitions(Cpu& cpu, Algebra algebra, Direction direction);
-    const SymbolTables& symbols(Cpu& cpu, Algebra algebra);
-    // As Emitter reads them.
+    const TransitionTables& transitions(Cpu& cpu, Semiring semiring, Direction direction);
+    const SymbolTables& symbols(Cpu& cpu, Semiring semiring);
+    // Returns EmissionData::parameters.
     const Vector<double>& parameters(Cpu& cpu);
 
 private:

@@ -1,28 +1,22 @@
-// All that the algorithms ask of a device: passes over pieces of sequences that stay in its memory.
+// All that the algorithms ask of a device. A pass sweeps some chunks of the sequences, which stay in the
+// device's memory, and returns only what it found at the ends of each chunk.
 #pragma once
 
 #include <memory>
 
-#include "hmm/evidence.hpp"
+#include "hmm/counts.hpp"
 #include "hmm/hmm.hpp"
 #include "hmm/model_tables.hpp"
+#include "hmm/prepared_sequences.hpp"
 
 namespace shoal::hmm {
 
-// The expectations that training needs.
-struct Counts {
-    Vector<double> centres;  // see Tally, for these three
-    Vector<double> sums;
-    Vector<double> gap_weights;
-    Vector<double> transitions;  // by source and target
-};
-
-// The vectors that pieces were given, or that they reached, by piece and state. Pieces that are a whole
-// sequence have none, so they come last.
+// One vector of states for each chunk: the entry from which its sweep starts, or the exit that it reaches. A
+// chunk that is a whole sequence needs neither, so such chunks come last and are left out.
 using Boundaries = Vector<double>;
 
-struct Swept {
-    Vector<Outcome> outcomes;
+struct PassResult {
+    Vector<ChunkResult> results;
     std::array<Boundaries, 2> exits;  // by direction
 
     Boundaries& exits_of(Direction direction) { return exits.at(static_cast<std::size_t>(direction)); }
@@ -38,28 +32,31 @@ public:
     Passes& operator=(const Passes&) = delete;
     virtual ~Passes() = default;
 
-    // About how many pieces of a small model take the device no longer than one does.
-    virtual std::size_t pieces_at_once() const = 0;
+    // Returns about how many chunks of a small model the device sweeps in the time of one.
+    virtual std::size_t chunks_at_once() const = 0;
 
-    // The model of the passes that follow, which must outlive them.
-    virtual void use(ModelTables& model) = 0;
+    // Sets the model of the passes that follow. It must outlive them.
+    virtual void use(ModelTables& tables) = 0;
 
-    // Keeps nothing of the steps.
-    virtual Swept sweep(Algebra algebra, Direction direction, std::span<const Piece> pieces,
-                        const Boundaries& entries) = 0;
-    // StepOutputs the path.
-    virtual Swept decode(std::span<const Piece> pieces, const Boundaries& entries) = 0;
-    // StepOutputs the probabilities given the steps so far.
-    virtual Swept filter(Algebra algebra, std::span<const Piece> pieces, const Boundaries& entries) = 0;
-    // Adds to `counts`, or without them outputs the probabilities given all steps.
-    virtual Swept smooth(Algebra algebra, std::span<const Piece> pieces, const Boundaries& forward_entries,
-                         const Boundaries& backward_entries, Counts* counts) = 0;
+    // Sweeps in one direction, and outputs nothing for the steps.
+    virtual PassResult sweep(Semiring semiring, Direction direction, std::span<const Chunk> chunks,
+                             const Boundaries& entries) = 0;
+    // Outputs the likeliest path.
+    virtual PassResult decode(std::span<const Chunk> chunks, const Boundaries& entries) = 0;
+    // Outputs the probabilities of the states, given the steps so far.
+    virtual PassResult filter(Semiring semiring, std::span<const Chunk> chunks,
+                              const Boundaries& entries) = 0;
+    // Sweeps both ways. It adds to `counts`, or, if that is null, outputs the probabilities given all steps.
+    virtual PassResult smooth(Semiring semiring, std::span<const Chunk> chunks,
+                              const Boundaries& forward_entries, const Boundaries& backward_entries,
+                              Counts* counts) = 0;
 
-    virtual void deliver() = 0;
+    // The outputs reach the request's StepOutputs only with this call.
+    virtual void download_outputs() = 0;
 };
 
 // Uploads sequences to a device. The algorithms reach a device only through this, so they are compiled once
-// for both. The evidence must outlive the result.
-using OpenPasses = FunctionRef<std::unique_ptr<Passes>(const Evidence&, const StepOutputs&)>;
+// for both. The sequences must outlive the result.
+using OpenPasses = FunctionRef<std::unique_ptr<Passes>(const PreparedSequences&, const StepOutputs&)>;
 
 }  // namespace shoal::hmm

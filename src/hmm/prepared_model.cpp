@@ -6,8 +6,6 @@ namespace shoal::hmm {
 PreparedModel::PreparedModel(Model model, const Job& job)
     : model_(std::move(model)),
       symbols_(model_.symbols, job),
-      tables_(std::make_unique<ModelTables>(model_)) {}
-
-PreparedModel::~PreparedModel() = default;
+      tables_(std::allocate_shared<ModelTables>(BudgetAllocator<char>(), model_)) {}
 
 }  // namespace shoal::hmm

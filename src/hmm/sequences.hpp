@@ -1,4 +1,4 @@
-// Observations, many sequences end to end.
+// The observations of many sequences, laid end to end.
 #pragma once
 
 #include <cmath>
@@ -11,7 +11,7 @@
 
 namespace shoal::hmm {
 
-// Symbols count from 1.
+// The codes of symbols count from 1.
 inline constexpr std::int32_t missing_code = 0;
 inline constexpr double missing_number = std::numeric_limits<double>::quiet_NaN();
 
@@ -19,7 +19,8 @@ SHOAL_HD inline bool is_missing(double number) {
     return std::isnan(number);
 }
 
-// Already checked against the model: a step is one of its codes, or as many numbers as it has dimensions.
+// A view of sequences that have been checked against their model. Each step is one of its codes, or as many
+// numbers as it has dimensions.
 struct Sequences {
     std::span<const std::size_t> bounds;  // sequence i is the steps from bounds[i] up to bounds[i + 1]
     std::span<const std::int32_t> codes;
@@ -30,6 +31,7 @@ struct Sequences {
     std::size_t length(std::size_t i) const { return bounds[i + 1] - bounds[i]; }
 };
 
+// Owns the arrays of a Sequences while they are filled.
 struct SequenceStore {
     Vector<std::size_t> bounds = {0};
     Vector<std::int32_t> codes;

@@ -1,4 +1,5 @@
-// A pass holds the steps of only some pieces at a time, a slab, and that is what bounds its memory.
+// A slab is a set of chunks whose steps are in memory together, with one row for each step. A pass takes one
+// slab after another, which bounds its memory.
 #pragma once
 
 #include <algorithm>
@@ -10,61 +11,63 @@
 namespace shoal::hmm {
 
 struct PassSize {
-    std::size_t pieces;
+    std::size_t chunks;
     std::size_t states;
     std::size_t bytes_per_row;
-    std::size_t budget;  // bytes, for all slabs in hand at once
+    std::size_t budget;  // the bytes that all slabs in use may take together
 };
 
-// A slab has at least one piece, whatever these say.
+// A slab has at least one chunk, even if that exceeds these limits.
 struct SlabLimits {
-    std::size_t pieces;
+    std::size_t chunks;
     std::size_t rows;
 };
 
+// Divides the chunks of a pass into slabs, in order.
 class Slabs {
 public:
-    Slabs(std::span<const Piece> pieces, SlabLimits limits) : pieces_(pieces) {
+    Slabs(std::span<const Chunk> chunks, SlabLimits limits) : chunks_(chunks) {
         std::size_t rows = 0;
-        for (std::size_t i = 0; i < pieces.size(); ++i) {
-            if (i == 0 || i - starts_.back() >= limits.pieces || rows + pieces[i].length > limits.rows) {
+        for (std::size_t i = 0; i < chunks.size(); ++i) {
+            if (i == 0 || i - starts_.back() >= limits.chunks || rows + chunks[i].length > limits.rows) {
                 starts_.push_back(i);
                 rows = 0;
             }
-            rows += pieces[i].length;
+            rows += chunks[i].length;
             most_rows_ = std::max(most_rows_, rows);
         }
-        starts_.push_back(pieces.size());
+        starts_.push_back(chunks.size());
     }
 
     std::size_t count() const { return starts_.size() - 1; }
     std::size_t most_rows() const { return most_rows_; }
 
-    // Numbers a slab's pieces and their rows, puts the longest first, and returns how many rows there are.
-    std::size_t lay_out(std::size_t slab, Vector<Piece>& laid) const {
+    // Copies a slab's chunks to `laid`, with their ids and rows set and the longest first. Returns the number
+    // of rows.
+    std::size_t lay_out(std::size_t slab, Vector<Chunk>& laid) const {
         laid.resize(starts_[slab + 1] - starts_[slab]);
         Index rows = 0;
         for (std::size_t i = 0; i < laid.size(); ++i) {
-            laid[i] = pieces_[starts_[slab] + i];
+            laid[i] = chunks_[starts_[slab] + i];
             laid[i].id = static_cast<Index>(starts_[slab] + i);
             laid[i].row = std::exchange(rows, rows + laid[i].length);
         }
-        const auto is_longer = [](const Piece& a, const Piece& b) { return a.length > b.length; };
+        const auto is_longer = [](const Chunk& a, const Chunk& b) { return a.length > b.length; };
         if (!std::is_sorted(laid.begin(), laid.end(), is_longer))
             std::sort(laid.begin(), laid.end(), is_longer);
         return rows;
     }
 
 private:
-    std::span<const Piece> pieces_;
+    std::span<const Chunk> chunks_;
     Vector<std::size_t> starts_;
     std::size_t most_rows_ = 0;
 };
 
-// A slab as kernels get it.
+// A slab, as kernels receive it.
 struct Slab {
-    std::span<const Piece> on_host;
-    std::span<const Piece> on_device;
+    std::span<const Chunk> on_host;
+    std::span<const Chunk> on_device;
     std::size_t rows;
 };
 

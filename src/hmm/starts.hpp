@@ -1,25 +1,21 @@
-// Models to start training from, when the user gives none.
+// The models from which training starts when the user gives none.
 #pragma once
 
-#include "hmm/update.hpp"
+#include "hmm/data_summary.hpp"
+#include "hmm/hmm.hpp"
 
 namespace shoal::hmm {
 
-// Gives a model that has only its family, sizes and names the parameters of states that are all alike.
-Model uniform_model(Cpu& cpu, Model blank, const DataSummary& data);
+// Takes a model that has only its family, sizes and names, and gives all its states the same parameters.
+Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data);
 
-// Makes the states of a uniform model differ widely. Near-uniform starts sit on a plateau that Baum-Welch
-// mistakes for a summit. Successive attempts alternate between kinds of start.
+// Makes the states of a uniform model differ widely. Near a uniform model the likelihood is so flat that
+// Baum-Welch would stop at once. Successive attempts try different kinds of start.
 Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataSummary& data,
                    const TrainingOptions& options, int attempt);
 
-// At most about `steps` steps, in stretches spread evenly over the sequences.
-SequenceStore sample_of(const Sequences& sequences, std::size_t dimensions, std::size_t steps);
-
-// Moves a model a little towards another, to undo the zeros that fitting a sample leaves.
-void soften(Cpu& cpu, Model& model, const Model& towards);
-
-// Numbers the states in order of their mean emission.
-Model sort_states(Cpu& cpu, Model model);
+// Mixes a little of the uniform model into one that was fitted to a sample. That fit has zeros for whatever
+// the sample lacks, and Baum-Welch never changes a zero.
+void mix_with_uniform(Cpu& cpu, Model& model, const Model& uniform);
 
 }  // namespace shoal::hmm

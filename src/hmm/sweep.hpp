@@ -1,59 +1,73 @@
-// The one recurrence of the engine: current = (current x transitions) * emissions, rescaled to a total of
-// one.
+// A sweep is the one recurrence of the engine. At each step it sets current = (current x transitions) *
+// emissions, and rescales the vector to a total of one. semirings.hpp says how that becomes the forward, the
+// backward and Viterbi's algorithm.
 //
-// A team is the threads that share a vector of states. Solo is the CPU's; cuda/hmm/teams.cuh has the GPU's.
+// A team is the threads that share one vector of states. OneThread is the CPU's team, and cuda/hmm/teams.cuh
+// has the GPU's.
 #pragma once
 
 #include <span>
 
 #include "core/job.hpp"
-#include "hmm/algebra.hpp"
+#include "hmm/semirings.hpp"
 
 namespace shoal::hmm {
 
 enum class Direction : std::uint8_t { forward, backward };
 
-// Steps that one team takes in order: a whole sequence, or a part of a long one.
-struct Piece {
+// A run of steps that one team takes in order. It is a whole sequence, or a part of a long one.
+struct Chunk {
     static constexpr std::int16_t best_state = -1;
 
-    std::size_t first = 0;
+    std::size_t first = 0;  // its first step, among those of all sequences
     Index sequence = 0;
-    Index id = 0;   // its place in the pass's entries, exits and outcomes
-    Index row = 0;  // of its first step, in the slab's arrays
+    Index id = 0;   // its position in the pass's entries, exits and results
+    Index row = 0;  // the row of its first step in the slab's arrays
     std::uint16_t length = 0;
-    std::uint16_t overhang = 0;           // of its steps, those at the end that belong to the next piece
-    std::int16_t end_state = best_state;  // where a trace begins
-    bool opens = false;                   // its sequence
-    bool closes = false;
+    std::uint16_t lookahead = 0;  // how many of its last steps belong to the next chunk (for decoding)
+    std::int16_t end_state = best_state;  // the state at its last step, from which backtracking starts
+    bool starts_sequence = false;
+    bool ends_sequence = false;
 
+    // Returns true if a sweep in this direction meets the chunk before all others of its sequence.
     SHOAL_HD bool is_first(Direction direction) const {
-        return direction == Direction::forward ? opens : closes;
+        return direction == Direction::forward ? starts_sequence : ends_sequence;
     }
     SHOAL_HD bool is_last(Direction direction) const {
-        return direction == Direction::forward ? closes : opens;
+        return direction == Direction::forward ? ends_sequence : starts_sequence;
     }
 };
 
-// What a sweep may find. A faint state spoils a forward sweep alone; smoothing shows whether it mattered.
-enum Finding : std::uint8_t { impossible = 1, faint_total = 2, faint_state = 4 };
-
-struct Outcome {
-    double log_scale;  // the log of all that was divided out; in Max, which must be exact, not the peaks
-    std::int16_t state_before;  // of a trace: just before the piece, and at its last own step
-    std::int16_t last_state;
-    std::uint8_t findings;
+enum SweepFlag : std::uint8_t {
+    impossible = 1,
+    // The sum over all states was so small that Real's floor may have distorted it.
+    total_near_underflow = 2,
+    // One state's probability was that small. It could grow later, so a forward sweep alone cannot be
+    // trusted. Smoothing can: if the state mattered, the total of the posterior is near underflow too.
+    state_near_underflow = 4,
 };
 
-// The matrix of one direction, in one semiring. Column j holds the ways into state j.
+struct ChunkResult {
+    // This is the log of all that rescaling divided out, and so the chunk's share of the log-likelihood. In
+    // Max, whose sums must be exact, it leaves out the peaks of the emissions.
+    double log_scale;
+    // Backtracking sets these to the path's states just before the chunk, and at the last step that it owns.
+    std::int16_t state_before;
+    std::int16_t last_state;
+    std::uint8_t flags;
+};
+
+// The transition matrix for one direction, in one semiring. Column j holds the transitions into state j.
 struct Transitions {
     static constexpr unsigned panel_width = 8;
 
-    const double* initial;  // stands in for the product at the first step
-    // Either all entries: panel_width columns at a time and, for a trace, one column at a time.
+    // At the first step of a sequence, this vector takes the place of the product.
+    const double* initial;
+    // A dense matrix is stored in panels of panel_width columns, each row by row. In Max it is also stored
+    // column by column, for backtracking.
     const double* panels;
     const double* columns;
-    // Or the edges.
+    // If `panels` is null, the matrix is sparse, and its edges are stored as compressed columns.
     const Index* column_start;
     const std::uint16_t* source;
     const double* weight;
@@ -66,12 +80,12 @@ struct Transitions {
 
     template <class S>
     SHOAL_HD double column_product(const double* vector, unsigned column) const {
-        using Terms = std::conditional_t<S::algebra == Algebra::log, Max, S>;
+        using Terms = std::conditional_t<S::semiring == Semiring::log, Max, S>;
         const Index begin = column_start[column];
         const Index end = column_start[column + 1];
         double sum = S::zero;
         for (Index e = begin; e < end; ++e) sum = Terms::multiply_add(vector[source[e]], weight[e], sum);
-        if constexpr (S::algebra == Algebra::log) {
+        if constexpr (S::semiring == Semiring::log) {
             // With the largest term known, the column needs only one logarithm.
             double ratio = 0;
             for (Index e = begin; e < end; ++e) {
@@ -84,8 +98,8 @@ struct Transitions {
     }
 };
 
-// Rows of emissions, each divided by its largest: one for each symbol, or without codes for each row of the
-// slab.
+// Each row holds the likelihood of an observation in every state, divided by the largest of them, which is
+// called the peak. With codes there is a row for each symbol, and otherwise one for each row of the slab.
 struct EmissionRows {
     const std::int32_t* codes;
     const double* values;
@@ -93,100 +107,104 @@ struct EmissionRows {
     std::size_t stride;
 };
 
-// One direction over one slab of pieces. All pointers are to the device's memory.
+// The arguments of a sweep in one direction over one slab. All pointers are into the device's memory.
 struct Sweep {
     Direction direction;
     Transitions transitions;
     EmissionRows emissions;
-    std::span<const Piece> pieces;  // longest first
-    const double* entries;          // by id, the vector before each piece that is not first
-    double* exits;                  // by id, the vector after each piece that is not last
-    Outcome* outcomes;
+    std::span<const Chunk> chunks;  // longest first
+    const double* entries;          // by id, the vector before each chunk that is not first
+    double* exits;                  // by id, the vector after each chunk that is not last
+    ChunkResult* results;
     StopToken stop;
 
-    // Optional, with a row for each step. A forward sweep fills the trellis. A backward one reads it, and
-    // fills posterior (which may be the trellis) and onward, its own vector of the step after.
+    // These arrays are optional, and have a row for each step. A forward sweep stores its vectors in the
+    // trellis. A backward sweep reads them, and fills `posterior`, which may be the trellis itself. For
+    // training it also fills `onward` with its own vector at the next step, scaled as the posterior is.
     std::size_t stride;
     double* trellis;
     double* posterior;
     double* onward;
 
-    struct Place {
+    struct Step {
         std::size_t row_start;
         const double* emission;
         double log_peak;
-        double* exit;  // null unless the vector is due there after this step
+        double* exit;  // where to store the vector after this step, or null
     };
 
-    // Where a piece stands when it has done that many steps.
-    SHOAL_HD Place place(const Piece& piece, unsigned done) const {
-        const std::size_t offset = direction == Direction::forward ? done : piece.length - 1 - done;
-        const std::size_t row = piece.row + offset;
-        const std::size_t emitted = emissions.codes != nullptr ? emissions.codes[piece.first + offset] : row;
-        const bool exits_now = done + 1 + piece.overhang == piece.length && !piece.is_last(direction);
+    // Returns what a chunk needs for its next step, when it has done that many.
+    SHOAL_HD Step step_after(const Chunk& chunk, unsigned done) const {
+        const std::size_t offset = direction == Direction::forward ? done : chunk.length - 1 - done;
+        const std::size_t row = chunk.row + offset;
+        const std::size_t emitted = emissions.codes != nullptr ? emissions.codes[chunk.first + offset] : row;
+        const bool exits_now = done + 1 + chunk.lookahead == chunk.length && !chunk.is_last(direction);
         return {row * stride, emissions.values + emitted * emissions.stride, emissions.log_peaks[emitted],
-                exits_now ? exits + std::size_t{piece.id} * transitions.states : nullptr};
+                exits_now ? exits + std::size_t{chunk.id} * transitions.states : nullptr};
     }
 
     template <class S>
-    SHOAL_HD double entry(const Piece& piece, unsigned state) const {
-        return piece.is_first(direction) ? S::zero
-                                         : entries[std::size_t{piece.id} * transitions.states + state];
+    SHOAL_HD double entry(const Chunk& chunk, unsigned state) const {
+        return chunk.is_first(direction) ? S::zero
+                                         : entries[std::size_t{chunk.id} * transitions.states + state];
     }
 
     SHOAL_HD bool smooths() const { return posterior != nullptr; }
 
-    // After smoothing, the chance that an edge is taken after the step of a row.
+    // After smoothing, returns the probability that the path takes an edge from the step of a row to the
+    // next.
     template <class S>
-    SHOAL_HD double flow(std::size_t row_start, unsigned from, double weight, unsigned to) const {
+    SHOAL_HD double edge_posterior(std::size_t row_start, unsigned from, double weight, unsigned to) const {
         return S::probability(S::times(S::times(trellis[row_start + from], weight), onward[row_start + to]));
     }
 };
 
-// What a piece has gathered so far.
-struct Progress {
+// Rescales the vectors of one chunk, and keeps track of the factors and the flags.
+struct Normaliser {
     double log_scale = 0;
-    double scale = 1;  // a further factor, which saves a logarithm at most steps
-    unsigned findings = 0;
+    // Totals are multiplied into this until it nears underflow, which saves a logarithm at most steps.
+    double scale = 1;
+    unsigned flags = 0;
 
-    // The factor that makes `total` one.
+    // Returns the factor that turns `total` into one.
     template <class S>
-    SHOAL_HD double normaliser(double total) {
-        if (S::is_faint(total)) findings |= faint_total;
+    SHOAL_HD double factor_for(double total) {
+        if (S::is_near_underflow(total)) flags |= total_near_underflow;
         if (total != S::zero) return S::inverse(total);
-        findings |= impossible;
+        flags |= impossible;
         return S::one;
     }
 
     template <class S>
     SHOAL_HD void record(double total, double log_peak) {
-        if constexpr (S::algebra == Algebra::real) {
+        if constexpr (S::semiring == Semiring::real) {
             log_scale += log_peak;
             const double product = scale * total;
             const bool is_small = product < 0x1p-800;
             if (is_small) log_scale += std::log(scale) + std::log(total);
             scale = is_small ? 1 : product;
         } else {
-            log_scale += S::algebra == Algebra::max ? total : total + log_peak;
+            log_scale += S::semiring == Semiring::max ? total : total + log_peak;
         }
     }
 
-    SHOAL_HD void report(const Sweep& sweep, const Piece& piece) const {
-        Outcome& outcome = sweep.outcomes[piece.id];
+    SHOAL_HD void report(const Sweep& sweep, const Chunk& chunk) const {
+        ChunkResult& result = sweep.results[chunk.id];
         if (sweep.smooths()) {
-            outcome.findings |= findings;
+            result.flags |= flags;
         } else {
-            outcome = {log_scale + std::log(scale), 0, 0, static_cast<std::uint8_t>(findings)};
+            result = {log_scale + std::log(scale), 0, 0, static_cast<std::uint8_t>(flags)};
         }
     }
 };
 
-struct Solo {
+struct OneThread {
     static constexpr unsigned size = 1;
 
     static unsigned rank() { return 0; }
 
-    // Calls body(slot, state) for each state that this thread holds.
+    // Calls body(slot, state) for each state that this thread holds. A slot is a position in the thread's own
+    // part of a vector.
     template <class Body>
     static void for_states(unsigned states, Body body) {
         for (unsigned state = 0; state < states; ++state) body(state, state);
@@ -199,14 +217,15 @@ struct Solo {
     }
 };
 
-// The rest of a step, once `predicted` holds current x transitions. Both vectors are by slot.
+// Finishes a step, once `predicted` holds current x transitions. Both vectors are indexed by slot. A backward
+// sweep that smooths first combines the prediction with the forward vector into the posterior.
 template <class S, class Team>
-SHOAL_HD void advance(const Team& team, const Sweep& sweep, const Piece& piece, unsigned done,
-                      double* predicted, double* current, Progress& progress) {
+SHOAL_HD void advance(const Team& team, const Sweep& sweep, const Chunk& chunk, unsigned done,
+                      double* predicted, double* current, Normaliser& normaliser) {
     const unsigned states = sweep.transitions.states;
-    const Sweep::Place at = sweep.place(piece, done);
+    const Sweep::Step at = sweep.step_after(chunk, done);
     const auto plus = [](double a, double b) { return S::plus(a, b); };
-    if (done == 0 && piece.is_first(sweep.direction)) {
+    if (done == 0 && chunk.is_first(sweep.direction)) {
         team.for_states(states, [&](unsigned n, unsigned j) { predicted[n] = sweep.transitions.initial[j]; });
     }
     if (sweep.smooths()) {
@@ -215,7 +234,7 @@ SHOAL_HD void advance(const Team& team, const Sweep& sweep, const Piece& piece, 
         team.for_states(states, [&](unsigned n, unsigned j) {
             overlap = S::multiply_add(filtered[j], predicted[n], overlap);
         });
-        const double factor = progress.normaliser<S>(team.reduce(overlap, plus));
+        const double factor = normaliser.factor_for<S>(team.reduce(overlap, plus));
         team.for_states(states, [&](unsigned n, unsigned j) {
             sweep.posterior[at.row_start + j] = S::times(S::times(filtered[j], predicted[n]), factor);
             if (sweep.onward != nullptr) sweep.onward[at.row_start + j] = S::times(current[n], factor);
@@ -223,13 +242,13 @@ SHOAL_HD void advance(const Team& team, const Sweep& sweep, const Piece& piece, 
     }
     double total = S::zero;
     team.for_states(states, [&](unsigned n, unsigned j) {
-        if (S::is_faint(predicted[n])) progress.findings |= faint_state;
+        if (S::is_near_underflow(predicted[n])) normaliser.flags |= state_near_underflow;
         current[n] = S::times(predicted[n], at.emission[j]);
         total = S::plus(total, current[n]);
     });
     total = team.reduce(total, plus);
-    progress.record<S>(total, at.log_peak);
-    const double factor = progress.normaliser<S>(total);
+    normaliser.record<S>(total, at.log_peak);
+    const double factor = normaliser.factor_for<S>(total);
     team.for_states(states, [&](unsigned n, unsigned j) {
         current[n] = S::floored(S::times(current[n], factor));
         if (sweep.trellis != nullptr && !sweep.smooths()) sweep.trellis[at.row_start + j] = current[n];

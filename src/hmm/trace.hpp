@@ -1,5 +1,5 @@
-// Viterbi's way back. The trellis holds scores rather than pointers: finding one predecessor again costs a
-// column, where noting all of them would slow the whole matrix product.
+// Viterbi's backtracking. The trellis holds scores and no back pointers. Finding one predecessor again reads
+// one column of the matrix, while recording all of them would slow down the whole matrix product.
 #pragma once
 
 #include "hmm/sweep.hpp"
@@ -12,10 +12,11 @@ struct Candidate {
 };
 
 struct Trace {
-    Sweep sweep;         // done, forward and in Max
+    Sweep sweep;         // a finished forward sweep in Max
     std::int32_t* path;  // by step, counting states from 1
 
-    // Of candidate(i) for i in [begin, end), whose states ascend, the lowest state with the best score.
+    // Returns the lowest of the best-scoring states among candidate(i), for i in [begin, end). Their states
+    // must ascend with i.
     template <class Team, class At>
     SHOAL_HD static unsigned best_state(const Team& team, Index begin, Index end, At candidate) {
         Candidate best{Max::zero, 0};
@@ -35,41 +36,42 @@ struct Trace {
 
     template <class Team>
     SHOAL_HD unsigned predecessor(const Team& team, const double* scores, unsigned state) const {
-        const Transitions& ways = sweep.transitions;
-        if (ways.panels != nullptr) {
-            const double* column = ways.columns + std::size_t{state} * ways.states;
-            return best_state(team, 0, ways.states,
+        const Transitions& matrix = sweep.transitions;
+        if (matrix.panels != nullptr) {
+            const double* column = matrix.columns + std::size_t{state} * matrix.states;
+            return best_state(team, 0, matrix.states,
                               [&](Index i) { return Candidate{scores[i] + column[i], i}; });
         }
-        return best_state(team, ways.column_start[state], ways.column_start[state + 1], [&](Index e) {
-            return Candidate{scores[ways.source[e]] + ways.weight[e], ways.source[e]};
+        return best_state(team, matrix.column_start[state], matrix.column_start[state + 1], [&](Index e) {
+            return Candidate{scores[matrix.source[e]] + matrix.weight[e], matrix.source[e]};
         });
     }
 
-    // before(row of the trellis, state) is `predecessor`, or a faster twin.
+    // Writes the path of one chunk, from its end to its start. before(row of the trellis, state) must return
+    // what predecessor() does, and may be faster.
     template <class Team, class Before>
-    SHOAL_HD void follow(const Team& team, const Piece& piece, Before before) const {
-        const Transitions& ways = sweep.transitions;
+    SHOAL_HD void follow(const Team& team, const Chunk& chunk, Before before) const {
+        const Transitions& matrix = sweep.transitions;
         const auto scores_at = [&](unsigned step) {
-            return sweep.trellis + (piece.row + step) * sweep.stride;
+            return sweep.trellis + (chunk.row + step) * sweep.stride;
         };
-        const double* scores = scores_at(piece.length - 1);
+        const double* scores = scores_at(chunk.length - 1);
         unsigned state =
-            piece.end_state != Piece::best_state
-                ? piece.end_state
-                : best_state(team, 0, ways.states, [&](Index j) { return Candidate{scores[j], j}; });
-        Outcome& outcome = sweep.outcomes[piece.id];
-        const unsigned own_steps = piece.length - piece.overhang;
-        for (unsigned step = piece.length; step-- > 0;) {
+            chunk.end_state != Chunk::best_state
+                ? chunk.end_state
+                : best_state(team, 0, matrix.states, [&](Index j) { return Candidate{scores[j], j}; });
+        ChunkResult& result = sweep.results[chunk.id];
+        const unsigned own_steps = chunk.length - chunk.lookahead;
+        for (unsigned step = chunk.length; step-- > 0;) {
             if (team.rank() == 0 && step < own_steps) {
-                path[piece.first + step] = static_cast<std::int32_t>(state + 1);
-                if (step + 1 == own_steps) outcome.last_state = static_cast<std::int16_t>(state);
+                path[chunk.first + step] = static_cast<std::int32_t>(state + 1);
+                if (step + 1 == own_steps) result.last_state = static_cast<std::int16_t>(state);
             }
             if (step > 0) state = before(scores_at(step - 1), state);
         }
-        if (piece.opens) return;
-        state = predecessor(team, sweep.entries + std::size_t{piece.id} * ways.states, state);
-        if (team.rank() == 0) outcome.state_before = static_cast<std::int16_t>(state);
+        if (chunk.starts_sequence) return;
+        state = predecessor(team, sweep.entries + std::size_t{chunk.id} * matrix.states, state);
+        if (team.rank() == 0) result.state_before = static_cast<std::int16_t>(state);
     }
 };
 

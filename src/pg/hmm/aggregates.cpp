@@ -1,4 +1,5 @@
-// hmm_baum_welch and hmm_fit_labeled. Rows are only collected; the final function trains.
+// The aggregates hmm_baum_welch and hmm_fit_labeled. Their transition functions only collect the rows, and
+// the final function trains.
 #include "pg/hmm/model_values.hpp"
 #include "pg/hmm/observations.hpp"
 #include "pg/hmm/training_options.hpp"
@@ -16,20 +17,21 @@ namespace {
 
 using hmm::Family;
 
-// Of the transition function, which gets the state first.
+// These are positions among the arguments of a transition function, the first of which is its state.
 constexpr int obs_argument = 1;
-constexpr int guide_argument = 2;
+constexpr int basis_argument = 2;
 constexpr int options_argument = 3;
 
-// What the aggregate's second argument is.
-enum class Guide { initial_model, state_count, labels };
+// What training is based on, as the aggregate's second argument gives it.
+enum class Basis { initial_model, state_count, labels };
 
-// An argument that every row must repeat. Values that are stored differently are compared by `canonical`.
-class SameInEveryRow {
+// An argument that must be the same in every row of a group. Values that are stored differently are compared
+// by their canonical form.
+class GroupSetting {
 public:
     using Canonical = std::string_view (*)(Datum);
 
-    SameInEveryRow(const char* name, Canonical canonical) : name_(name), canonical_(canonical) {}
+    GroupSetting(const char* name, Canonical canonical) : name_(name), canonical_(canonical) {}
 
     void check(NullableDatum value, std::size_t row) {
         const std::string_view identity = value.isnull ? "" : identity_of(value.value);
@@ -42,7 +44,8 @@ public:
 
     [[noreturn]] static void reject_change(std::string_view name, std::size_t row) {
         throw Error(sqlstate::invalid_parameter_value,
-                    concat(name, " must be the same throughout a group, but differs in row ", row + 1));
+                    concat(name, " changes, in row ", row + 1, " of the group"),
+                    "It must be the same throughout a group. Add what it depends on to GROUP BY.");
     }
 
 private:
@@ -62,11 +65,11 @@ NullableDatum options_of(FunctionCallInfo fcinfo) {
     return PG_NARGS() > options_argument ? fcinfo->args[options_argument] : null_datum;
 }
 
-// The initial model, or what is known of the model before any row is read.
-hmm::Model outline(FunctionCallInfo fcinfo, Guide guide, const hmm::TrainingOptions& options) {
+// Returns the initial model, or else what is known of the model before any row is read.
+hmm::Model outline(FunctionCallInfo fcinfo, Basis basis, const hmm::TrainingOptions& options) {
     hmm::Model model;
-    if (guide == Guide::initial_model) {
-        model = read_model(text_view(required(fcinfo->args[guide_argument], "init")));
+    if (basis == Basis::initial_model) {
+        model = read_model(text_view(required(fcinfo->args[basis_argument], "init")));
         const Family asked = options.family(model.family);
         const bool is_same =
             asked == model.family || (asked == Family::full_gaussian && model.means.size() == model.states);
@@ -80,8 +83,8 @@ hmm::Model outline(FunctionCallInfo fcinfo, Guide guide, const hmm::TrainingOpti
         const bool is_measured = is_number_type(elements.base_type()) && !elements.is_integer();
         model.family = options.family(is_measured ? Family::diagonal_gaussian : Family::categorical);
     }
-    if (guide == Guide::state_count) {
-        model.states = read_count(fcinfo->args[guide_argument], "n_states", 1);
+    if (basis == Basis::state_count) {
+        model.states = read_count(fcinfo->args[basis_argument], "n_states", 1);
         hmm::check_size(model.family, model.states, 1);
     }
     model.unknown_is_missing = options.unknown_is_missing.value_or(model.unknown_is_missing);
@@ -90,11 +93,11 @@ hmm::Model outline(FunctionCallInfo fcinfo, Guide guide, const hmm::TrainingOpti
 
 class TrainingRows {
 public:
-    TrainingRows(FunctionCallInfo fcinfo, Guide guide)
-        : guide_(guide),
+    TrainingRows(FunctionCallInfo fcinfo, Basis basis)
+        : basis_(basis),
           options_(read_training_options(options_of(fcinfo))),
-          outline_(outline(fcinfo, guide, options_)),
-          init_(guide == Guide::initial_model ? prepare_model(std::exchange(outline_, {})) : nullptr),
+          outline_(outline(fcinfo, basis, options_)),
+          init_(basis == Basis::initial_model ? prepare_model(std::exchange(outline_, {})) : nullptr),
           reader_(init_ ? ObservationReader(*init_) : ObservationReader(outline_.family)) {}
 
     void add(FunctionCallInfo fcinfo) {
@@ -103,18 +106,18 @@ public:
         read_time_ += std::chrono::steady_clock::now() - start;
     }
 
-    // More rows may be added afterwards, as a window frame does.
+    // This leaves the rows as they are, because a window frame may add more and train again.
     NullableDatum train(FunctionCallInfo fcinfo) {
         if (!has_a_sequence_) return null_datum;
         Call call(fcinfo);
         call.count_rows(sequences_.view().count());
         current_statement(fcinfo).read_time += std::exchange(read_time_, {});
-        if (guide_ != Guide::initial_model) {
+        if (basis_ != Basis::initial_model) {
             reader_.vocabulary().sort(sequences_.codes);
             outline_.symbols = reader_.vocabulary().names();
             outline_.dimensions = reader_.dimensions();
         }
-        if (guide_ == Guide::labels) {
+        if (basis_ == Basis::labels) {
             label_names_.sort(labels_);
             outline_.state_names = label_names_.names();
             outline_.states = outline_.state_names.size();
@@ -137,17 +140,17 @@ private:
     void read_row(FunctionCallInfo fcinfo) {
         const std::size_t row = sequences_.view().count();
         check_row_count(row + 1);
-        const NullableDatum guide = fcinfo->args[guide_argument];
+        const NullableDatum basis = fcinfo->args[basis_argument];
         same_options_.check(options_of(fcinfo), row);
-        if (guide_ == Guide::initial_model) same_init_.check(guide, row);
-        if (guide_ == Guide::state_count &&
-            (guide.isnull || DatumGetInt32(guide.value) != static_cast<int>(outline_.states))) {
-            SameInEveryRow::reject_change("n_states", row);
+        if (basis_ == Basis::initial_model) same_init_.check(basis, row);
+        if (basis_ == Basis::state_count &&
+            (basis.isnull || DatumGetInt32(basis.value) != static_cast<int>(outline_.states))) {
+            GroupSetting::reject_change("n_states", row);
         }
         if (PG_ARGISNULL(obs_argument)) return sequences_.close(0);
         has_a_sequence_ = true;
         reader_.add_sequence(array_of(PG_GETARG_DATUM(obs_argument)), row, sequences_);
-        if (guide_ == Guide::labels) add_labels(guide, row);
+        if (basis_ == Basis::labels) add_labels(basis, row);
     }
 
     void add_labels(NullableDatum labels, std::size_t row) {
@@ -168,13 +171,13 @@ private:
         hmm::check_size(outline_.family, label_names_.names().size(), 1);
     }
 
-    Guide guide_;
+    Basis basis_;
     hmm::TrainingOptions options_;
     hmm::Model outline_;  // the family, sizes and names of a model that is trained without init
     SharedPreparedModel init_;
     ObservationReader reader_;
-    SameInEveryRow same_options_{"options", json_of};
-    SameInEveryRow same_init_{"init", text_view};
+    GroupSetting same_options_{"options", json_of};
+    GroupSetting same_init_{"init", text_view};
     hmm::SequenceStore sequences_;
     bool has_a_sequence_ = false;
     Vocabulary label_names_{"labels"};
@@ -188,10 +191,10 @@ MemoryContext aggregate_context(FunctionCallInfo fcinfo) {
     throw Error(sqlstate::feature_not_supported, "this function can only be called by its aggregate");
 }
 
-Datum add_row(FunctionCallInfo fcinfo, Guide guide) {
+Datum add_row(FunctionCallInfo fcinfo, Basis basis) {
     MemoryContext context = aggregate_context(fcinfo);
     if (PG_ARGISNULL(0)) apply_memory_limit();
-    TrainingRows& rows = PG_ARGISNULL(0) ? create_in(context, [&] { return TrainingRows(fcinfo, guide); })
+    TrainingRows& rows = PG_ARGISNULL(0) ? create_in(context, [&] { return TrainingRows(fcinfo, basis); })
                                          : *reinterpret_cast<TrainingRows*>(PG_GETARG_POINTER(0));
     rows.add(fcinfo);
     PG_RETURN_POINTER(&rows);
@@ -200,15 +203,15 @@ Datum add_row(FunctionCallInfo fcinfo, Guide guide) {
 }  // namespace
 
 SHOAL_FUNCTION(hmm_add_row_with_init) {
-    return add_row(fcinfo, Guide::initial_model);
+    return add_row(fcinfo, Basis::initial_model);
 }
 
 SHOAL_FUNCTION(hmm_add_row_with_states) {
-    return add_row(fcinfo, Guide::state_count);
+    return add_row(fcinfo, Basis::state_count);
 }
 
 SHOAL_FUNCTION(hmm_add_row_with_labels) {
-    return add_row(fcinfo, Guide::labels);
+    return add_row(fcinfo, Basis::labels);
 }
 
 SHOAL_FUNCTION(hmm_train) {

@@ -32,8 +32,9 @@ bool are_literals(FunctionCallInfo fcinfo, int first, int count) {
     return true;
 }
 
-// The session keeps its latest model of middling size, which takes longer to prepare than a few sequences
-// take to decode. It is known by its bytes alone: a TOAST pointer may come to mean another value.
+// The session keeps its latest model of medium size, because preparing it takes longer than decoding a few
+// sequences. It is recognised by its bytes, since in a later statement a TOAST pointer may mean another
+// value.
 SharedPreparedModel prepare(std::string_view bytes) {
     constexpr std::size_t least_bytes = std::size_t{64} << 10;
     const std::size_t most_bytes = std::min(std::size_t{4} << 20, host_budget().limit() / 256);

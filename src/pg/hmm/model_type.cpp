@@ -1,5 +1,5 @@
-// The type hmm_model: its text and binary forms, its constructors and hmm_parameters.
-// These make no Call, so that reading or printing a model leaves shoal_last_run() as it was.
+// The type hmm_model: its text and binary forms, its constructors and hmm_parameters. These functions make no
+// Call, so reading or printing a model leaves shoal_last_run() as it was.
 #include <algorithm>
 #include <numeric>
 
@@ -28,19 +28,20 @@ std::optional<hmm::Names> read_names(NullableDatum argument, const char* name) {
     return names;
 }
 
-// Every constructor takes start, transition and the arrays named, then `states` or, if categorical,
-// `symbols`, `states` and `unknown`.
+// Every constructor takes start, transition, the arrays that are named here, and `states`. A categorical one
+// also takes `symbols` before that, and `unknown` after it.
 Datum construct(FunctionCallInfo fcinfo, std::string_view kind,
                 std::initializer_list<std::string_view> arrays) {
     apply_memory_limit();
     hmm::Fields fields;
     fields.kind = kind;
     const NullableDatum* argument = fcinfo->args;
-    for (const auto& [name, member] : hmm::tensor_fields) {
-        if (name == "start" || name == "transition" || std::ranges::count(arrays, name) > 0) {
-            fields.*member = read_tensor(required(*argument++, name), name);
-        }
-    }
+    const auto read_array = [&](std::string_view name) {
+        fields.*hmm::tensor_field(name)->member = read_tensor(required(*argument++, name), name);
+    };
+    read_array("start");
+    read_array("transition");
+    std::ranges::for_each(arrays, read_array);
     if (fields.emission) fields.symbols = read_names(*argument++, "symbols");
     fields.states = read_names(*argument++, "states");
     if (fields.emission) fields.unknown = to_utf8(text_view(required(*argument, "unknown")));
@@ -71,7 +72,7 @@ SHOAL_FUNCTION(hmm_model_in) {
     apply_memory_limit();
     const std::string_view text = to_utf8(PG_GETARG_CSTRING(0));
     hmm::Model model;
-    // A number may take as little as two characters.
+    // A number, which takes eight bytes in a model, may take as few as two in the text.
     handle_model(text.size() * sizeof(double) / 2,
                  [&](const Job& job) { model = hmm::from_json(text, job); });
     return model_datum(model);

@@ -26,8 +26,8 @@ hmm::Tensor read_tensor(Datum array, std::string_view name) {
 
 hmm::Model checked_model(hmm::Fields fields) {
     std::size_t numbers = 0;
-    for (const auto& [name, member] : hmm::tensor_fields) {
-        if (const std::optional<hmm::Tensor>& tensor = fields.*member) numbers += tensor->values.size();
+    for (const hmm::TensorField& field : hmm::tensor_fields) {
+        if (const std::optional<hmm::Tensor>& tensor = fields.*field.member) numbers += tensor->values.size();
     }
     hmm::Model model;
     handle_model(numbers * sizeof(double),

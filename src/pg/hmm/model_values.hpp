@@ -8,11 +8,11 @@ namespace shoal::pg {
 
 using SharedPreparedModel = std::shared_ptr<const hmm::PreparedModel>;
 
-// Runs engine code that reads, checks or writes about that many bytes of a model. Where that may take long,
-// it runs on a thread, so that a cancel is served.
+// Runs engine code that reads, checks or writes about that many bytes of a model. If that may take long, it
+// runs on the engine thread, so that the backend can serve a cancel.
 void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body);
 
-// Reads an array of numbers for a model.
+// Reads an array of numbers, and refuses NULL elements.
 hmm::Tensor read_tensor(Datum array, std::string_view name);
 
 hmm::Model checked_model(hmm::Fields fields);

@@ -70,6 +70,7 @@ Oid element_type_of(FunctionCallInfo fcinfo, int argument, std::string_view argu
     const Oid array_type = argument_type(fcinfo, argument);
     const Oid element_type = server([&] { return get_element_type(array_type); });
     if (element_type == InvalidOid) reject_pseudo_type(array_type, argument_name);
+    assert(element_type != InvalidOid);
     return element_type;
 }
 

@@ -1,4 +1,4 @@
-// The functions that take or give one sequence a row.
+// The functions that take or return one sequence for each row.
 #include "pg/hmm/answers.hpp"
 #include "pg/hmm/model_cache.hpp"
 #include "pg/input/number_array.hpp"
@@ -33,7 +33,7 @@ Datum answer_row(FunctionCallInfo fcinfo, Task task) {
     PG_RETURN_ARRAYTYPE_P(result);
 }
 
-// NULL elements become 0, if they are allowed.
+// Reads a path and checks its states. NULL elements become 0, if they are allowed.
 Vector<std::int32_t> read_path(Datum path, std::size_t states, bool allow_nulls) {
     ArrayType* array = array_of(path);
     require_list(array, "path");
@@ -104,7 +104,8 @@ SHOAL_FUNCTION(hmm_segments) {
     ArrayType* array = array_of(PG_GETARG_DATUM(0));
     require_list(array, "path");
     const NumberArray path(PointerGetDatum(array));
-    const std::int32_t* next_state = elements_of<std::int32_t>(array);  // NULLs take no room
+    const std::int32_t* next_state =
+        elements_of<std::int32_t>(array);  // NULLs take no room among the elements.
     struct Segment {
         std::int32_t state;
         bool is_null;

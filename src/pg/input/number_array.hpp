@@ -8,14 +8,15 @@
 
 namespace shoal::pg {
 
-// smallint, integer, bigint, real, double precision or numeric.
+// Returns true for smallint, integer, bigint, real, double precision and numeric.
 bool is_number_type(Oid type);
 
-// A value of such a type. Only numeric calls the server.
+// Converts a value of such a type. It calls the server only for numeric.
 double number_of(Datum value, Oid type);
 
-// An array of any number type, or of a domain over one, with any lower bounds. It calls the server only to
-// detoast, for numeric and for domains, so the real[] and float8[] of a table's Rows are safe on any thread.
+// Reads an array of any number type, or of a domain over one, with any lower bounds. It calls the server only
+// to detoast, for numeric and for domains. So a real[] or float8[] that is not toasted can be read on any
+// thread.
 class NumberArray {
 public:
     // Throws SQLSTATE 42804 for other elements.
@@ -31,11 +32,11 @@ public:
     bool is_null(std::size_t position) const;
     std::optional<std::size_t> first_null() const;
 
-    // Writes size() values. T is double, float or std::int32_t, and the caller sees to it that they fit.
+    // Writes size() values. T is double, float or std::int32_t, and the caller must make sure that they fit.
     template <class T>
     void copy_to(T* out, T null_value = {}) const;
 
-    // The elements in place, if T is element_type()'s own C type and none is NULL.
+    // Returns the elements in place. T must be the C type of element_type(), and no element may be NULL.
     template <class T>
     std::span<const T> view() const {
         return {reinterpret_cast<const T*>(ARR_DATA_PTR(array_)), size_};

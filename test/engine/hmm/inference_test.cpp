@@ -4,8 +4,8 @@
 #include <hwy/targets.h>
 
 #include "engine/devices.hpp"
+#include "hmm/chunked_sweeps.hpp"
 #include "hmm/model.hpp"
-#include "hmm/run.hpp"
 #include "oracles.hpp"
 
 namespace shoal::hmm {
@@ -56,7 +56,7 @@ void expect_answers(const Model& model, const Sequences& sequences,
     const Result posterior = on_device(Task::posterior, model, sequences);
     for (std::size_t i = 0; i < sequences.count(); ++i) {
         SCOPED_TRACE(concat(kind_of(model.family), ", ", model.states, " states, sequence ", i));
-        const oracle::Answers expected = solve(model, oracle::log_emissions(model, sequences, i));
+        const oracle::Expected expected = solve(model, oracle::log_emissions(model, sequences, i));
         if (expected.log_likelihood == -infinity) {
             for (const Result* result : {&likelihood, &path, &filter, &posterior}) {
                 EXPECT_EQ(result->log_likelihoods[i], -infinity);
@@ -162,7 +162,7 @@ TEST(HmmInference, CutsLongSequencesWithoutChangingAnAnswer) {
     Random random(6);
     for (const Family family : {Family::categorical, Family::full_gaussian}) {
         const Model model = oracle::random_model(random, family, 3);
-        const std::vector<std::size_t> lengths = {longest_piece, 5, 2 * longest_piece + 1, longest_piece + 1};
+        const std::vector<std::size_t> lengths = {longest_chunk, 5, 2 * longest_chunk + 1, longest_chunk + 1};
         expect_answers(model, oracle::random_sequences(random, model, lengths).view());
     }
 }
@@ -171,7 +171,7 @@ TEST(HmmInference, CutsLongSequencesOfManyStates) {
     Random random(6);
     for (const double density : {1.0, 0.07}) {
         const Model model = oracle::random_model(random, Family::categorical, 33, density);
-        expect_answers(model, oracle::random_sequences(random, model, {longest_piece + 2}).view());
+        expect_answers(model, oracle::random_sequences(random, model, {longest_chunk + 2}).view());
     }
 }
 
@@ -179,8 +179,8 @@ TEST(HmmInference, CutsLongSequencesOfManyStates) {
 TEST(HmmInference, CorrectsWrongGuesses) {
     for (const std::string_view transition : {"[[0.9999, 0.0001], [0.0002, 0.9998]]", "[[0, 1], [1, 0]]"}) {
         SequenceStore store;
-        add_runs(store, {{2, 3}, {missing_code, 7 * longest_piece}, {2, 1}});
-        add_runs(store, {{2, 9}, {missing_code, longest_piece}, {1, 1}});
+        add_runs(store, {{2, 3}, {missing_code, 7 * longest_chunk}, {2, 1}});
+        add_runs(store, {{2, 9}, {missing_code, longest_chunk}, {1, 1}});
         expect_answers(two_coins(transition), store.view());
     }
 }
@@ -188,16 +188,16 @@ TEST(HmmInference, CorrectsWrongGuesses) {
 // Here each round of corrections shrinks the error, but it takes many.
 TEST(HmmInference, CorrectsGuessesOfAModelThatForgetsSlowly) {
     SequenceStore store;
-    add_runs(store, {{2, 3}, {missing_code, 20 * longest_piece}, {1, 1}});
+    add_runs(store, {{2, 3}, {missing_code, 20 * longest_chunk}, {1, 1}});
     expect_answers(two_coins("[[0.9995, 0.0005], [0.001, 0.999]]"), store.view());
 }
 
-// The evidence at either end must cross enough pieces for a scan to be quicker than correcting each in turn.
+// The evidence at either end must cross enough chunks for a scan to be quicker than correcting each in turn.
 TEST(HmmInference, ScansModelsThatNeverForget) {
     for (const std::string_view transition :
          {"[[1, 0], [0, 1]]", "[[0, 1], [1, 0]]", "[[0.9999, 0.0001], [0, 1]]"}) {
         SequenceStore store;
-        add_runs(store, {{2, 3}, {missing_code, 27 * longest_piece}, {1, 9}});
+        add_runs(store, {{2, 3}, {missing_code, 27 * longest_chunk}, {1, 9}});
         expect_answers(two_coins(transition), store.view());
     }
     // The first state grows faint, and the last symbol may show that it was never left.
@@ -205,7 +205,7 @@ TEST(HmmInference, ScansModelsThatNeverForget) {
         "transition": [[0.9, 0.1, 0], [0, 0.5, 0.5], [0, 0, 1]], "emission": [[0.5, 0.4, 0.1], [1, 0, 0], [0.4, 0.6, 0]]})");
     for (const std::int32_t last : {2, 3}) {
         SequenceStore store;
-        add_runs(store, {{1, 7 * longest_piece}, {2, 7 * longest_piece}, {last, 1}});
+        add_runs(store, {{1, 7 * longest_chunk}, {2, 7 * longest_chunk}, {last, 1}});
         expect_answers(model, store.view());
     }
 }
@@ -240,14 +240,14 @@ TEST(HmmInference, FindsImpossibleSequences) {
     add_runs(store, {{2, 1}});
     add_runs(store, {{1, 2}, {2, 2}});
     add_runs(store, {{1, 1}, {3, 1}, {2, 1}});
-    add_runs(store, {{1, 1}, {2, 1}, {missing_code, longest_piece}, {1, 1}});
+    add_runs(store, {{1, 1}, {2, 1}, {missing_code, longest_chunk}, {1, 1}});
     expect_answers(model, store.view());
 }
 
 TEST(HmmInference, HoldsFewStepsAtATime) {
     Random random(8);
     const Model model = oracle::random_model(random, Family::poisson, 16);
-    const SequenceStore store = oracle::random_sequences(random, model, {10 * longest_piece});
+    const SequenceStore store = oracle::random_sequences(random, model, {10 * longest_chunk});
     const Result expected =
         test::on_cpu(1, [&](Cpu& cpu) { return infer_with(cpu, Task::path, model, store.view()); });
     // All of the trellis and emissions would take more than 5MB.

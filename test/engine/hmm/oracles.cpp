@@ -195,11 +195,11 @@ Matrix log_emissions(const Model& model, const Sequences& sequences, std::size_t
     return logs;
 }
 
-Answers by_recurrence(const Model& model, const Matrix& emissions) {
+Expected by_recurrence(const Model& model, const Matrix& emissions) {
     const std::size_t k = model.states;
     const std::size_t steps = emissions.size();
     const Matrix transition = log_transitions(model);
-    Answers answers{0, viterbi(model, emissions), {}, Matrix(steps), Matrix(k, Row(k))};
+    Expected expected{0, viterbi(model, emissions), {}, Matrix(steps), Matrix(k, Row(k))};
     Matrix forward(steps, Row(k));
     Row terms(k);
     for (std::size_t t = 0; t < steps; ++t) {
@@ -207,8 +207,8 @@ Answers by_recurrence(const Model& model, const Matrix& emissions) {
             for (std::size_t i = 0; i < k && t > 0; ++i) terms[i] = forward[t - 1][i] + transition[i][j];
             forward[t][j] = (t == 0 ? std::log(model.start[j]) : log_sum(terms)) + emissions[t][j];
         }
-        answers.log_likelihood += normalise(forward[t]);
-        answers.filtered.push_back(exponentials(forward[t]));
+        expected.log_likelihood += normalise(forward[t]);
+        expected.filtered.push_back(exponentials(forward[t]));
     }
     Row backward(k, 0);
     for (std::size_t t = steps; t-- > 0;) {
@@ -222,21 +222,21 @@ Answers by_recurrence(const Model& model, const Matrix& emissions) {
         normalise(backward);
         std::ranges::transform(forward[t], backward, terms.begin(), std::plus());
         normalise(terms);
-        answers.posterior[t] = exponentials(terms);
+        expected.posterior[t] = exponentials(terms);
         for (std::size_t i = 0; i < k; ++i) {
             for (std::size_t j = 0; j < k; ++j) {
                 if (onward[i][j] > -infinity)
-                    answers.transition_counts[i][j] += std::exp(terms[i] + onward[i][j]);
+                    expected.transition_counts[i][j] += std::exp(terms[i] + onward[i][j]);
             }
         }
     }
-    return answers;
+    return expected;
 }
 
-Answers by_enumeration(const Model& model, const Matrix& emissions) {
+Expected by_enumeration(const Model& model, const Matrix& emissions) {
     const std::size_t k = model.states;
     const std::size_t steps = emissions.size();
-    Answers answers{0, {}, {}, Matrix(steps, Row(k)), Matrix(k, Row(k))};
+    Expected expected{0, {}, {}, Matrix(steps, Row(k)), Matrix(k, Row(k))};
     double total = 0;
     double best = -infinity;
     // The last step is the most significant digit, so of tied paths the one that the rule prefers comes
@@ -254,14 +254,14 @@ Answers by_enumeration(const Model& model, const Matrix& emissions) {
             path.push_back(static_cast<std::int32_t>(state + 1));
         }
         total += probability;
-        for (std::size_t t = 0; t < steps; ++t) answers.posterior[t][path[t] - 1] += probability;
-        if (score > best) best = score, answers.path = path;
+        for (std::size_t t = 0; t < steps; ++t) expected.posterior[t][path[t] - 1] += probability;
+        if (score > best) best = score, expected.path = path;
     }
-    for (Row& row : answers.posterior) {
+    for (Row& row : expected.posterior) {
         for (double& p : row) p /= total;
     }
-    answers.log_likelihood = std::log(total);
-    return answers;
+    expected.log_likelihood = std::log(total);
+    return expected;
 }
 
 }  // namespace shoal::hmm::oracle

@@ -25,7 +25,7 @@ SequenceStore random_sequences(Random& random, const Model& model, const std::ve
 // By step and state.
 Matrix log_emissions(const Model& model, const Sequences& sequences, std::size_t sequence);
 
-struct Answers {
+struct Expected {
     double log_likelihood = 0;
     std::vector<std::int32_t> path;
     Matrix filtered;
@@ -34,9 +34,9 @@ struct Answers {
 };
 
 // The textbook recurrences, in logarithms.
-Answers by_recurrence(const Model& model, const Matrix& emissions);
+Expected by_recurrence(const Model& model, const Matrix& emissions);
 
 // From every path, one by one. Leaves out `filtered`.
-Answers by_enumeration(const Model& model, const Matrix& emissions);
+Expected by_enumeration(const Model& model, const Matrix& emissions);
 
 }  // namespace shoal::hmm::oracle

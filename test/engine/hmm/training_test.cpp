@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "engine/devices.hpp"
+#include "hmm/chunked_sweeps.hpp"
 #include "hmm/model.hpp"
-#include "hmm/run.hpp"
 #include "oracles.hpp"
 
 namespace shoal::hmm {
@@ -62,12 +62,12 @@ Model reference_update(Model model, const Sequences& sequences) {
     oracle::Matrix transitions(k, std::vector<double>(k));
     oracle::Matrix weights;
     for (std::size_t i = 0; i < sequences.count(); ++i) {
-        const oracle::Answers answers =
+        const oracle::Expected expected =
             oracle::by_recurrence(model, oracle::log_emissions(model, sequences, i));
-        weights.insert(weights.end(), answers.posterior.begin(), answers.posterior.end());
-        for (std::size_t j = 0; j < k && sequences.length(i) > 0; ++j) start[j] += answers.posterior[0][j];
+        weights.insert(weights.end(), expected.posterior.begin(), expected.posterior.end());
+        for (std::size_t j = 0; j < k && sequences.length(i) > 0; ++j) start[j] += expected.posterior[0][j];
         for (std::size_t e = 0; e < k * k; ++e)
-            transitions[e / k][e % k] += answers.transition_counts[e / k][e % k];
+            transitions[e / k][e % k] += expected.transition_counts[e / k][e % k];
     }
     set_distribution(model.start, start);
     for (std::size_t j = 0; j < k; ++j) {
@@ -111,7 +111,7 @@ TEST(HmmTraining, UpdatesEveryFamilyAsTheTextbookDoes) {
         const Model model = oracle::random_model(random, family, 3);
         const double missing = family == Family::full_gaussian ? 0 : 0.1;
         expect_textbook_update(
-            model, oracle::random_sequences(random, model, {40, 0, 1, longest_piece + 9, 7}, missing));
+            model, oracle::random_sequences(random, model, {40, 0, 1, longest_chunk + 9, 7}, missing));
     }
 }
 
@@ -126,7 +126,7 @@ TEST(HmmTraining, UpdatesSmallDenseAndSparseModelsAsTheTextbookDoes) {
     }
 }
 
-TEST(HmmTraining, CountsFaintSequencesAndWrongGuessesOnce) {
+TEST(HmmTraining, CountsImprobableSequencesAndWrongGuessesOnce) {
     const Model model = from_json(R"({"kind": "categorical", "start": [0.5, 0.5, 0],
         "transition": [[0.9999, 0.0001, 0], [0, 0.9999, 0.0001], [0, 0, 1]],
         "emission": [[0.9, 0.1], [0.1, 0.9], [0.15, 0.85]]})");

@@ -1,9 +1,9 @@
-#include "hmm/evidence.hpp"
+#include "hmm/gaps.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "hmm/gaussian.hpp"
+#include "hmm/covariance.hpp"
 
 namespace shoal::hmm {
 
@@ -28,7 +28,8 @@ Gaps::Gaps(Cpu& cpu, const Sequences& sequences, std::size_t dimensions)
     cpu.for_each(count(), [&](std::size_t gap) { of_step_[steps_[gap]] = static_cast<Index>(gap); });
 }
 
-// Calls visit(state, gaussian, first gap, end gap), for each state on one thread.
+// Calls visit(state, gaussian, first gap, end gap) for each state and pattern. One thread makes all the calls
+// for a state.
 template <class Visit>
 void Gaps::for_patterns(Cpu& cpu, const Model& model, const Visit& visit) const {
     const std::size_t n = dimensions_;
@@ -56,23 +57,23 @@ Vector<double> Gaps::scores(Cpu& cpu, const Model& model) const {
     return scores;
 }
 
-void Gaps::tally(Cpu& cpu, const Model& model, std::span<const double> weights,
-                 std::span<const double> centres, double* sums) const {
+void Gaps::accumulate(Cpu& cpu, const Model& model, Counts& counts) const {
     const std::size_t k = model.states;
     const std::size_t n = dimensions_;
+    double* sums = counts.sums.data() + k;  // The rows are those of FullGaussian.
     const auto add = [&](std::size_t state, const PartialGaussian& gaussian, std::size_t gap,
                          std::size_t end) {
-        // A step that shows nothing would only hold the model back where it is.
+        // A step with no numbers at all would only pull the model towards its current parameters.
         if (std::ranges::all_of(numbers_of(steps_[gap]), is_missing)) return;
         const Vector<double> residual = gaussian.residual_covariance();
         Vector<double> x(n);
         for (; gap < end; ++gap) {
             cpu.job().check_stop();
-            const double weight = weights[gap * k + state];
+            const double weight = counts.gap_weights[gap * k + state];
             gaussian.complete(numbers_of(steps_[gap]).data(), x.data());
             sums[state] += weight;
             for (std::size_t d = 0, row = 1 + n; d < n; ++d) {
-                x[d] -= centres[d * k + state];
+                x[d] -= counts.centres[d * k + state];
                 sums[(1 + d) * k + state] += weight * x[d];
                 for (std::size_t e = 0; e <= d; ++e) {
                     sums[row++ * k + state] += weight * (x[d] * x[e] + residual[d * n + e]);
@@ -81,34 +82,6 @@ void Gaps::tally(Cpu& cpu, const Model& model, std::span<const double> weights,
         }
     };
     for_patterns(cpu, model, add);
-}
-
-Evidence::Evidence(Cpu& cpu, const Sequences& sequences, const Model& model) : sequences(sequences) {
-    const std::size_t n = model.dimensions;
-    if (model.family == Family::full_gaussian) gaps = Gaps(cpu, sequences, n);
-    if (model.family != Family::poisson) return;
-    shared_scores.resize(sequences.steps());
-    const auto log_factorials = [&](std::size_t step) {
-        double score = 0;
-        for (const double count : sequences.numbers.subspan(step * n, n)) {
-            int sign = 0;  // plain lgamma keeps it in a global
-            if (!is_missing(count)) score -= lgamma_r(count + 1, &sign);
-        }
-        shared_scores[step] = score;
-    };
-    cpu.for_each(sequences.steps(), log_factorials, divide_up(Cpu::default_grain, n));
-}
-
-Emitter Evidence::emitter(const Model& model) const {
-    return {.family = model.family,
-            .states = model.states,
-            .dimensions = model.dimensions,
-            .parameters = nullptr,
-            .codes = sequences.codes.data(),
-            .numbers = sequences.numbers.data(),
-            .shared_scores = shared_scores.empty() ? nullptr : shared_scores.data(),
-            .gap_of_step = gaps.count() == 0 ? nullptr : gaps.of_step().data(),
-            .gap_scores = nullptr};
 }
 
 }  // namespace shoal::hmm

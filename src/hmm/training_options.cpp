@@ -10,7 +10,8 @@ Family TrainingOptions::family(Family usual) const {
             concat("option \"", option, "\" is for ", kind, " emissions, and these are ", kind_of(chosen)),
             "The option \"emission\" chooses the kind.");
     };
-    if (unknown_is_missing.value_or(false) && chosen != Family::categorical) reject("unknown", "categorical");
+    if (unknown_is_missing.value_or(false) && observation_kind(chosen) != ObservationKind::symbol)
+        reject("unknown", "categorical");
     if (kind_of(chosen) != "gaussian") {
         if (full_covariance.value_or(false)) reject("covariance", "gaussian");
         return chosen;

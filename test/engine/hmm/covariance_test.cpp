@@ -1,4 +1,4 @@
-#include "hmm/gaussian.hpp"
+#include "hmm/covariance.hpp"
 
 #include <gtest/gtest.h>
 

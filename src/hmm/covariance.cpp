@@ -1,4 +1,4 @@
-#include "hmm/gaussian.hpp"
+#include "hmm/covariance.hpp"
 
 #include <eigen3/Eigen/Cholesky>
 #include <eigen3/Eigen/Eigenvalues>
@@ -9,12 +9,12 @@
 namespace shoal::hmm {
 namespace {
 
-// Eigen's are column-major, which for a symmetric matrix is the same.
+// Eigen's matrices are column-major, which makes no difference for a symmetric one.
 using Matrix = Eigen::Map<Eigen::MatrixXd>;
 
 // Eigen cannot be stopped, so it is given this many columns at a time.
 constexpr Eigen::Index panel = 16;
-// Eigenvectors cannot be found by panels, and past this size take longer than a cancel may.
+// Eigenvectors cannot be found a panel at a time. Past this size, they would delay a cancel too long.
 constexpr std::size_t most_eigenvectors = 256;
 
 Matrix as_matrix(Vector<double>& values, std::size_t n) {
@@ -147,7 +147,7 @@ Vector<double> PartialGaussian::whitened(const double* x) const {
 double PartialGaussian::log_density(const double* x) const {
     const Vector<double> z = whitened(x);
     const double squares = std::inner_product(z.begin(), z.end(), z.begin(), 0.0);
-    return squares < infinity ? whitening_.log_peak - squares / 2 : -infinity;  // overflow may give NaN
+    return squares < infinity ? whitening_.log_peak - squares / 2 : -infinity;  // An overflow may give NaN.
 }
 
 void PartialGaussian::complete(const double* x, double* completed) const {

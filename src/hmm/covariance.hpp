@@ -1,4 +1,4 @@
-// The linear algebra of full covariances, all on the host. Matrices are symmetric and n x n.
+// The linear algebra of full covariance matrices, which are symmetric and n x n. It runs on the host.
 #pragma once
 
 #include <span>
@@ -12,6 +12,7 @@ inline constexpr double log_two_pi = 1.8378770664093454836;
 
 bool is_positive_definite(const Job& job, const double* matrix, std::size_t n);
 
+// Whitening maps a difference from the mean to independent standard normal numbers.
 struct Whitening {
     Vector<double> triangle;  // the inverse of the Cholesky factor, row by row without its zeros
     double log_peak;          // the log of the density at the mean
@@ -19,27 +20,27 @@ struct Whitening {
 
 Whitening whiten(const Job& job, const double* covariance, std::size_t n);
 
-// The Cholesky factor, row by row without its zeros.
+// Returns the Cholesky factor, row by row without its zeros.
 Vector<double> cholesky_factor(const Job& job, const double* covariance, std::size_t n);
 
-// Multiplies by a triangle of either kind.
+// Multiplies a vector by a lower triangle that is stored in that way.
 void multiply_in_place(const Vector<double>& triangle, std::span<double> vector);
 
-// Makes `covariance` vary, in every direction, at least as much as independent dimensions with the variances
-// `floors` do.
+// Raises `covariance` until, in every direction, it has at least the variance of independent dimensions with
+// the variances `floors`.
 void floor_covariance(const Job& job, double* covariance, std::span<const double> floors);
 
-// A Gaussian of which only some dimensions are seen.
+// A Gaussian of which only some dimensions are observed.
 class PartialGaussian {
 public:
-    // The dimensions seen are those that are not missing in `example`.
+    // The observed dimensions are those that are not missing in `example`.
     PartialGaussian(const Job& job, const double* mean, const double* covariance,
                     std::span<const double> example);
 
     double log_density(const double* x) const;
-    // x, with what is missing replaced by its expectation given the rest.
+    // Copies x, and replaces each missing number by its expectation given the others.
     void complete(const double* x, double* completed) const;
-    // The covariance that remains given what is seen.
+    // Returns the conditional covariance, given the observed dimensions.
     Vector<double> residual_covariance() const;
 
 private:

@@ -1,0 +1,48 @@
+// Chooses an emission family's code. The rest of the engine reaches a family only through with_family.
+#pragma once
+
+#include "hmm/emissions/categorical.hpp"
+#include "hmm/emissions/diagonal_gaussian.hpp"
+#include "hmm/emissions/full_gaussian.hpp"
+#include "hmm/emissions/poisson.hpp"
+#include "hmm/emissions/scores.hpp"
+
+namespace shoal::hmm {
+
+template <EmissionFamily F, class Body>
+SHOAL_HD auto call_with(const Body& body) {
+    return body(F{});
+}
+
+// Returns body(F{}) for the struct F that implements a family.
+template <class Body>
+SHOAL_HD auto with_family(Family family, const Body& body) {
+    switch (family) {
+        case Family::categorical:
+            return call_with<Categorical>(body);
+        case Family::diagonal_gaussian:
+            return call_with<DiagonalGaussian>(body);
+        case Family::full_gaussian:
+            return call_with<FullGaussian>(body);
+        case Family::poisson:
+            return call_with<Poisson>(body);
+        case Family::scores:
+            return call_with<Scores>(body);
+    }
+    __builtin_unreachable();
+}
+
+// Returns false for a stored number that names no family.
+constexpr bool is_family(Family family) {
+    switch (family) {
+        case Family::categorical:
+        case Family::diagonal_gaussian:
+        case Family::full_gaussian:
+        case Family::poisson:
+        case Family::scores:
+            return true;
+    }
+    return false;
+}
+
+}  // namespace shoal::hmm

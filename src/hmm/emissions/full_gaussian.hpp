@@ -1,0 +1,88 @@
+// Each state emits D jointly normal numbers. `covariances` holds a D x D matrix for each state.
+// Steps that miss some dimensions are gaps, which the host handles (gaps.hpp).
+#pragma once
+
+#include "hmm/emissions/gaussian.hpp"
+
+namespace shoal::hmm {
+
+struct FullGaussian : Gaussian {
+    static std::vector<ArrayShape> arrays(std::size_t states, std::size_t dimensions) {
+        return {{"means", per_dimension(states, dimensions)},
+                {"covariances", {states, dimensions, dimensions}}};
+    }
+
+    static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
+
+    // The rows are the log density at the mean, the D means, and the lower triangle of the whitening matrix.
+    static std::size_t parameter_rows(const Model& model) {
+        return 1 + model.dimensions + model.dimensions * (model.dimensions + 1) / 2;
+    }
+    static void write_parameters(const Job& job, const Model& model, std::size_t state,
+                                 FunctionRef<void(double)> append);
+
+    // The squared Mahalanobis distance is the squared length of the whitened difference from the mean.
+    template <std::size_t N>
+    SHOAL_HD static void score(const EmissionData& data, std::size_t step, std::size_t first,
+                               double (&scores)[N]) {
+        const std::size_t k = data.states;
+        if (const Index gap = data.gap(step); gap != no_index) {
+            return copy_scores(data.gap_scores + gap * k, k, first, scores);
+        }
+        const double* x = data.numbers_of(step);
+        const double* log_peak = data.parameters + first;
+        const double* mean = log_peak + k;
+        const double* whitening = mean + data.dimensions * k;
+        double squares[N] = {};
+        for (std::size_t row = 0; row < data.dimensions; ++row) {
+            double z[N] = {};
+            for (std::size_t d = 0; d <= row; ++d, whitening += k) {
+                for_lanes<N>([&](std::size_t n) { z[n] += whitening[n] * (x[d] - mean[d * k + n]); });
+            }
+            for_lanes<N>([&](std::size_t n) { squares[n] += z[n] * z[n]; });
+        }
+        for_lanes<N>([&](std::size_t n) {
+            const double score = log_peak[n] - squares[n] / 2;
+            scores[n] = std::isnan(score) ? -infinity : score;  // An overflow may give NaN.
+        });
+    }
+    static double score_work(const Model& model) {
+        return static_cast<double>(model.dimensions * model.dimensions) / 2;
+    }
+
+    // The rows are the weight, the D first moments, and the lower triangle of the second moments.
+    static std::size_t statistic_rows(const Model& model) { return parameter_rows(model); }
+    SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
+                                    const WeightedStep& weighted) {
+        if (const Index gap = data.gap(step); gap != no_index) {
+            for (std::size_t j = weighted.begin; j < weighted.end; ++j)
+                weighted.gap_weights[gap * data.states + j] = weighted.weights[j];
+            return;
+        }
+        const double* x = data.numbers_of(step);
+        weighted.add_weight(0);
+        for (std::size_t d = 0, row = 1 + data.dimensions; d < data.dimensions; ++d) {
+            weighted.add(1 + d, [&](std::size_t j) { return weighted.centred(x, d, j); });
+            for (std::size_t e = 0; e <= d; ++e) {
+                weighted.add(row++, [&](std::size_t j) {
+                    return weighted.centred(x, d, j) * weighted.centred(x, e, j);
+                });
+            }
+        }
+    }
+    static void update(const StateUpdate& update);
+
+    class Sampler {
+    public:
+        Sampler(const Job& job, const Model& model) : job_(job), model_(model), factors_(model.states) {}
+        void draw(Random& random, std::size_t state, const SampledStep& step);
+
+    private:
+        const Job& job_;
+        const Model& model_;
+        std::vector<Vector<double>> factors_;  // each state's Cholesky factor, from its first visit on
+        std::normal_distribution<double> normal_;
+    };
+};
+
+}  // namespace shoal::hmm

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "hmm/emissions/family.hpp"
+#include "hmm/gaps.hpp"
+
+namespace shoal::hmm {
+
+// Sequences, with what the host works out about them once for all models of one family and size.
+struct PreparedSequences : Sequences {
+    PreparedSequences(Cpu& cpu, const Sequences& sequences, const Model& model);
+
+    // Returns pointers into host memory. The caller supplies the model's parameters and the gaps' scores.
+    EmissionData emission_data(const Model& model) const;
+
+    // This is the part of each step's score that is the same in every state, or empty if there is none.
+    Vector<double> shared_scores;
+    Gaps gaps;
+};
+
+}  // namespace shoal::hmm
