@@ -26,8 +26,8 @@ constexpr unsigned stage_size = stage_steps * step_size;
 constexpr unsigned buffers = 4;  // Shared memory holds this many stages.
 constexpr std::size_t shared_bytes = buffers * 2 * stage_size * sizeof(uint4);
 
-// A lane's scores are laid out as [fragment of rows][eight columns][row g, then g + 8][column 2t, then 2t +
-// 1]
+// A lane's scores are laid out as
+// [fragment of rows][eight columns][row g, then g + 8][column 2t, then 2t + 1].
 using Scores = float[warp_fragments][2 * warp_fragments][2][2];
 
 __device__ void multiply_add(float (&c)[2][2], uint4 a, unsigned b_low, unsigned b_high) {

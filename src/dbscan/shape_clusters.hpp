@@ -17,6 +17,11 @@ using geometry::Box;
 using spatial::EdgeIndex;
 using spatial::Period;
 
+// Shapes are measured as Euclidean points are, so eps becomes the same limit on the squared distance.
+inline double squared_limit(double eps) {
+    return Points{.metric = Metric::euclidean}.reduced_limit(eps);
+}
+
 // The items of Links are the tree's leaves. The tree's third axis, if it has one, is time.
 template <int Axes>
 struct ShapeSearch {
@@ -119,7 +124,7 @@ Vector<Label> cluster_in_box_tree(Device& device, EdgeIndex edges, std::size_t r
                                    .edges = edges,
                                    .times = times,
                                    .eps_time = density.eps_time,
-                                   .limit = Points().reduced_limit(density.eps)};
+                                   .limit = squared_limit(density.eps)};
     // In a dense place, a window of this size holds enough neighbours to make a shape core.
     const std::size_t window = 32 + 2 * std::size_t{density.min_points};
     return cluster_pairs(device, tree.order(), density,

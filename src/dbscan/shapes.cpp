@@ -11,7 +11,7 @@ Vector<Label> cluster_few(Cpu& cpu, const Shapes& shapes, const Density& density
         spatial::index_edges(cpu, shapes.vertices, shapes.starts.data(), edge_boxes.data());
     std::array<Box<2>, few_rows> boxes{};
     for (Index row = 0; row < shapes.rows(); ++row) boxes[row] = edges.box_around(edges.of(row));
-    const double limit = Points().reduced_limit(density.eps);
+    const double limit = squared_limit(density.eps);
     auto labels = dbscan::cluster_few(shapes.rows(), density, [&](Index a, Index b) {
         if (!comes_first(edges, a, b)) std::swap(a, b);
         return are_near(edges, edges.of(a), boxes[a], edges.of(b), boxes[b], limit);

@@ -20,15 +20,13 @@ void link_candidates(Device& device, spatial::Sketch sketch, PairBlock block, do
         const Index slot = block.first_row + row;
         const Index diagonal = block.is_upper_triangle ? row / PairBlock::group : 0;
         Index member = slot;
+        const auto link_if_near = [&](Index other) {
+            if (other <= slot || links.are_joined(member, other)) return true;
+            if (sketch.distance(slot, sketch, other) <= limit) links.add(slot, other);
+            return !stop.requested();
+        };
         spatial::for_each_candidate<Device>(block, row, std::max(begin, diagonal),
-                                            std::min(begin + groups_per_item, block.groups()),
-                                            [&](Index other) {
-                                                if (other <= slot || links.are_joined(member, other))
-                                                    return true;
-                                                if (sketch.distance(slot, sketch, other) <= limit)
-                                                    links.add(slot, other);
-                                                return !stop.requested();
-                                            });
+                                            std::min(begin + groups_per_item, block.groups()), link_if_near);
     };
     device.for_each(divide_up(block.groups(), groups_per_item) * block.rows, link, 256);
 }
