@@ -47,22 +47,19 @@ DELETE FROM plots WHERE id = 4;
 WITH removed AS (DELETE FROM plots WHERE id = 2 RETURNING id)
 SELECT ids FROM removed, gpu_dbscan_clusters('plots', 0.1, removed.id - 1);
 
--- Any name is just a name, those of the internal query too
+-- Any name is just a name
 CREATE TABLE "a""; DROP TABLE plots; --" AS
 SELECT id::text AS "key"") --", geom AS source, id AS key, v AS value FROM plots;
 SELECT a_id, b_id FROM st_gpu_overlaps_text('"a""; DROP TABLE plots; --"', 'plots', a_id => 'key") --');
 SELECT * FROM gpu_dbscan_clusters('"a""; DROP TABLE plots; --"', 2, 1, 'key', 'value');
 
--- Planted objects, ahead of pg_catalog and in the extension's own schema
+-- Planted objects, ahead of pg_catalog
 BEGIN;
 CREATE FUNCTION trap() RETURNS bool LANGUAGE plpgsql AS $$ BEGIN RAISE 'a planted object was called'; END $$;
 CREATE DOMAIN access.text AS pg_catalog.text CHECK (access.trap());
 CREATE DOMAIN access.int8 AS pg_catalog.int8 CHECK (access.trap());
 CREATE DOMAIN access.geometry AS public.geometry CHECK (access.trap());
-CREATE FUNCTION dense_rank() RETURNS bigint RETURN access.trap()::int;
 CREATE FUNCTION st_makevalid(public.geometry, pg_catalog.text) RETURNS bool RETURN access.trap();
-CREATE FUNCTION shoal_spool(int, int[], bigint, pg_catalog.text, public.geometry) RETURNS bool RETURN access.trap();
-CREATE FUNCTION public.shoal_spool(int, int[], int, pg_catalog.text, public.geometry) RETURNS bool RETURN access.trap();
 CREATE FUNCTION less(pg_catalog.text, pg_catalog.text) RETURNS bool RETURN access.trap();
 CREATE OPERATOR < (LEFTARG = pg_catalog.text, RIGHTARG = pg_catalog.text, FUNCTION = less);
 CREATE VIEW bow_tie AS SELECT 'x' AS id, 'POLYGON((1 0,2 1,2 0,1 1,1 0))'::public.geometry AS geom;
@@ -70,11 +67,6 @@ SET LOCAL search_path = access, pg_catalog, public;
 SELECT a_id, b_id, shared_area FROM st_gpu_overlaps_text('bow_tie', 'plots');
 SELECT * FROM gpu_dbscan_clusters_text('"a""; DROP TABLE plots; --"', 1, 1, 'key") --');
 ROLLBACK;
-
--- The internal aggregate serves nobody else
-SELECT shoal_spool(pg_backend_pid(), '{1}', 1, NULL, geom) FROM plots;
-SELECT shoal_spool(1, '{1}', 1, NULL, geom) FROM plots;
-SELECT shoal_spool_row(0, pg_backend_pid(), '{1}', 1, NULL, 1);
 
 -- Limits are the superuser's
 SET ROLE regress_shoal_reader;

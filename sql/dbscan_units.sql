@@ -58,7 +58,8 @@ BEGIN
     EXECUTE format('CREATE VIEW items AS SELECT id, %s AS x FROM ticks', expression);
     expression := concat_ws(' ',
         sqlstate_of(format('SELECT gpu_dbscan(x, 100, 2, %L) OVER () FROM items', metric)),
-        sqlstate_of(format('SELECT gpu_kdistance(x, 2, %L) OVER () FROM items', metric)));
+        sqlstate_of(format('SELECT gpu_kdistance(x, 2, %L) OVER () FROM items', metric)),
+        sqlstate_of(format('SELECT * FROM gpu_dbscan_clusters(''items'', 100, 2, col => ''x'', metric => %L)', metric)));
     DROP VIEW items;
     RETURN expression;
 END $$;

@@ -31,23 +31,23 @@ AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL RESTRICTED COST 200;
 COMMENT ON FUNCTION hmm_path_log_prob IS 'the natural log of the joint probability of a sequence and a path';
 
 CREATE FUNCTION hmm_viterbi_batch(obs anycompatiblearray, model hmm_model) RETURNS int[]
-AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED;
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_viterbi_batch IS 'hmm_viterbi, computed for many rows at a time';
 
 CREATE FUNCTION hmm_forward_batch(obs anycompatiblearray, model hmm_model) RETURNS float8
-AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED;
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_forward_batch IS 'hmm_forward, computed for many rows at a time';
 
 CREATE FUNCTION hmm_posterior_batch(obs anycompatiblearray, model hmm_model) RETURNS float8[]
-AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED;
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_posterior_batch IS 'hmm_posterior, computed for many rows at a time';
 
 CREATE FUNCTION hmm_state(obs anyelement, model hmm_model) RETURNS int
-AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED;
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_state IS 'the row''s state on the likeliest path, with the partition as the sequence';
 
 CREATE FUNCTION hmm_state_probs(obs anyelement, model hmm_model, past_only bool DEFAULT false) RETURNS float8[]
-AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED;
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_state_probs IS 'the probability of each state at the row, with the partition as the sequence';
 
 CREATE FUNCTION hmm_state_names(path int[], model hmm_model) RETURNS text[]

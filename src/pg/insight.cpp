@@ -6,23 +6,15 @@
 #include "core/machine.hpp"
 #include "pg/server/datum.hpp"
 #include "pg/server/engine_thread.hpp"
-#include "pg/server/result_rows.hpp"
+#include "pg/server/result.hpp"
 #include "pg/server/settings.hpp"
 #include "pg/server/statement.hpp"
 
 namespace shoal::pg {
 namespace {
 
-NullableDatum text_column(std::string_view text) {
-    return not_null(text_datum(text));
-}
-
-NullableDatum bigint_column(std::size_t number) {
-    return not_null(Int64GetDatum(static_cast<int64>(number)));
-}
-
-NullableDatum milliseconds_column(Statement::Duration time) {
-    return not_null(Float8GetDatum(std::chrono::duration<double, std::milli>(time).count()));
+NullableDatum milliseconds_value(Usage::Duration time) {
+    return float8_value(std::chrono::duration<double, std::milli>(time).count());
 }
 
 std::string function_names(const Statement& statement) {
@@ -54,28 +46,32 @@ SHOAL_FUNCTION(shoal_devices) {
                              .memory_bytes = usable_memory(),
                              .usable = true,
                              .detail = concat(options.threads, " threads a call")};
-    return_rows(fcinfo, 1 + std::max<std::size_t>(gpus.size(), 1), [&](std::size_t row, RowBuilder& builder) {
-        const Datum kind = builder.text(row == 0 ? "cpu" : "gpu");
-        if (row > gpus.size()) {
-            builder.add({kind, null_datum, null_datum, BoolGetDatum(false), builder.text(why_none)});
-        } else {
-            const GpuDescription& device = row == 0 ? cpu : gpus[row - 1];
-            builder.add({kind, builder.text(device.name), bigint_column(device.memory_bytes),
-                         BoolGetDatum(device.usable), builder.text(device.detail)});
-        }
-    });
-    return 0;
+    // Without a GPU, one row says why.
+    const bool has_gpu = !gpus.empty();
+    if (!has_gpu) gpus.push_back({.name = "", .detail = why_none});
+    const auto device = [&](std::size_t row) -> const GpuDescription& {
+        return row == 0 ? cpu : gpus[row - 1];
+    };
+    const auto exists = [&](std::size_t row) { return row == 0 || has_gpu; };
+    return return_rows(
+        fcinfo,
+        {1 + gpus.size(),
+         {[&](std::size_t row) { return text_value(row == 0 ? "cpu" : "gpu"); },
+          [&](std::size_t row) { return exists(row) ? text_value(device(row).name) : null_datum; },
+          [&](std::size_t row) { return exists(row) ? bigint_value(device(row).memory_bytes) : null_datum; },
+          [&](std::size_t row) { return not_null(BoolGetDatum(device(row).usable)); },
+          [&](std::size_t row) { return text_value(device(row).detail); }}});
 }
 
 SHOAL_FUNCTION(shoal_last_run) {
     const Statement& statement = latest_statement();
     if (statement.functions.empty()) PG_RETURN_NULL();
+    const Usage& usage = statement.usage;
     return result_record(
-        fcinfo,
-        {text_column(function_names(statement)), text_column(statement.placement.on_gpu ? "gpu" : "cpu"),
-         text_column(statement.placement.reason), bigint_column(statement.rows),
-         milliseconds_column(statement.read_time), milliseconds_column(statement.compute_time),
-         bigint_column(host_budget().peak()), bigint_column(gpu_budget().peak())});
+        fcinfo, {text_value(function_names(statement)), text_value(usage.placement.on_gpu ? "gpu" : "cpu"),
+                 text_value(usage.placement.reason), bigint_value(usage.rows),
+                 milliseconds_value(usage.read_time), milliseconds_value(usage.compute_time),
+                 bigint_value(host_budget().peak()), bigint_value(gpu_budget().peak())});
 }
 
 }  // namespace shoal::pg

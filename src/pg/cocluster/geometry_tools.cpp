@@ -1,7 +1,7 @@
 #include "pg/cocluster/geometry_tools.hpp"
 
+#include <charconv>
 #include <cmath>
-#include <cstdio>
 #include <utility>
 
 #include "pg/cocluster/seams.hpp"
@@ -104,8 +104,8 @@ Datum GeometryTools::project(Datum geometry, const GeometryTraits& traits, int s
     list_rings(projected, projected_rings_);
     const auto crossings = find_seam_crossings(source_rings_, projected_rings_,
                                                {.project = project_points,
-                                                .is_from_degrees = is_in_degrees(traits.srid),
-                                                .is_to_degrees = is_in_degrees(srid),
+                                                .is_from_degrees = srids_.is_in_degrees(traits.srid),
+                                                .is_to_degrees = srids_.is_in_degrees(srid),
                                                 .is_from_geography = traits.is_geography});
     if (crossings && crossings->empty()) return projected;
     if (traits.crosses_antimeridian) reject_antimeridian(row());
@@ -126,12 +126,6 @@ Datum GeometryTools::from_ewkb(std::span<const std::byte> ewkb, std::string_view
     return call_on_row(from_ewkb_, {bytes}, action, row);
 }
 
-bool GeometryTools::is_in_degrees(int srid) {
-    const auto known = is_in_degrees_.find(srid);
-    if (known != is_in_degrees_.end()) return known->second;
-    return is_in_degrees_.emplace(srid, is_longitude_latitude(srid)).first->second;
-}
-
 // ST_IsValid itself would raise a NOTICE for each invalid row.
 std::optional<std::string> GeometryTools::why_invalid(Datum geometry, RowName row) {
     const Datum detail = call_on_row(is_valid_detail_, {geometry, Int32GetDatum(0)}, "check", row);
@@ -145,9 +139,10 @@ void GeometryTools::check_geos_can_repair(RowName row) {
     const std::string version(text_view(call_on_row(geos_version_, {}, "repair", row)));
     int major = 0;
     int minor = 0;
-    if (std::sscanf(version.c_str(), "%d.%d", &major, &minor) == 2 &&
-        std::pair(major, minor) >= std::pair(3, 10))
-        return;
+    const char* end = version.data() + version.size();
+    if (const char* dot = std::from_chars(version.data(), end, major).ptr; dot != end)
+        std::from_chars(dot + 1, end, minor);
+    if (std::pair(major, minor) >= std::pair(3, 10)) return;
     throw Error(sqlstate::feature_not_supported,
                 concat("repairing ", row(), " needs GEOS 3.10 or later, but PostGIS uses GEOS ", version),
                 "Upgrade GEOS, or set on_invalid to 'skip'.");

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
 #include "pg/cocluster/geometry_traits.hpp"
 #include "pg/cocluster/rings.hpp"
-#include "pg/input/postgis.hpp"
+#include "pg/input/srid_cache.hpp"
 
 namespace shoal::pg {
 
@@ -31,7 +30,6 @@ public:
 private:
     Datum project(Datum geometry, const GeometryTraits& traits, int srid, RowName row);
     Datum from_ewkb(std::span<const std::byte> ewkb, std::string_view action, RowName row);
-    bool is_in_degrees(int srid);
     void check_geos_can_repair(RowName row);
 
     Postgis postgis_;
@@ -44,7 +42,7 @@ private:
     PostgisFunction make_valid_;
     PostgisFunction collection_extract_;
     PostgisFunction unary_union_;
-    std::map<int, bool> is_in_degrees_;
+    SridCache srids_;
     // These are kept so that projecting a row need not allocate them.
     Vector<cocluster::Ring> source_rings_;
     Vector<cocluster::Ring> projected_rings_;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "core/memory.hpp"
+#include "pg/input/column.hpp"
 #include "pg/input/stored_geometry.hpp"
 #include "pg/server/datum.hpp"
 
@@ -15,28 +15,23 @@ public:
     // Names a row for messages, as in "id 7 of parcels".
     using Describe = std::function<std::string(std::size_t row)>;
 
-    // The values are borrowed, and 0 stands for NULL.
-    GeometryValues(Describe describe, bool is_geography, Vector<Datum> values = {})
-        : describe_(std::move(describe)), is_geography_(is_geography), values_(std::move(values)) {}
+    GeometryValues(Column values, Describe describe, bool is_geography)
+        : values_(std::move(values)), describe_(std::move(describe)), is_geography_(is_geography) {}
 
     std::size_t size() const { return values_.size(); }
     bool is_geography() const { return is_geography_; }
     std::string describe(std::size_t row) const { return describe_(row); }
 
-    bool is_null(std::size_t row) const { return values_[row] == 0; }
-    Datum value(std::size_t row) const { return values_[row]; }
-    StoredGeometry geometry(std::size_t row) const { return StoredGeometry(payload(values_[row])); }
+    bool is_null(std::size_t row) const { return values_[row].isnull; }
+    Datum value(std::size_t row) const { return values_[row].value; }
+    StoredGeometry geometry(std::size_t row) const { return StoredGeometry(payload(value(row))); }
 
-    void add_copy(NullableDatum value) { values_.push_back(keep(value)); }
-    void replace(std::size_t row, NullableDatum value) { values_[row] = keep(value); }
+    void replace(std::size_t row, NullableDatum value) { values_.replace(row, value); }
 
 private:
-    Datum keep(NullableDatum value);
-
+    Column values_;
     Describe describe_;
     bool is_geography_;
-    Vector<Datum> values_;
-    Vector<Vector<std::byte>> copies_;
 };
 
 }  // namespace shoal::pg

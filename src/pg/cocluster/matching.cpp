@@ -94,17 +94,14 @@ void Matching::load_in_one_srid() {
 void Matching::for_each_with_tools(const char* phase, std::size_t n, FunctionRef<void(std::size_t)> step) {
     using Clock = std::chrono::steady_clock;
     tools();  // The tools must outlive the scratch context.
-    const ScratchContext scratch;
     const auto interval = progress_interval();
     auto reported = Clock::now();
-    for (std::size_t i = 0; i < n; ++i) {
+    for_each_on_backend(0, n, [&](std::size_t i) {
         step(i);
-        scratch.reset();
-        check_for_interrupts();
-        if (interval.count() == 0 || Clock::now() - reported < interval) continue;
+        if (interval.count() == 0 || Clock::now() - reported < interval) return;
         report(NOTICE, concat(call_.name(), ": ", phase, ", ", 100 * i / n, "% done"));
         reported = Clock::now();
-    }
+    });
 }
 
 void Matching::load(int srid) {
@@ -160,14 +157,11 @@ void Matching::make_layer(Side& side) {
 template <class Request>
 auto Matching::solve_with_valid_polygons() {
     Request request{{.a = sides_[0].layer, .b = sides_[1].layer, .min_overlap = options_.min_overlap}};
-    const auto run = [&] {
-        return call_.run(estimate(request), [&](auto& device) { return solve(device, request); });
-    };
-    auto result = run();
+    auto result = call_.run(request);
     if (!result.possibly_invalid.empty()) {
         replace_invalid(result.possibly_invalid);
         request.assume_valid = true;
-        result = run();
+        result = call_.run(request);
     }
     invalid_.report(call_);
     return result;
@@ -179,6 +173,18 @@ cocluster::ClustersResult Matching::find_clusters() {
 
 cocluster::OverlapsResult Matching::find_overlaps() {
     return solve_with_valid_polygons<cocluster::OverlapsRequest>();
+}
+
+Vector<double> Matching::areas() const {
+    constexpr double seconds_per_row = 5e-9;
+    const std::size_t a_rows = sides_[0].layer.rows();
+    Vector<double> areas(a_rows + sides_[1].layer.rows());
+    call_.run_on_cpu(seconds_per_row * static_cast<double>(areas.size()), [&](Cpu& cpu) {
+        cpu.for_each(areas.size(), [&](std::size_t row) {
+            areas[row] = row < a_rows ? sides_[0].layer.area(row) : sides_[1].layer.area(row - a_rows);
+        });
+    });
+    return areas;
 }
 
 void Matching::replace_invalid(std::span<const Index> possibly_invalid) {

@@ -23,8 +23,8 @@ public:
     // These need loaded layers.
     cocluster::ClustersResult find_clusters();
     cocluster::OverlapsResult find_overlaps();
-    double a_area(Index row) const { return sides_[0].layer.area(row); }
-    double b_area(Index row) const { return sides_[1].layer.area(row); }
+    // Returns the area of each row of a, and then of b.
+    Vector<double> areas() const;
 
 private:
     struct Side {

@@ -1,7 +1,10 @@
 #include "pg/dbscan/geometry_input.hpp"
 
+#include <atomic>
 #include <cmath>
-#include <functional>
+
+#include "pg/input/stored_geometry.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -12,14 +15,21 @@ using Kind = GeometryInput::Kind;
 
 constexpr Point isolated{infinity, infinity};
 constexpr double suspicious_degrees = 10;
-constexpr double parse_seconds_per_byte = 1e-9;
+constexpr double point_seconds = 10e-9;
+
+// The first value stands for the others.
+double seconds_per_row(Values values) {
+    constexpr double seconds_per_byte = 0.5e-9;
+    return point_seconds +
+           (values[0].isnull ? 0 : seconds_per_byte * static_cast<double>(payload(values[0].value).size()));
+}
 
 bool is_finite(Point point) {
     return std::isfinite(point.x) && std::isfinite(point.y);
 }
 
-// What a first walk learns. A geometry that is near nothing has no vertices.
-struct Survey {
+// What a first walk over a geometry learns. A geometry that is near nothing has no vertices.
+struct VertexSummary {
     std::size_t count = 0;
     Point last = isolated;
     bool is_infinite = false;
@@ -42,15 +52,15 @@ struct Survey {
     }
 };
 
-Survey survey_by_walking(const StoredGeometry& geometry, Kind kind, int srid) {
+VertexSummary summary_by_walking(const StoredGeometry& geometry, Kind kind, int srid) {
     if (geometry.srid() != srid) {
         throw Error(sqlstate::invalid_parameter_value,
                     concat("SRID ", geometry.srid(), " differs from the earlier rows' SRID ", srid),
                     "Bring all rows into one SRID with ST_Transform or ST_SetSRID.");
     }
-    Survey survey;
-    geometry.walk(survey);
-    if (survey.is_shape() && kind != Kind::geometry) {
+    VertexSummary summary;
+    geometry.walk(summary);
+    if (summary.is_shape() && kind != Kind::geometry) {
         const bool is_geography = kind == Kind::geography_points;
         throw Error(sqlstate::invalid_parameter_value,
                     concat(is_geography ? "geography" : "geometry for k-distances",
@@ -59,18 +69,18 @@ Survey survey_by_walking(const StoredGeometry& geometry, Kind kind, int srid) {
                         ? "Project it with ST_Transform(geog::geometry, srid), or take its ST_Centroid."
                         : "Take its ST_Centroid or ST_PointOnSurface.");
     }
-    return survey.is_infinite ? Survey() : survey;
+    return summary.is_infinite ? VertexSummary() : summary;
 }
 
 // Throws unless the geometry is of that kind and SRID.
-inline Survey survey_of(const StoredGeometry& geometry, Kind kind, int srid) {
+inline VertexSummary summary_of(const StoredGeometry& geometry, Kind kind, int srid) {
     if (geometry.type() == GeometryType::point && geometry.srid() == srid) {
         if (const Vertices vertices = geometry.vertices(); vertices.size() == 1) {
             const Point point{vertices.x(0), vertices.y(0)};
             if (is_finite(point)) return {1, point};
         }
     }
-    return survey_by_walking(geometry, kind, srid);
+    return summary_by_walking(geometry, kind, srid);
 }
 
 struct ShapeBuilder {
@@ -94,7 +104,7 @@ struct ShapeBuilder {
     }
 };
 
-// `shape` has as many vertices as the geometry's survey counted.
+// `shape` has as many vertices as the geometry's summary counted.
 void write_shape(const StoredGeometry& stored, std::span<Vertex> shape) {
     ShapeBuilder builder{geometry::ShapeWriter(shape)};
     if (!shape.empty()) stored.walk(builder);
@@ -102,94 +112,81 @@ void write_shape(const StoredGeometry& stored, std::span<Vertex> shape) {
 
 }  // namespace
 
-GeometryInput::GeometryInput(Kind kind, std::size_t most_rows, SridCache& srids)
-    : kind_(kind), srids_(srids) {
-    coordinates_.reserve(2 * most_rows);
+void GeometryInput::add(const Call& call, const InputBlock& input) {
+    const Detoasted detoasted(call, input.values, input.block.size);
+    const Values values = detoasted.values();
+    if (!srid_)
+        input.for_first_selected(
+            [&](std::size_t i) { srid_ = StoredGeometry(payload(values[i].value)).srid(); });
+    if (!has_shapes() && !add_points(call, input, values)) turn_points_into_shapes(call);
+    if (has_shapes()) add_shapes(call, input, values);
+    rows_ = input.selection.selected();
 }
 
-void GeometryInput::add(Datum value, bool is_isolated) {
-    const StoredGeometry geometry(payload(value));
-    if (!srid_) srid_ = geometry.srid();
-    Survey survey = survey_of(geometry, kind_, *srid_);
-    if (is_isolated) survey = Survey();
-    if (survey.is_shape() && !has_shapes()) begin_shapes();
-    if (has_shapes()) {
-        write_shape(geometry, append_shape(survey.count));
-    } else {
-        coordinates_.push_back(survey.last.x);
-        coordinates_.push_back(survey.last.y);
-    }
+bool GeometryInput::add_points(const Call& call, const InputBlock& input, Values values) {
+    grow(coordinates_, 2 * input.selection.selected(), 2 * input.most_selected());
+    std::atomic<bool> are_all_points = true;
+    input.for_each_selected(
+        call, seconds_per_row(values), [&](std::size_t i, Index position, bool is_isolated) {
+            const VertexSummary summary = summary_of(StoredGeometry(payload(values[i].value)), kind_, *srid_);
+            if (summary.is_shape() && are_all_points) are_all_points = false;
+            const Point point = is_isolated ? isolated : summary.last;
+            coordinates_[2 * std::size_t{position}] = point.x;
+            coordinates_[2 * std::size_t{position} + 1] = point.y;
+        });
+    return are_all_points;
 }
 
-std::span<Vertex> GeometryInput::append_shape(std::size_t size) {
-    const std::size_t start = vertices_.size();
-    geometry::check_vertex_count(start + size);
-    if (start + size > vertices_.capacity()) {
-        // Moving the vertices can take long, so it is done in pieces between which a cancel is noticed.
-        constexpr std::size_t piece = 1 << 20;
-        Vector<Vertex> larger;
-        larger.reserve(start + std::max(size, start));
-        larger.resize(start);
-        for (std::size_t first = 0; first < start; first += piece) {
-            std::copy_n(&vertices_[first], std::min(piece, start - first), &larger[first]);
-            check_for_interrupts();
-        }
+void GeometryInput::turn_points_into_shapes(const Call& call) {
+    const auto point_at = [&](std::size_t row) {
+        return Point{coordinates_[2 * row], coordinates_[2 * row + 1]};
+    };
+    const auto for_each_point = [&](const auto& body) {
+        call.run_on_cpu(point_seconds * static_cast<double>(rows_),
+                        [&](Cpu& cpu) { cpu.for_each(rows_, body); });
+    };
+    starts_.resize(rows_ + 1);
+    for_each_point([&](std::size_t row) { starts_[row] = is_finite(point_at(row)) ? 1 : 0; });
+    allocate_vertices(call, 0, false);
+    for_each_point([&](std::size_t row) {
+        const auto shape = std::span(vertices_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
+        geometry::ShapeWriter(shape).add_line(shape.size(), [&](std::size_t /*i*/) { return point_at(row); });
+    });
+    coordinates_ = Vector<double>();
+}
+
+void GeometryInput::add_shapes(const Call& call, const InputBlock& input, Values values) {
+    const auto stored = [&](std::size_t i) { return StoredGeometry(payload(values[i].value)); };
+    grow(starts_, input.selection.selected() + 1, input.most_selected() + 1);
+    input.for_each_selected(call, seconds_per_row(values),
+                            [&](std::size_t i, Index position, bool is_isolated) {
+                                const std::size_t vertices = summary_of(stored(i), kind_, *srid_).count;
+                                starts_[position] = is_isolated ? 0 : static_cast<Index>(vertices);
+                            });
+    allocate_vertices(call, rows_, input.block.end() == input.rows.size());
+    input.for_each_selected(
+        call, seconds_per_row(values), [&](std::size_t i, Index position, bool /*is_isolated*/) {
+            write_shape(stored(i), std::span(vertices_).subspan(starts_[position],
+                                                                starts_[position + 1] - starts_[position]));
+        });
+}
+
+void GeometryInput::allocate_vertices(const Call& call, std::size_t first, bool is_last_block) {
+    const std::size_t before = vertices_.size();
+    std::size_t total = before;
+    starts_.back() = 0;
+    for (Index& start : std::span(starts_).subspan(first))
+        total += std::exchange(start, static_cast<Index>(total));
+    geometry::check_vertex_count(total);
+    if (total > vertices_.capacity()) {
+        // Moving the vertices can take long, and the vector's own move could not be cancelled.
+        Vector<Vertex> larger(is_last_block ? total : std::max(total, 2 * before));
+        call.run_on_cpu(point_seconds * static_cast<double>(before), [&](Cpu& cpu) {
+            cpu.for_each(before, [&](std::size_t i) { larger[i] = vertices_[i]; });
+        });
         vertices_ = std::move(larger);
     }
-    vertices_.resize(start + size);
-    starts_.push_back(static_cast<Index>(start + size));
-    return std::span(vertices_).last(size);
-}
-
-void GeometryInput::begin_shapes() {
-    starts_.push_back(0);
-    vertices_.reserve(coordinates_.size() / 2);
-    for (std::size_t i = 0; i < coordinates_.size(); i += 2) {
-        const Point point{coordinates_[i], coordinates_[i + 1]};
-        const std::size_t size = is_finite(point) ? 1 : 0;
-        geometry::ShapeWriter(append_shape(size)).add_line(size, [&](std::size_t /*i*/) { return point; });
-        check_for_interrupts();
-    }
-    coordinates_ = Vector<double>();
-}
-
-void GeometryInput::add_all(const Call& call, const TableValues& values) {
-    if (values.size() == 0) return;
-    values.read(0, [&](Datum value) { srid_ = StoredGeometry(payload(value)).srid(); });
-    const auto bytes = static_cast<double>(values.size() * payload(values[0]).size());
-    call.run_on_cpu(parse_seconds_per_byte * bytes, [&](Cpu& cpu) {
-        cpu.job().enter("reading geometries");
-        if (!add_all_points(cpu, values)) add_all_shapes(cpu, values);
-    });
-}
-
-bool GeometryInput::add_all_points(Cpu& cpu, const TableValues& values) {
-    std::size_t first_shape = values.size();
-    coordinates_.resize(2 * values.size());
-    values.parse_all(cpu, [&](std::size_t i, Datum value) {
-        if (i > atomic::load(first_shape)) return;
-        const Survey survey = survey_of(StoredGeometry(payload(value)), kind_, *srid_);
-        if (survey.is_shape()) atomic::min(first_shape, i);
-        coordinates_[2 * i] = survey.last.x;
-        coordinates_[2 * i + 1] = survey.last.y;
-    });
-    return first_shape == values.size();
-}
-
-void GeometryInput::add_all_shapes(Cpu& cpu, const TableValues& values) {
-    coordinates_ = Vector<double>();
-    starts_.resize(values.size() + 1);
-    starts_.back() = 0;
-    values.parse_all(cpu, [&](std::size_t i, Datum value) {
-        starts_[i] = static_cast<Index>(survey_of(StoredGeometry(payload(value)), kind_, *srid_).count);
-    });
-    const auto size_of = [&](std::size_t i) { return starts_[i]; };
-    geometry::check_vertex_count(cpu.reduce(values.size(), std::size_t{0}, size_of, std::plus()));
-    vertices_.resize(cpu.exclusive_scan(starts_));
-    values.parse_all(cpu, [&](std::size_t i, Datum value) {
-        write_shape(StoredGeometry(payload(value)),
-                    std::span(vertices_).subspan(starts_[i], starts_[i + 1] - starts_[i]));
-    });
+    vertices_.resize(total);
 }
 
 dbscan::Points GeometryInput::points() const {
@@ -207,7 +204,7 @@ Vector<dbscan::Label> GeometryInput::cluster(Call& call, const dbscan::Density& 
     }
     dbscan::ClusterRequest request{points(), density};
     if (has_shapes()) request.rows = dbscan::Shapes{vertices_, starts_};
-    return call.run(estimate(request), [&](auto& device) { return solve(device, request); }).labels;
+    return call.run(request).labels;
 }
 
 }  // namespace shoal::pg

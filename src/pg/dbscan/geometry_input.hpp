@@ -3,42 +3,37 @@
 #include <optional>
 
 #include "dbscan/dbscan.hpp"
-#include "pg/dbscan/srid_cache.hpp"
-#include "pg/dbscan/table_values.hpp"
-#include "pg/input/stored_geometry.hpp"
-#include "pg/server/call.hpp"
+#include "pg/dbscan/input_block.hpp"
+#include "pg/input/srid_cache.hpp"
 
 namespace shoal::pg {
 
-// Geometries or geographies as the engine's input: points for as long as all are, and otherwise shapes.
+// Geometries or geographies as the engine's input. They are points for as long as all are, and then shapes.
 class GeometryInput {
 public:
     enum class Kind : std::uint8_t { geometry, geometry_points, geography_points };
 
-    GeometryInput(Kind kind, std::size_t most_rows, SridCache& srids);
+    GeometryInput(Kind kind, SridCache& srids) : kind_(kind), srids_(srids) {}
 
-    // Errors do not say which row it is.
-    void add(Datum value, bool is_isolated = false);
+    void add(const Call& call, const InputBlock& input);
 
-    // Instead of add(), in threads.
-    void add_all(const Call& call, const TableValues& values);
-
-    Vector<dbscan::Label> cluster(Call& call, const dbscan::Density& density) const;
-
-    // Without rows once there are shapes.
+    // This has no rows once there are shapes.
     dbscan::Points points() const;
+    Vector<dbscan::Label> cluster(Call& call, const dbscan::Density& density) const;
 
 private:
     bool has_shapes() const { return !starts_.empty(); }
-    void begin_shapes();
-    std::span<geometry::Vertex> append_shape(std::size_t size);
-    // Returns false, having added none, unless they are all points.
-    bool add_all_points(Cpu& cpu, const TableValues& values);
-    void add_all_shapes(Cpu& cpu, const TableValues& values);
+    // Returns false if some row is no point.
+    bool add_points(const Call& call, const InputBlock& input, Values values);
+    void turn_points_into_shapes(const Call& call);
+    void add_shapes(const Call& call, const InputBlock& input, Values values);
+    // Turns the numbers of vertices in starts_, from row `first` on, into offsets, and makes room for them.
+    void allocate_vertices(const Call& call, std::size_t first, bool is_last_block);
 
     Kind kind_;
     SridCache& srids_;
     std::optional<int> srid_;
+    std::size_t rows_ = 0;
     Vector<double> coordinates_;
     Vector<geometry::Vertex> vertices_;
     Vector<Index> starts_;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "pg/server/nodes.hpp"
+
 extern "C" {
-#include "nodes/nodeFuncs.h"
 #include "pgtime.h"
 #include "utils/fmgroids.h"
 #include "utils/timestamp.h"
@@ -12,19 +13,13 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-bool contains_cast(Node* node, void* context) {
+bool contains_cast(Node* node) {
     if (node == nullptr) return false;
     if (IsA(node, FuncExpr)) {
         const Oid function = castNode(FuncExpr, node)->funcid;
         if (function == F_TIMESTAMPTZ_DATE || function == F_TIMESTAMPTZ_TIMESTAMP) return true;
     }
-#if PG_VERSION_NUM >= 160000
-    return expression_tree_walker(node, contains_cast, context);
-#else
-    // PostgreSQL 15 declares the walker without parameters.
-    const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(contains_cast));
-    return expression_tree_walker(node, walker, context);
-#endif
+    return any_child(node, [](Node* child) { return contains_cast(child); });
 }
 
 bool clocks_change_after(TimestampTz time) {
@@ -45,7 +40,7 @@ bool clocks_change_after(TimestampTz time) {
 }  // namespace
 
 bool is_cast_from_local_time(Expr* ts) {
-    return server([&] { return contains_cast(reinterpret_cast<Node*>(ts), nullptr); });
+    return server([&] { return contains_cast(node_cast(ts)); });
 }
 
 void notice_clock_changes(Call& call, std::span<const std::int64_t> times) {

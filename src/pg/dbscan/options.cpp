@@ -1,7 +1,5 @@
 #include "pg/dbscan/options.hpp"
 
-#include <array>
-
 extern "C" {
 #include "utils/timestamp.h"
 }
@@ -23,8 +21,8 @@ Index read_k(NullableDatum argument) {
 }
 
 dbscan::Metric read_metric(NullableDatum argument) {
-    constexpr std::array<std::string_view, 3> in_order{"euclidean", "manhattan", "cosine"};
-    return static_cast<dbscan::Metric>(choose("metric", text_view(required(argument, "metric")), in_order));
+    return static_cast<dbscan::Metric>(
+        choose("metric", text_view(required(argument, "metric")), dbscan::metric_names));
 }
 
 EpsTime read_eps_time(NullableDatum argument) {

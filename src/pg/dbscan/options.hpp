@@ -14,11 +14,11 @@ Index read_min_points(NullableDatum argument);
 Index read_k(NullableDatum argument);
 dbscan::Metric read_metric(NullableDatum argument);
 
-// A month has 30 days and a day 24 hours, as when intervals are compared. Nothing for NULL.
+// A month has 30 days and a day 24 hours, as when intervals are compared. NULL gives no value.
 using EpsTime = std::optional<std::chrono::microseconds>;
 EpsTime read_eps_time(NullableDatum argument);
 
-// The error for a metric given with a geometry or geography.
+// Returns the error for a metric given with a geometry or geography.
 Error metric_is_for_vectors();
 
 }  // namespace shoal::pg

@@ -3,24 +3,19 @@
 #include <cmath>
 
 #include "pg/dbscan/exact_numbers.hpp"
-#include "pg/server/array.hpp"
+#include "pg/input/number_array.hpp"
 #include "pg/server/datum.hpp"
-
-extern "C" {
-#include "executor/executor.h"
-#include "optimizer/optimizer.h"
-#include "parser/parse_coerce.h"
-#include "parser/parse_collate.h"
-}
 
 namespace shoal::pg {
 namespace {
 
-constexpr double parse_seconds_per_element = 2e-9;
+constexpr double seconds_per_row = 10e-9;
+constexpr double seconds_per_element = 1e-9;
 
 template <class T>
 void reject_nans(std::span<const T> vector) {
-    int nans = 0;  // counted rather than sought, so that the loop vectorises
+    // This counts rather than searches, so that the loop vectorises.
+    int nans = 0;
     for (const T x : vector) nans += std::isnan(x) ? 1 : 0;
     if (nans == 0) return;
     const auto position = std::ranges::find_if(vector, [](T x) { return std::isnan(x); }) - vector.begin();
@@ -30,45 +25,35 @@ void reject_nans(std::span<const T> vector) {
 
 }  // namespace
 
-VectorType::VectorType(Oid type, MemoryContext context) : type_(type) {
-    const Oid element =
-        server([&] { return type_is_array(type) ? getBaseType(get_element_type(type)) : type; });
-    if (is_number_type(element)) return;
+void VectorInput::add(const Call& call, const InputBlock& input) {
+    is_number_type(type_) ? add_numbers(call, input) : add_arrays(call, input);
+}
 
-    type_ = FLOAT4ARRAYOID;
-    server([&] {
-        MemoryContext outer = MemoryContextSwitchTo(context);
-        // The executor's placeholder for a value that its caller supplies.
-        CaseTestExpr* value = makeNode(CaseTestExpr);
-        value->typeId = type;
-        value->typeMod = -1;
-        value->collation = get_typcollation(type);
-        Node* cast = coerce_to_target_type(nullptr, reinterpret_cast<Node*>(value), type, FLOAT4ARRAYOID, -1,
-                                           COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
-        if (cast != nullptr) {
-            assign_expr_collations(nullptr, cast);
-            cast_ = ExecInitExpr(expression_planner(reinterpret_cast<Expr*>(cast)), nullptr);
-            cast_context_ = CreateStandaloneExprContext();
-        }
-        MemoryContextSwitchTo(outer);
+void VectorInput::add_numbers(const Call& call, const InputBlock& input) {
+    grow(doubles_, input.selection.selected(), input.most_selected());
+    input.for_each_selected(call, seconds_per_row, [&](std::size_t i, Index position, bool /*is_isolated*/) {
+        const Datum value = input.values[i].value;
+        doubles_[position] = number_of(value, type_);
+        if (metric_ != dbscan::Metric::cosine) require_exact(value, type_, doubles_[position]);
+        reject_nans<double>({&doubles_[position], 1});
     });
-    if (cast_ == nullptr) {
-        throw Error(sqlstate::datatype_mismatch,
-                    concat("values of type ", type_name(type), " have no distance"),
-                    "Pass geometry, geography, numbers, arrays of numbers, or a type with a cast to real[].");
-    }
 }
 
-NullableDatum VectorType::convert(Datum value) const {
-    NullableDatum result = not_null(value);
-    if (cast_ == nullptr) return result;
-    cast_context_->caseValue_datum = value;
-    cast_context_->caseValue_isNull = false;
-    server([&] { result.value = ExecEvalExpr(cast_, cast_context_, &result.isnull); });
-    return result;
+void VectorInput::add_arrays(const Call& call, const InputBlock& input) {
+    const Detoasted values(call, input.values, input.block.size);
+    if (dimensions_ == 0) input.for_first_selected([&](std::size_t i) { learn_length(values[i].value); });
+    const std::size_t size = input.selection.selected() * dimensions_;
+    const std::size_t most = input.most_selected() * dimensions_;
+    fits_floats_ ? grow(floats_, size, most) : grow(doubles_, size, most);
+    const double seconds = seconds_per_row + seconds_per_element * static_cast<double>(dimensions_);
+    input.for_each_selected(call, seconds, [&](std::size_t i, Index position, bool /*is_isolated*/) {
+        store(position, values[i].value);
+    });
 }
 
-void VectorInput::begin(std::size_t length, Oid element_type) {
+void VectorInput::learn_length(Datum array) {
+    const NumberArray first(array);
+    const std::size_t length = first.size();
     if (length == 0) {
         throw Error(sqlstate::array_subscript_error, "a vector has no elements",
                     "Leave such rows out, or make their vector NULL.");
@@ -79,17 +64,7 @@ void VectorInput::begin(std::size_t length, Oid element_type) {
             concat("a vector of ", length, " elements is past the limit of ", dbscan::max_dimensions));
     }
     dimensions_ = length;
-    fits_floats_ = element_type == FLOAT4OID || element_type == INT2OID;
-    // Where room for all rows would not fit, enough of them may yet be NULL.
-    const std::size_t room = host_budget().available() / (fits_floats_ ? sizeof(float) : sizeof(double));
-    if (const std::size_t most = most_rows_ * length; most < room) {
-        fits_floats_ ? floats_.reserve(most) : doubles_.reserve(most);
-    }
-}
-
-void VectorInput::resize(std::size_t rows) {
-    rows_ = rows;
-    fits_floats_ ? floats_.resize(rows * dimensions_) : doubles_.resize(rows * dimensions_);
+    fits_floats_ = first.element_type() == FLOAT4OID || first.element_type() == INT2OID;
 }
 
 void VectorInput::store(std::size_t row, Datum value) {
@@ -115,39 +90,12 @@ void VectorInput::store(std::size_t row, Datum value) {
     }
 }
 
-void VectorInput::add(Datum value) {
-    if (is_number_type(type_)) {
-        if (rows_++ == 0) begin(1, FLOAT8OID);
-        const double& number = doubles_.emplace_back(number_of(value, type_));
-        if (metric_ != dbscan::Metric::cosine) require_exact(value, type_, number);
-        return reject_nans<double>({&number, 1});
-    }
-    const ArrayType* elements = array_of(value);
-    if (rows_ == 0) {
-        const NumberArray array(PointerGetDatum(elements));
-        begin(array.size(), array.element_type());
-    }
-    resize(rows_ + 1);
-    store(rows_ - 1, PointerGetDatum(elements));
-}
-
-void VectorInput::add_all(const Call& call, const TableValues& values) {
-    if (values.size() == 0) return;
-    values.read(0, [&](Datum value) { add(value); });
-    resize(values.size());
-    call.run_on_cpu(parse_seconds_per_element * static_cast<double>(rows_ * dimensions_), [&](Cpu& cpu) {
-        cpu.job().enter("reading vectors");
-        values.parse_all(cpu, [&](std::size_t i, Datum value) { store(i, value); });
-    });
-}
-
 dbscan::Points VectorInput::points() const {
     return {std::max<std::size_t>(dimensions_, 1), metric_, doubles_, floats_};
 }
 
 Vector<dbscan::Label> VectorInput::cluster(Call& call, const dbscan::Density& density) const {
-    const dbscan::ClusterRequest request{points(), density};
-    return call.run(estimate(request), [&](auto& device) { return solve(device, request); }).labels;
+    return call.run(dbscan::ClusterRequest{points(), density}).labels;
 }
 
 }  // namespace shoal::pg

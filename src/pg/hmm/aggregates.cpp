@@ -111,7 +111,7 @@ public:
         if (!has_a_sequence_) return null_datum;
         Call call(fcinfo);
         call.count_rows(sequences_.view().count());
-        current_statement(fcinfo).read_time += std::exchange(read_time_, {});
+        current_statement(fcinfo->flinfo->fn_mcxt).usage.read_time += std::exchange(read_time_, {});
         if (basis_ != Basis::initial_model) {
             reader_.vocabulary().sort(sequences_.codes);
             outline_.symbols = reader_.vocabulary().names();
@@ -182,7 +182,7 @@ private:
     bool has_a_sequence_ = false;
     Vocabulary label_names_{"labels"};
     Vector<std::int32_t> labels_;
-    Statement::Duration read_time_{};
+    Usage::Duration read_time_{};
 };
 
 MemoryContext aggregate_context(FunctionCallInfo fcinfo) {

@@ -7,9 +7,6 @@
 
 namespace shoal::pg {
 
-// Returns the FRAMEOPTION_ bits of the window over which WindowAgg calls this function.
-int frame_options_of(FunctionCallInfo fcinfo);
-
 // Raises the NOTICE, once a statement, if the task looks ahead and the frame was written to end at or before
 // the current row.
 void notice_ignored_frame(Call& call, hmm::Task task, int frame_options);

@@ -1,9 +1,9 @@
 // The functions that take or return one sequence for each row.
-#include "pg/hmm/answers.hpp"
 #include "pg/hmm/model_cache.hpp"
+#include "pg/hmm/step_arrays.hpp"
 #include "pg/input/number_array.hpp"
 #include "pg/server/call.hpp"
-#include "pg/server/result_rows.hpp"
+#include "pg/server/result.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -27,7 +27,7 @@ Datum answer_row(FunctionCallInfo fcinfo, Task task) {
         outputs.probabilities = {elements_of<double>(result), sequence.steps() * states};
     }
     const double log_likelihood =
-        run_inference(call, {task, *model.prepared, sequence, outputs}).log_likelihoods[0];
+        call.run(hmm::InferenceRequest{task, *model.prepared, sequence, outputs}).log_likelihoods[0];
     if (task == Task::likelihood) PG_RETURN_FLOAT8(log_likelihood);
     if (log_likelihood == -infinity) PG_RETURN_NULL();
     PG_RETURN_ARRAYTYPE_P(result);
@@ -122,13 +122,12 @@ SHOAL_FUNCTION(hmm_segments) {
         segments.push_back({state, is_null, end});
         check_for_interrupts();
     }
-    return_rows(fcinfo, segments.size(), [&](std::size_t row, RowBuilder& builder) {
-        const Segment& segment = segments[row];
-        builder.add({{Int32GetDatum(segment.state), segment.is_null},
-                     Int32GetDatum(row == 0 ? 1 : segments[row - 1].end + 1),
-                     Int32GetDatum(segment.end)});
-    });
-    return Datum{0};
+    return return_rows(
+        fcinfo,
+        {segments.size(),
+         {[&](std::size_t i) { return NullableDatum{Int32GetDatum(segments[i].state), segments[i].is_null}; },
+          [&](std::size_t i) { return int_value(i == 0 ? 1 : segments[i - 1].end + 1); },
+          [&](std::size_t i) { return int_value(segments[i].end); }}});
 }
 
 SHOAL_FUNCTION(hmm_sample) {

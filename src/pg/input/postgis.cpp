@@ -129,7 +129,7 @@ bool is_longitude_latitude(int srid) {
 
 // PostGIS takes the spheroid from PROJ's database and has no function that returns it. So this lets PostGIS
 // measure a quarter of the equator and a quarter of a meridian, which determine it to 15 digits.
-Spheroid spheroid_of(int srid) {
+geometry::Spheroid spheroid_of(int srid) {
     if (srid == wgs_84) return {6378137, 1 / 298.257223563};
     const Postgis postgis;
     PostgisFunction from_text(postgis, "st_geogfromtext", {TEXTOID});

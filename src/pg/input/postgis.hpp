@@ -3,11 +3,12 @@
 
 #include <initializer_list>
 
+#include "geometry/spheroid.hpp"
 #include "pg/server/guard.hpp"
 
 namespace shoal::pg {
 
-// Looked up when made, so keep one for a call or a call site, not for the session.
+// The OIDs are looked up when this is made, so keep one for a call or a call site, not for the session.
 struct Postgis {
     Postgis();
 
@@ -34,13 +35,8 @@ private:
 // spatial_ref_sys does not list. Except for 0 and 4326, each call reads that table.
 bool is_longitude_latitude(int srid);
 
-struct Spheroid {
-    double equatorial_radius;  // in metres
-    double flattening;
-};
-
 // Returns the spheroid on which ST_Distance measures a geography of this SRID. Except for 4326, each call
 // takes some tens of microseconds.
-Spheroid spheroid_of(int srid);
+geometry::Spheroid spheroid_of(int srid);
 
 }  // namespace shoal::pg

@@ -1,64 +1,116 @@
+// The input of a function: the rows of a window's partition, or of a table. The same code reads both.
 #pragma once
 
 #include <span>
 #include <string>
-#include <vector>
+#include <type_traits>
 
-#include "core/memory.hpp"
-#include "core/portable.hpp"
-#include "pg/input/spool.hpp"
-#include "pg/input/table.hpp"
-#include "pg/server/call.hpp"
-#include "pg/server/row_builder.hpp"
+#include "pg/input/block.hpp"
+#include "pg/input/ids.hpp"
 
 namespace shoal::pg {
 
-// What a table function returns its ids as. Each that returns bigint has a twin named with _text.
-enum class IdType : std::uint8_t { bigint, text };
-
-// An expression over the table's columns, made from Column::sql() and never from a user's text. Its type
-// is geometry, geography, real[] or float8[], or has a cast to the one given.
-struct ValueExpression {
-    std::string sql;
-    Oid type;
-};
-
-// A table's keys and values in the key's order, read as the caller in the statement's snapshot, by as many
-// workers as the planner sees fit. NULL and repeated keys are errors. The call counts the rows.
+// Rows count from 0, in window order or in the order of the table's key. There is at least one.
 class Rows {
 public:
-    Rows(Call& call, const Table& table, const Column& key, IdType id_type, const ValueExpression& value);
+    // These are the rows of the source from `begin` up to `end`. The first is row `number` of its partition,
+    // counting from 0.
+    Rows(const Call& call, BlockSource& source, std::size_t begin, std::size_t end, std::size_t number = 0)
+        : block_(source.block_at(call, begin, end)),
+          source_(&source),
+          begin_(begin),
+          size_(end - begin),
+          first_number_(number) {
+        block_.first = 0;
+    }
 
-    std::size_t size() const { return sort_keys_.size(); }
+    // These are the rows of one or more whole partitions. Each but the first begins at one of `later_starts`,
+    // which count rows as the block does.
+    explicit Rows(const Block& block, std::span<const Index> later_starts = {})
+        : block_(block), begin_(block.first), size_(block.size), later_starts_(later_starts) {
+        block_.first = 0;
+    }
 
-    // Detoasted and aligned, for as long as this lives. Safe on any thread, as are the next four.
-    NullableDatum value(std::size_t row) const { return records_[row].value(); }
-    std::string id_text(std::size_t row) const;
-    // For messages: "id 7 of parcels".
-    std::string describe(std::size_t row) const;
+    // These are the rows of a table, whose values are the only argument.
+    Rows(const Column& values, const Ids& ids)
+        : block_{0, values.size(), {values.values()}}, size_(values.size()), ids_(&ids) {}
 
-    // Of the IdType. An array's rows are counted from `first`.
-    Datum id(std::size_t row, RowBuilder& builder) const;
-    Datum id_array(std::span<const Index> rows, RowBuilder& builder, std::size_t first = 0) const;
-    // To return that many ids, on one thread.
-    double seconds_for_ids(std::size_t ids) const;
+    std::size_t size() const { return size_; }
+    std::size_t partitions() const { return later_starts_.size() + 1; }
+    std::size_t partition_end(std::size_t partition) const {
+        return partition < later_starts_.size() ? later_starts_[partition] - begin_ : size_;
+    }
 
-    // Frees the values once they have been parsed, and keeps the ids.
-    void release_values();
+    // This is at hand until for_each_block() is called.
+    const Block& first_block() const {
+        assert(block_.first == 0);
+        return block_;
+    }
+
+    // Calls read(block) for each block in turn, or until it returns false. The rows can be read only once.
+    template <class Read>
+    void for_each_block(const Call& call, const Read& read) {
+        for (;;) {
+            if constexpr (std::is_void_v<decltype(read(block_))>) {
+                read(block_);
+            } else if (!read(block_)) {
+                return;
+            }
+            if (block_.end() == size_) break;
+            block_ = source_->block_at(call, begin_ + block_.end(), begin_ + size_);
+            block_.first -= begin_;
+        }
+        if (source_ != nullptr) source_->release_before(begin_ + size_);
+    }
+
+    // Calls read(i) for each row of a block under the rules of Call::for_items. Errors get the row's name.
+    template <class Read>
+    void for_each_row(const Call& call, const Block& block, double seconds_per_row, const Read& read) const {
+        call.for_items(block.size, seconds_per_row, [&](std::size_t& next, std::size_t end) {
+            std::size_t i = next;
+            try {
+                for (; i < end; ++i) read(i);
+            } catch (...) {
+                next = i;
+                rethrow_naming(block.first + i);
+            }
+        });
+    }
+
+    // Runs read(), and gives any error the row's name.
+    template <class Read>
+    auto naming(std::size_t row, const Read& read) const {
+        try {
+            return read();
+        } catch (...) {
+            rethrow_naming(row);
+        }
+    }
+
+    // Returns the row's place in its partition, counting from 0.
+    std::size_t number(std::size_t row) const { return first_number_ + row; }
+    // Returns a name such as "row 3 of the partition" or "id 7 of parcels".
+    std::string describe(std::size_t row) const {
+        return ids_ != nullptr ? ids_->describe(row) : concat("row ", number(row) + 1, " of the partition");
+    }
 
 private:
-    int64 id_number(std::size_t row) const;
-    void index_records(Cpu& cpu, const std::vector<const ChunkHeader*>& chunks);
+    [[noreturn, gnu::noinline]] void rethrow_naming(std::size_t row) const {
+        try {
+            throw;
+        } catch (Error& error) {
+            error.message += concat(ids_ != nullptr ? ", at " : ", in ", describe(row));
+            throw;
+        }
+    }
 
-    const Call& call_;
-    std::string table_name_;
-    std::string key_name_;
-    IdType id_type_;
-    // A key that is no integer is read as its text and its rank.
-    bool key_is_ranked_;
-    std::vector<SpoolMapping> mappings_;
-    Vector<Record> records_;
-    Vector<std::uint64_t> sort_keys_;
+    Block block_;
+    BlockSource* source_ = nullptr;
+    std::size_t begin_ = 0;
+    std::size_t size_;
+    std::size_t first_number_ = 0;
+    std::span<const Index> later_starts_;
+    const Ids* ids_ = nullptr;
 };
 
 }  // namespace shoal::pg

@@ -4,44 +4,63 @@
 #include <iterator>
 
 #include "pg/server/datum.hpp"
+#include "pg/server/nodes.hpp"
 
 extern "C" {
 #include "access/relation.h"
 #include "access/sysattr.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_coerce.h"
 #include "utils/rel.h"
 }
 
 namespace shoal::pg {
 namespace {
 
+AttrNumber number_of(const TableColumn& column) {
+    return column.reference->varattno;
+}
+
 template <class Keep>
-std::vector<Column> those(const std::vector<Column>& columns, Keep keep) {
-    std::vector<Column> kept;
+std::vector<TableColumn> those(const std::vector<TableColumn>& columns, Keep keep) {
+    std::vector<TableColumn> kept;
     std::ranges::copy_if(columns, std::back_inserter(kept), keep);
     return kept;
 }
 
-std::string names_of(const std::vector<Column>& columns) {
+std::string names_of(const std::vector<TableColumn>& columns) {
     std::string names;
-    for (const Column& column : columns) names += concat(names.empty() ? "" : ", ", column.name);
+    for (const TableColumn& column : columns) names += concat(names.empty() ? "" : ", ", column.name);
     return names;
 }
 
-std::string choose_among(const std::vector<Column>& columns, std::string_view parameter) {
+std::string choose_among(const std::vector<TableColumn>& columns, std::string_view parameter) {
     return columns.empty() ? "" : concat("Set ", parameter, " to one of: ", names_of(columns), ".");
-}
-
-bool has_rows(char kind) {
-    return kind == RELKIND_RELATION || kind == RELKIND_VIEW || kind == RELKIND_MATVIEW ||
-           kind == RELKIND_PARTITIONED_TABLE || kind == RELKIND_FOREIGN_TABLE;
 }
 
 }  // namespace
 
-std::string Column::sql() const {
-    return server([&] { return quote_identifier(name.c_str()); });
+bool has_rows(Oid relation) {
+    const char kind = server([&] { return get_rel_relkind(relation); });
+    return kind == RELKIND_RELATION || kind == RELKIND_VIEW || kind == RELKIND_MATVIEW ||
+           kind == RELKIND_PARTITIONED_TABLE || kind == RELKIND_FOREIGN_TABLE;
+}
+
+Expr* try_cast_to(Expr* expression, Oid type) {
+    return server([&] {
+        Node* value = node_cast(expression);
+        return node_cast<Expr>(coerce_to_target_type(nullptr, value, exprType(value), type, -1,
+                                                     COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1));
+    });
+}
+
+Expr* cast_to(Expr* expression, Oid type) {
+    if (Expr* cast = try_cast_to(expression, type)) return cast;
+    const Oid given = server([&] { return exprType(node_cast(expression)); });
+    throw Error(sqlstate::datatype_mismatch,
+                concat("cannot cast type ", type_name(given), " to ", type_name(type)));
 }
 
 ColumnArgument::ColumnArgument(std::string_view parameter, NullableDatum name) : parameter(parameter) {
@@ -55,13 +74,9 @@ Table::Table(Oid relation) : relation_(relation) {
     }
     name_ =
         server([&] { return DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation))); });
-    if (!has_rows(opened->rd_rel->relkind)) {
+    if (!has_rows(relation)) {
         throw Error(sqlstate::wrong_object_type, concat(name_, " is not a table or a view"));
     }
-    sql_ = server([&] {
-        return quote_qualified_identifier(get_namespace_name(RelationGetNamespace(opened)),
-                                          RelationGetRelationName(opened));
-    });
     estimated_rows_ = std::max(opened->rd_rel->reltuples, 0.0F);
     estimated_bytes_ = std::max(opened->rd_rel->relpages, 0) * double{BLCKSZ};
     for (int i = 0; i < opened->rd_att->natts; ++i) {
@@ -69,15 +84,20 @@ Table::Table(Oid relation) : relation_(relation) {
         if (attribute->attisdropped) continue;
         int32 modifier = attribute->atttypmod;
         const Oid type = server([&] { return getBaseTypeAndTypmod(attribute->atttypid, &modifier); });
-        columns_.push_back({NameStr(attribute->attname), type, modifier, attribute->attnum});
+        Var* reference = server([&] {
+            return makeVar(1, attribute->attnum, attribute->atttypid, attribute->atttypmod,
+                           attribute->attcollation, 0);
+        });
+        columns_.push_back({NameStr(attribute->attname), type, modifier, reference});
     }
     server([&] { relation_close(opened, NoLock); });
 }
 
-std::optional<Column> Table::find(std::string_view name, std::string_view parameter) const {
-    if (const auto exact = std::ranges::find(columns_, name, &Column::name); exact != columns_.end())
+std::optional<TableColumn> Table::find(std::string_view name, std::string_view parameter) const {
+    if (const auto exact = std::ranges::find(columns_, name, &TableColumn::name); exact != columns_.end())
         return *exact;
-    const auto alike = those(columns_, [&](const Column& column) { return is_same_word(column.name, name); });
+    const auto alike =
+        those(columns_, [&](const TableColumn& column) { return is_same_word(column.name, name); });
     if (alike.size() > 1) {
         throw Error(sqlstate::ambiguous_column, concat("column \"", name, "\" of ", name_, " is ambiguous"),
                     choose_among(alike, parameter));
@@ -85,14 +105,33 @@ std::optional<Column> Table::find(std::string_view name, std::string_view parame
     return alike.empty() ? std::nullopt : std::optional(alike.front());
 }
 
-Column Table::named_column(const ColumnArgument& argument) const {
+TableColumn Table::named_column(const ColumnArgument& argument) const {
     const std::string name = argument.name.value_or("");
     if (const auto column = find(name, argument.parameter)) return *column;
     throw Error(sqlstate::undefined_column, concat(name_, " has no column \"", name, "\""),
                 choose_among(columns_, argument.parameter));
 }
 
-Column Table::key_column(const ColumnArgument& argument) const {
+std::vector<TableColumn> Table::unique_columns() const {
+    const Bitmapset* numbers = server([&] {
+        Bitmapset* unique = nullptr;
+        Relation table = relation_open(relation_, NoLock);
+        for (const ListCell& cell : cells_of(RelationGetIndexList(table))) {
+            Relation index = relation_open(cell.oid_value, AccessShareLock);
+            const FormData_pg_index* entry = index->rd_index;
+            if (entry->indisunique && entry->indisvalid && entry->indnkeyatts == 1 &&
+                RelationGetIndexPredicate(index) == NIL)
+                unique = bms_add_member(unique, entry->indkey.values[0]);
+            relation_close(index, AccessShareLock);
+        }
+        relation_close(table, NoLock);
+        return unique;
+    });
+    return those(columns_,
+                 [&](const TableColumn& column) { return bms_is_member(number_of(column), numbers); });
+}
+
+TableColumn Table::key_column(const ColumnArgument& argument) const {
     if (argument.name) return named_column(argument);
     int member = 0;
     const bool has_one_column_key = server([&] {
@@ -100,22 +139,26 @@ Column Table::key_column(const ColumnArgument& argument) const {
         return bms_get_singleton_member(get_primary_key_attnos(relation_, true, &constraint), &member);
     });
     if (has_one_column_key) {
-        return *std::ranges::find(columns_, member + FirstLowInvalidHeapAttributeNumber, &Column::number);
+        return *std::ranges::find(columns_, member + FirstLowInvalidHeapAttributeNumber, number_of);
     }
-    if (const auto column = find("id", argument.parameter)) return *column;
+    // All but the first of these names are what shp2pgsql and ogr2ogr give their keys.
+    for (const char* name : {"id", "gid", "ogc_fid", "fid"}) {
+        if (const auto column = find(name, argument.parameter)) return *column;
+    }
+    if (const auto unique = unique_columns(); unique.size() == 1) return unique.front();
     throw Error(sqlstate::undefined_column,
                 concat(name_, " has neither a one-column primary key nor a column \"id\""),
                 choose_among(columns_, argument.parameter));
 }
 
-Column Table::geometry_column(const ColumnArgument& argument, const Postgis& postgis) const {
-    const auto is_spatial = [&](const Column& column) {
+TableColumn Table::geometry_column(const ColumnArgument& argument, const Postgis& postgis) const {
+    const auto is_spatial = [&](const TableColumn& column) {
         return column.type == postgis.geometry_type || column.type == postgis.geography_type;
     };
     const auto candidates = those(columns_, is_spatial);
     const std::string hint = choose_among(candidates, argument.parameter);
     if (argument.name) {
-        Column column = named_column(argument);
+        TableColumn column = named_column(argument);
         if (is_spatial(column)) return column;
         throw Error(sqlstate::datatype_mismatch,
                     concat("column \"", column.name, "\" of ", name_, " is of type ", type_name(column.type),

@@ -10,15 +10,23 @@
 
 namespace shoal::pg {
 
-struct Column {
+struct TableColumn {
     std::string name;
     Oid type;  // seen through any domain
     int32 type_modifier;
-    AttrNumber number;
+    Var* reference;
 
-    // The name, quoted for a query.
-    std::string sql() const;
+    // Returns the column as an expression for a query of its table.
+    Expr* expression() const { return reinterpret_cast<Expr*>(reference); }
 };
+
+// Returns the expression as `::type` would cast it, or null if there is no such cast.
+Expr* try_cast_to(Expr* expression, Oid type);
+// Does the same, but throws if there is no such cast.
+Expr* cast_to(Expr* expression, Oid type);
+
+// Returns true for a table, a view or another relation from which rows can be selected.
+bool has_rows(Oid relation);
 
 // An argument of type name that picks a column, or leaves that to a default when it is NULL.
 struct ColumnArgument {
@@ -33,29 +41,31 @@ public:
     // Takes the lock that a SELECT would. Throws unless the relation has rows to select.
     explicit Table(Oid relation);
 
-    // As regclass prints it, for messages.
+    Oid oid() const { return relation_; }
+    // Returns the name as regclass prints it, for messages.
     const std::string& name() const { return name_; }
-    // Qualified and quoted, for a query.
-    const std::string& sql() const { return sql_; }
 
-    // By the last VACUUM or ANALYZE, for forecasts. 0 where the server has no such figure, as for a view.
+    // These two are from the last VACUUM or ANALYZE, and 0 where there is no such figure, as for a view.
     double estimated_rows() const { return estimated_rows_; }
     double estimated_bytes() const { return estimated_bytes_; }
+    // The backend pins one page after another, and that bounds the speed of reading.
+    double estimated_reading_seconds() const { return estimated_bytes_ / BLCKSZ * 2.5e-6; }
 
-    // The column that the argument names, exactly or else but for letter case.
-    Column named_column(const ColumnArgument& argument) const;
-    // By default the one-column primary key, else a column "id".
-    Column key_column(const ColumnArgument& argument) const;
-    // By default the only geometry or geography column. A named one must be of those types too.
-    Column geometry_column(const ColumnArgument& argument, const Postgis& postgis) const;
+    // Finds the column that the argument names. Letter case is ignored if no name matches exactly.
+    TableColumn named_column(const ColumnArgument& argument) const;
+    // The default is the one-column primary key, a column with one of the usual names, or the only unique
+    // column.
+    TableColumn key_column(const ColumnArgument& argument) const;
+    // The default is the only geometry or geography column. A named column must be of those types too.
+    TableColumn geometry_column(const ColumnArgument& argument, const Postgis& postgis) const;
 
 private:
-    std::optional<Column> find(std::string_view name, std::string_view parameter) const;
+    std::vector<TableColumn> unique_columns() const;
+    std::optional<TableColumn> find(std::string_view name, std::string_view parameter) const;
 
     Oid relation_;
     std::string name_;
-    std::string sql_;
-    std::vector<Column> columns_;
+    std::vector<TableColumn> columns_;
     double estimated_rows_;
     double estimated_bytes_;
 };

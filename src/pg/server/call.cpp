@@ -4,10 +4,16 @@
 
 #include "pg/server/engine_thread.hpp"
 #include "pg/server/later_counts.hpp"
+#include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
 
 namespace shoal::pg {
 namespace {
+
+// A longer job is better served by all threads or by the GPU.
+constexpr double max_seconds_side_by_side = 0.02;
+// A thread takes about this much work at a time.
+constexpr double seconds_per_range = 50e-6;
 
 const std::string& enlist(Statement& statement, Oid function) {
     const auto known = std::ranges::find(statement.functions, function, &Statement::Function::oid);
@@ -15,7 +21,7 @@ const std::string& enlist(Statement& statement, Oid function) {
     return statement.functions.emplace_back(function, server([&] { return get_func_name(function); })).name;
 }
 
-// Each cause once a session: on a machine without a GPU, every large job would repeat it.
+// A repeated cause is not logged again, because on a machine without a GPU every large job has the same one.
 void log_fallback(const std::string& reason) {
     static std::string logged;
     if (reason == logged) return;
@@ -23,28 +29,55 @@ void log_fallback(const std::string& reason) {
     report(LOG, concat("pg_shoal is using the CPU: ", reason));
 }
 
+// Runs the body without the server, and returns false if it fails in a way that the backend should meet
+// again.
+bool attempt(FunctionRef<void()> body) {
+    try {
+        const WithoutServer without_server;
+        body();
+        return true;
+    } catch (const NeedsBackend&) {
+        return false;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 }  // namespace
 
-Call::Call(FunctionCallInfo fcinfo)
-    : fcinfo_(fcinfo), name_(enlist(current_statement(fcinfo), fcinfo->flinfo->fn_oid)) {
+Call::Call(const CallSite& site)
+    : site_(site),
+      name_(enlist(current_statement(site.context()), site.function()->fn_oid)),
+      reading_since_(Clock::now()) {
     apply_memory_limit();
 }
 
 Statement& Call::statement() const {
-    Statement& statement = current_statement(fcinfo_);
-    enlist(statement, fcinfo_->flinfo->fn_oid);
+    require_backend();
+    Statement& statement = current_statement(site_.context());
+    enlist(statement, site_.function()->fn_oid);
     return statement;
 }
 
-std::string Call::sibling(const char* function) const {
-    return server([&] {
-        return quote_qualified_identifier(get_namespace_name(get_func_namespace(fcinfo_->flinfo->fn_oid)),
-                                          function);
-    });
+void Call::update_usage(FunctionRef<void(Usage&)> update) const {
+    update(statement().usage);
+    if (site_.usage() != nullptr) update(*site_.usage());
 }
 
 void Call::count_rows(std::size_t rows) {
-    statement().rows += rows;
+    update_usage([&](Usage& usage) { usage.rows += rows; });
+}
+
+void Call::note_reader(Reader reader) {
+    update_usage([&](Usage& usage) {
+        (reader == Reader::threads ? usage.was_read_by_threads : usage.was_read_by_executor) = true;
+    });
+}
+
+void Call::end_reading() {
+    const auto now = Clock::now();
+    update_usage([&](Usage& usage) { usage.read_time += now - reading_since_; });
+    reading_since_ = now;
 }
 
 void Call::expect(const Cost& cost, double reading_seconds) const {
@@ -54,19 +87,11 @@ void Call::expect(const Cost& cost, double reading_seconds) const {
 }
 
 void Call::run_job(bool is_small, FunctionRef<void(Job&)> work) const {
-    if (is_small) {
-        try {
-            Job job(StopToken{&InterruptPending});
-            return work(job);
-        } catch (const Stopped&) {
-            // Most interrupts end the statement here. After any other, start again where they can be served.
-            check_for_interrupts();
-        }
-    }
-    run_on_engine_thread(name_.c_str(), work);
+    if (!is_small || !try_on_backend_thread(work)) run_on_engine_thread(name_.c_str(), work);
 }
 
 void Call::run_on_cpu(double seconds, FunctionRef<void(Cpu&)> body) const {
+    if (own_thread_ != nullptr) return body(*own_thread_);
     const bool is_small = is_too_small_for_threads({.cpu_seconds = seconds});
     const int threads = is_small ? 1 : device_options().threads;
     run_job(is_small, [&](Job& job) {
@@ -75,33 +100,91 @@ void Call::run_on_cpu(double seconds, FunctionRef<void(Cpu&)> body) const {
     });
 }
 
-void Call::run_work(const Cost& cost, const Work& work) {
-    const DeviceOptions options = device_options();
-    const auto start = Clock::now();
-    Placement placement;
-    run_job(options.choice != DeviceChoice::gpu && is_too_small_for_threads(cost),
-            [&](Job& job) { placement = dispatch(job, options, cost, work); });
-    const auto end = Clock::now();
-    if (placement.gpu_failed) log_fallback(placement.reason);
+void Call::for_items(std::size_t n, double seconds_per_item, DoItems body) const {
+    const auto on_backend = [&](std::size_t begin, std::size_t end) {
+        for_each_on_backend(begin, end, [&](std::size_t item) { body(item, item + 1); });
+    };
+    const double seconds = seconds_per_item * static_cast<double>(n);
+    if (own_thread_ != nullptr) {
+        std::size_t next = 0;
+        return body(next, n);
+    }
+    if (is_too_small_for_threads({.cpu_seconds = seconds})) return on_backend(0, n);
 
-    Statement& totals = statement();
-    totals.read_time += start - std::exchange(reading_since_, end);
-    totals.compute_time += end - start;
-    if (placement.gpu_failed || (!totals.placement.gpu_failed && end - start > totals.placement_time)) {
-        totals.placement = std::move(placement);
-        totals.placement_time = end - start;
+    const auto grain = static_cast<std::size_t>(seconds_per_range / seconds_per_item) + 1;
+    Vector<std::size_t> next_of_range(divide_up(n, grain));
+    for (std::size_t range = 0; range < next_of_range.size(); ++range) next_of_range[range] = range * grain;
+    run_on_cpu(seconds, [&](Cpu& cpu) {
+        cpu.job().enter("reading rows");
+        cpu.for_ranges(n, grain, [&](std::size_t begin, std::size_t end) {
+            std::size_t next = next_of_range[begin / grain];
+            next_of_range[begin / grain] = attempt([&] { body(next, end); }) ? end : next;
+        });
+    });
+    for (std::size_t range = 0; range < next_of_range.size(); ++range) {
+        const std::size_t end = std::min(n, (range + 1) * grain);
+        if (next_of_range[range] < end) on_backend(next_of_range[range], end);
     }
 }
 
+void Call::time_run(FunctionRef<Placement()> run) {
+    end_reading();
+    const Placement placement = run();
+    const auto end = Clock::now();
+    if (placement.gpu_failed) log_fallback(placement.reason);
+    update_usage([&](Usage& usage) { usage.add_run(placement, end - reading_since_); });
+    reading_since_ = end;
+}
+
+void Call::run_work(const Cost& cost, const Work& work) {
+    if (own_thread_ != nullptr) {
+        if (cost.cpu_seconds > max_seconds_side_by_side) throw NeedsBackend();
+        return work.on_cpu(*own_thread_);
+    }
+    const DeviceOptions options = device_options();
+    time_run([&] {
+        Placement placement;
+        run_job(options.choice != DeviceChoice::gpu && is_too_small_for_threads(cost),
+                [&](Job& job) { placement = dispatch(job, options, cost, work); });
+        return placement;
+    });
+}
+
+bool Call::can_run_side_by_side() const {
+    const DeviceOptions options = device_options();
+    return own_thread_ == nullptr && options.choice != DeviceChoice::gpu && options.threads > 1;
+}
+
+void Call::run_side_by_side(std::size_t n, FunctionRef<void(Call&, std::size_t)> job) {
+    const DeviceOptions options = device_options();
+    const auto attempt_all = [&](Job& whole) {
+        whole.enter("solving small partitions");
+        const auto attempt_one = [&](std::size_t i) {
+            Job own_job(whole.stop_token());
+            Cpu own_thread(own_job, 1);
+            Call own(*this, own_thread);
+            attempt([&] { job(own, i); });
+        };
+        Cpu(whole, options.threads).for_each(n, attempt_one, 1);
+    };
+    time_run([&] {
+        run_on_engine_thread(name_.c_str(), attempt_all);
+        return Placement{.reason =
+                             options.choice == DeviceChoice::cpu ? "shoal.device is cpu" : "faster on CPU"};
+    });
+}
+
 void Call::notice_once(std::string_view topic, const std::string& message, const std::string& hint) {
-    auto& topics = statement().notice_topics;
-    if (std::ranges::find(topics, topic) != topics.end()) return;
-    topics.emplace_back(topic);
+    // The backend waits while jobs run side by side, so they may read the statement.
+    const auto& raised = (own_thread_ != nullptr ? latest_statement() : statement()).notice_topics;
+    if (std::ranges::find(raised, topic) != raised.end()) return;
+    statement().notice_topics.emplace_back(topic);
     report(NOTICE, message, hint);
 }
 
 void Call::notice_count(const char* topic, std::size_t count, const std::string& message) {
-    if (!add_to_later_count(fcinfo_->flinfo, topic, count)) report(NOTICE, message);
+    require_backend();
+    if (!add_to_later_count(site_.function(), topic, count)) report(NOTICE, message);
 }
 
 }  // namespace shoal::pg

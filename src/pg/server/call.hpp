@@ -7,33 +7,35 @@
 #include <type_traits>
 
 #include "core/dispatch.hpp"
-#include "pg/server/guard.hpp"
-#include "pg/server/statement.hpp"
+#include "pg/server/call_site.hpp"
 
 namespace shoal::pg {
 
+enum class Reader : std::uint8_t { threads, executor };
+
 // One piece of work for an SQL function: a row, a batch, a partition or a table. Make it before reading the
-// input; it applies shoal.memory_limit and accounts for the work in shoal_last_run().
+// input, because it applies shoal.memory_limit and accounts for the work in shoal_last_run().
 class Call {
 public:
-    explicit Call(FunctionCallInfo fcinfo);
+    explicit Call(const CallSite& site);
+    explicit Call(FunctionCallInfo fcinfo) : Call(CallSite(fcinfo->flinfo)) {}
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
 
-    FunctionCallInfo fcinfo() const { return fcinfo_; }
-    // The SQL function's.
+    const CallSite& site() const { return site_; }
+    // Returns the SQL function's name.
     const std::string& name() const { return name_; }
-    // Another function of the extension, qualified and quoted for a query.
-    std::string sibling(const char* function) const;
 
     void count_rows(std::size_t rows);
+    void note_reader(Reader reader);
+    // Counts the time since the last run as reading. Each run does this by itself.
+    void end_reading();
 
-    // A forecast of the job and of the reading still before it, so that the GPU can open meanwhile.
+    // Announces a job and the reading that is still before it, so that the GPU can open meanwhile.
     void expect(const Cost& cost, double reading_seconds) const;
 
     // Returns body(device), for a Cpu& or a Gpu& as shoal.device and the cost decide. The body may run on
-    // another thread, so it must not call the server; and more than once, so it must not consume its input.
-    // The time since the last run counts as reading.
+    // another thread, so it must not call the server. It may run twice, so it must not consume its input.
     template <class Body>
     auto run(const Cost& cost, const Body& body) {
         std::optional<std::invoke_result_t<Body, Cpu&>> result;
@@ -42,9 +44,29 @@ public:
         return std::move(result).value();
     }
 
-    // Threads for reading or answering, such as parsing rows, under the same two rules. `seconds` is a
-    // forecast for one thread.
+    // Solves an engine's request in that way.
+    template <class Request>
+    auto run(const Request& request) {
+        return run(estimate(request), [&](auto& device) { return solve(device, request); });
+    }
+
+    // Gives threads to other work, such as parsing rows, under the rules of run(). `seconds` is an estimate
+    // for one thread.
     void run_on_cpu(double seconds, FunctionRef<void(Cpu&)> body) const;
+
+    // Does the items from `next` up to `end`. If it throws, `next` is the item that failed.
+    using DoItems = FunctionRef<void(std::size_t& next, std::size_t end)>;
+
+    // Does items 0 to n - 1, in threads if that pays. An item that throws there, as one that needs the server
+    // does, is done again on the backend. So the body may call the server, and the error that is reported is
+    // that of the first bad item. What the server allocates for an item is freed after it.
+    void for_items(std::size_t n, double seconds_per_item, DoItems body) const;
+
+    // Attempts n small, independent jobs at once. Each gets one thread and a Call of its own, and no server.
+    // A job that throws, needs the server or turns out to be large is abandoned, and the caller must do it
+    // again.
+    void run_side_by_side(std::size_t n, FunctionRef<void(Call&, std::size_t)> job);
+    bool can_run_side_by_side() const;
 
     // Raises a NOTICE unless the statement has had one on this topic.
     void notice_once(std::string_view topic, const std::string& message, const std::string& hint = {});
@@ -57,14 +79,21 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
-    // Looked up at each use, because reading rows may run other statements that make calls of their own.
+    Call(const Call& parent, Cpu& own_thread)
+        : site_(parent.site_), name_(parent.name_), own_thread_(&own_thread) {}
+
+    // This is looked up at each use, because reading rows may run other statements that make calls of their
+    // own.
     Statement& statement() const;
+    void update_usage(FunctionRef<void(Usage&)> update) const;
     void run_work(const Cost& cost, const Work& work);
     void run_job(bool is_small, FunctionRef<void(Job&)> work) const;
+    void time_run(FunctionRef<Placement()> run);
 
-    FunctionCallInfo fcinfo_;
+    CallSite site_;
     std::string name_;
-    Clock::time_point reading_since_ = Clock::now();
+    Cpu* own_thread_ = nullptr;  // set for a job that runs side by side with others
+    Clock::time_point reading_since_;
 };
 
 }  // namespace shoal::pg

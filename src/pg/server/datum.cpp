@@ -1,7 +1,8 @@
 #include "pg/server/datum.hpp"
 
+#include <array>
+
 #include "core/portable.hpp"
-#include "pg/server/columns.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -50,14 +51,25 @@ void check_row_count(std::size_t rows) {
                 "Split the job by region, tenant or sequence.");
 }
 
+Datum form_record(TupleDesc description, std::initializer_list<NullableDatum> columns) {
+    constexpr std::size_t max_columns = 16;
+    std::array<Datum, max_columns> values{};
+    std::array<bool, max_columns> nulls{};
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        values.at(i) = columns.begin()[i].value;
+        nulls.at(i) = columns.begin()[i].isnull;
+    }
+    return server(
+        [&] { return HeapTupleGetDatum(heap_form_tuple(description, values.data(), nulls.data())); });
+}
+
 Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns) {
-    Columns row(columns);
-    return server([&] {
-        TupleDesc description = nullptr;
+    TupleDesc description = nullptr;
+    server([&] {
         get_call_result_type(fcinfo, nullptr, &description);
-        return HeapTupleGetDatum(
-            heap_form_tuple(BlessTupleDesc(description), row.values.data(), row.nulls.data()));
+        BlessTupleDesc(description);
     });
+    return form_record(description, columns);
 }
 
 }  // namespace shoal::pg

@@ -17,8 +17,20 @@ inline NullableDatum not_null(Datum value) {
     return {value, false};
 }
 
-// The bytes after a variable-length value's header, at any alignment. Only a toasted value is copied, into
-// the current memory context; for any other, this is safe on any thread.
+inline NullableDatum bigint_value(std::size_t number) {
+    return not_null(Int64GetDatum(static_cast<int64>(number)));
+}
+
+inline NullableDatum int_value(std::size_t number) {
+    return not_null(Int32GetDatum(static_cast<int32>(number)));
+}
+
+inline NullableDatum float8_value(double number) {
+    return not_null(Float8GetDatum(number));
+}
+
+// Returns the bytes after a variable-length value's header, which may have any alignment. Only a toasted
+// value is copied, into the current memory context; for any other, this is safe on any thread.
 inline std::span<const std::byte> payload(Datum value) {
     auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(value));
     if (VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) {
@@ -34,30 +46,36 @@ inline std::string_view text_view(Datum text) {
 
 Datum text_datum(std::string_view text);
 
+inline NullableDatum text_value(std::string_view text) {
+    return not_null(text_datum(text));
+}
+
 // Throws unless an argument, named as in SQL, has a value.
 Datum required(NullableDatum argument, std::string_view name);
 
-// An integer argument that is required, and must be `least` or more.
+// Reads an integer argument that is required, and must be `least` or more.
 std::size_t read_count(NullableDatum argument, std::string_view name, int32 least);
 
-// A function's result, which may be NULL.
+// Makes a value that may be NULL the function's result.
 inline Datum returned(FunctionCallInfo fcinfo, NullableDatum result) {
     fcinfo->isnull = result.isnull;
     return result.value;
 }
 
-// The type of an argument at this call site, seen through any domain.
+// Returns the type of an argument at this call site, seen through any domain.
 Oid argument_type(FunctionCallInfo fcinfo, int argument);
 
 std::string type_name(Oid type);
 
-// As SQL prints it, for messages.
+// Returns the value as SQL prints it, for messages.
 std::string value_text(NullableDatum value, Oid type);
 
 // Refuses with SQLSTATE 54000 more rows than an Index can count.
 void check_row_count(std::size_t rows);
 
-// The composite that the function is declared to return.
+Datum form_record(TupleDesc description, std::initializer_list<NullableDatum> columns);
+
+// Forms the composite that the function is declared to return.
 Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns);
 
 }  // namespace shoal::pg

@@ -9,7 +9,7 @@
 
 #include "core/file.hpp"
 #include "core/thread.hpp"
-#include "pg/server/guard.hpp"
+#include "pg/server/exit_callback.hpp"
 #include "pg/server/settings.hpp"
 
 extern "C" {
@@ -75,25 +75,6 @@ private:
     std::jthread thread_;
 };
 
-// A FATAL exit runs no destructors, so an exit callback must stop the thread. The callback that was
-// registered last runs first, so this one runs before any that frees the job's memory.
-class StopOnExit {
-public:
-    explicit StopOnExit(EngineThread& thread) : thread_(PointerGetDatum(&thread)) {
-        server([&] { before_shmem_exit(stop, thread_); });
-    }
-    StopOnExit(const StopOnExit&) = delete;
-    StopOnExit& operator=(const StopOnExit&) = delete;
-    ~StopOnExit() { cancel_before_shmem_exit(stop, thread_); }
-
-private:
-    static void stop(int /*code*/, Datum thread) {
-        reinterpret_cast<EngineThread*>(DatumGetPointer(thread))->stop();
-    }
-
-    Datum thread_;
-};
-
 // This cannot be done in _PG_init, because a backend forgets the callbacks of a postmaster that preloaded us.
 void close_gpu_on_exit() {
     static bool is_registered = false;
@@ -112,8 +93,8 @@ void report_phases(const char* name, Job& job) {
     report(DEBUG1, text);
 }
 
-// The backend cannot serve interrupts while it computes, so any interrupt ends the work. Returns false if
-// that happened and the interrupt did not end the statement.
+}  // namespace
+
 bool try_on_backend_thread(FunctionRef<void(Job&)> work) {
     check_for_interrupts();
     try {
@@ -126,8 +107,6 @@ bool try_on_backend_thread(FunctionRef<void(Job&)> work) {
     }
 }
 
-}  // namespace
-
 void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work) {
     using namespace std::chrono_literals;
     close_gpu_on_exit();
@@ -139,7 +118,8 @@ void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work) {
         if (try_on_backend_thread(work)) return;
         throw;
     }
-    const StopOnExit stop_on_exit(*thread);
+    const auto stop = [&] { thread->stop(); };
+    const ExitCallback on_fatal_exit(stop);
     const auto interval = progress_interval();
     for (auto reported = Clock::now(); !thread->wait(interval > 0ms ? interval : 1h);) {
         if (interval == 0ms || Clock::now() - reported < interval) continue;

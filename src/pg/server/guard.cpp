@@ -6,7 +6,7 @@
 namespace shoal::pg {
 namespace {
 
-// Views into the exception, which stays alive until the next one is remembered.
+// The strings point into the exception, which stays alive until the next one is remembered.
 struct Remembered {
     std::exception_ptr exception;
     ErrorData* server_error = nullptr;
@@ -18,7 +18,9 @@ struct Remembered {
 
 Remembered remembered;
 
-// PG_TRY's bookkeeping, undone by a destructor so that the body may throw as well as jump.
+thread_local int scopes_without_server = 0;
+
+// Does PG_TRY's bookkeeping. A destructor undoes it, so that the body may throw as well as jump.
 class HandlerScope {
 public:
     HandlerScope() = default;
@@ -38,7 +40,20 @@ private:
 
 }  // namespace
 
+WithoutServer::WithoutServer() {
+    ++scopes_without_server;
+}
+
+WithoutServer::~WithoutServer() {
+    --scopes_without_server;
+}
+
+void require_backend() {
+    if (scopes_without_server > 0) throw NeedsBackend();
+}
+
 void detail::call_server(FunctionRef<void()> body) {
+    require_backend();
     MemoryContext caller = CurrentMemoryContext;
     const HandlerScope scope;
     sigjmp_buf handler;

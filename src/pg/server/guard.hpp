@@ -17,9 +17,25 @@ struct ServerError {
     ErrorData* data;
 };
 
+// server() throws this, and does nothing else, where a WithoutServer is in force.
+struct NeedsBackend {};
+
+// Lets a thread attempt work that seldom needs the server. If the work turns out to need it, it ends with
+// NeedsBackend, and the backend must do it again.
+class WithoutServer {
+public:
+    WithoutServer();
+    WithoutServer(const WithoutServer&) = delete;
+    WithoutServer& operator=(const WithoutServer&) = delete;
+    ~WithoutServer();
+};
+
+// Throws NeedsBackend as server() would. Call it before changing state that threads share.
+void require_backend();
+
 namespace detail {
 void call_server(FunctionRef<void()> body);
-// Remembering comes apart from raising because the server must not jump out of an exception handler.
+// Remembering and raising are separate steps, because the server must not jump out of an exception handler.
 void remember_current_exception() noexcept;
 [[noreturn]] void raise_remembered_exception();
 }  // namespace detail
@@ -53,7 +69,7 @@ inline void check_for_interrupts() {
     if (INTERRUPTS_PENDING_CONDITION()) server([] { CHECK_FOR_INTERRUPTS(); });
 }
 
-// A NOTICE, or a message of another level below ERROR.
+// Raises a NOTICE, or a message of another level below ERROR.
 void report(int level, const std::string& message, const std::string& hint = {});
 
 }  // namespace shoal::pg

@@ -27,7 +27,8 @@ struct ReportAtEnd {
         if (count == 0 || !IsTransactionState()) return;
         // A NOTICE ends with a check for interrupts, and an error must not jump out of a destructor.
         HOLD_INTERRUPTS();
-        ereport(NOTICE, errmsg_internal("%s in later calls or partitions: %zu", key.second.data(), count));
+        ereport(NOTICE, errmsg_internal("%.*s in later calls or partitions: %zu",
+                                        static_cast<int>(key.second.size()), key.second.data(), count));
         RESUME_INTERRUPTS();
     }
 };

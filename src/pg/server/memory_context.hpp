@@ -22,13 +22,28 @@ auto& create_in(MemoryContext context, const Make& make) {
     return *object.release();
 }
 
-// State of one call site in a query, made on its first call.
+// Returns the state of one call site in a query, which its first call makes. A function has only one such
+// state.
 template <class Make>
 auto& call_site_state(FunctionCallInfo fcinfo, const Make& make) {
     FmgrInfo* site = fcinfo->flinfo;
     if (site->fn_extra == nullptr) site->fn_extra = &create_in(site->fn_mcxt, make);
     return *static_cast<decltype(make())*>(site->fn_extra);
 }
+
+// While this lives, the server allocates in the given context.
+class ContextSwitch {
+public:
+    explicit ContextSwitch(MemoryContext context) : outer_(MemoryContextSwitchTo(context)) {}
+    ContextSwitch(const ContextSwitch&) = delete;
+    ContextSwitch& operator=(const ContextSwitch&) = delete;
+    ~ContextSwitch() { MemoryContextSwitchTo(outer_); }
+
+    MemoryContext outer() const { return outer_; }
+
+private:
+    MemoryContext outer_;
+};
 
 // While this lives, the server allocates in a context of its own, which reset() empties.
 class ScratchContext {
@@ -55,5 +70,21 @@ private:
     MemoryContext outer_;
     MemoryContext scratch_;
 };
+
+// Calls step(i) for i from `begin` up to `end`, or until it returns false. After each step it frees what the
+// server has allocated, since computed and detoasted values would otherwise pile up, and serves interrupts.
+template <class Step>
+void for_each_on_backend(std::size_t begin, std::size_t end, const Step& step) {
+    const ScratchContext scratch;
+    for (std::size_t i = begin; i < end; ++i) {
+        if constexpr (std::is_void_v<decltype(step(i))>) {
+            step(i);
+        } else if (!step(i)) {
+            return;
+        }
+        scratch.reset();
+        check_for_interrupts();
+    }
+}
 
 }  // namespace shoal::pg

@@ -29,6 +29,7 @@ constexpr std::array<config_enum_entry, 4> device_names{{
 }};
 
 struct Settings {
+    bool enable_scan;
     int device;
     int gpu_id;
     int threads;
@@ -106,6 +107,9 @@ void define_settings() {
         DefineCustomEnumVariable("shoal.device", "Where pg_shoal computes: auto, cpu or gpu.", nullptr,
                                  &settings.device, static_cast<int>(DeviceChoice::automatic),
                                  device_names.data(), PGC_USERSET, 0, nullptr, nullptr, nullptr);
+        DefineCustomBoolVariable(
+            "shoal.enable_scan", "Lets pg_shoal run its functions in plan nodes of its own.", nullptr,
+            &settings.enable_scan, true, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
         for (const IntegerSetting& setting : integers) {
             DefineCustomIntVariable(setting.name, setting.description, nullptr, setting.value,
                                     setting.initial, setting.minimum, setting.maximum, setting.context,
@@ -132,6 +136,10 @@ DeviceOptions device_options() {
         options.choice = DeviceChoice::cpu;
     }
     return options;
+}
+
+bool are_plan_nodes_enabled() {
+    return settings.enable_scan;
 }
 
 void apply_memory_limit() {

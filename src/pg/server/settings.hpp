@@ -11,6 +11,7 @@ namespace shoal::pg {
 void define_settings();
 
 DeviceOptions device_options();
+bool are_plan_nodes_enabled();
 // Gives the host budget the limit of shoal.memory_limit.
 void apply_memory_limit();
 std::chrono::milliseconds progress_interval();

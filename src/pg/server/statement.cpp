@@ -1,5 +1,7 @@
 #include "pg/server/statement.hpp"
 
+#include <algorithm>
+
 #include "pg/server/memory_context.hpp"
 
 extern "C" {
@@ -25,10 +27,19 @@ struct EndOfStatement {
 
 }  // namespace
 
-Statement& current_statement(FunctionCallInfo fcinfo) {
+void Usage::add_run(const Placement& where, Duration time) {
+    compute_time += time;
+    peak_bytes = std::max(peak_bytes, host_budget().peak());
+    peak_gpu_bytes = std::max(peak_gpu_bytes, gpu_budget().peak());
+    if (!where.gpu_failed && (placement.gpu_failed || time <= placement_time)) return;
+    placement = where;
+    placement_time = time;
+}
+
+Statement& current_statement(MemoryContext query) {
     const TimestampTz start = GetCurrentStatementStartTimestamp();
     if (latest_is_running && start == latest_start) return latest;
-    create_in(fcinfo->flinfo->fn_mcxt, [] { return EndOfStatement{++latest_number}; });
+    create_in(query, [] { return EndOfStatement{++latest_number}; });
     latest = {};
     latest_start = start;
     latest_is_running = true;

@@ -10,29 +10,41 @@
 
 namespace shoal::pg {
 
-// What the calls of one statement add up to.
-struct Statement {
+// What calls have used, summed over a statement or over a plan node.
+struct Usage {
     using Duration = std::chrono::steady_clock::duration;
 
+    void add_run(const Placement& where, Duration time);
+
+    // This is that of a run that lost its GPU if any did, and otherwise that of the longest run.
+    Placement placement{.reason = "nothing to compute"};
+    Duration placement_time = Duration::min();
+    std::size_t rows = 0;
+    Duration read_time{};
+    Duration compute_time{};
+    std::size_t peak_bytes = 0;
+    std::size_t peak_gpu_bytes = 0;
+    bool was_read_by_threads = false;
+    bool was_read_by_executor = false;
+
+    bool has_read() const { return was_read_by_threads || was_read_by_executor; }
+};
+
+struct Statement {
     struct Function {
         Oid oid;
         std::string name;
     };
 
     std::vector<Function> functions;
-    // That of a run that lost its GPU, if any did, else that of the longest run.
-    Placement placement{.reason = "nothing to compute"};
-    Duration placement_time = Duration::min();
-    std::size_t rows = 0;
-    Duration read_time{};
-    Duration compute_time{};
+    Usage usage;
     std::vector<std::string> notice_topics;
 };
 
-// The statement that this call is part of, begun afresh if the last call's has ended.
-Statement& current_statement(FunctionCallInfo fcinfo);
+// Returns the statement whose query has this memory context. It begins afresh if the previous one has ended.
+Statement& current_statement(MemoryContext query);
 
-// The session's latest statement that made a Call. It has no functions if none has.
+// Returns the session's latest statement that made a Call. It has no functions if there was none.
 const Statement& latest_statement();
 
 }  // namespace shoal::pg

@@ -1,0 +1,153 @@
+// The values of one expression in many rows, in memory that any thread may read.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "pg/input/arena.hpp"
+#include "pg/server/call.hpp"
+
+namespace shoal::pg {
+
+// How the values of a type are stored, as pg_type gives it.
+struct TypeLayout {
+    static TypeLayout of(Oid type);
+
+    bool is_varlena() const { return length == -1; }
+
+    int16 length;
+    bool by_value;
+};
+
+inline constexpr TypeLayout varlena_layout{-1, false};
+
+// A view of consecutive rows of a Column, or of one value that all rows share.
+class Values {
+public:
+    Values() = default;
+    // The value must outlive the view. An expanded object is flattened, in the current memory context.
+    static Values constant(NullableDatum& value, TypeLayout layout);
+
+    NullableDatum operator[](std::size_t row) const {
+        return {datums_[row * step_], nulls_[row * step_] != 0};
+    }
+
+    const Datum& datum(std::size_t row) const { return datums_[row * step_]; }
+
+    // Returns true if the row certainly holds the same value as the row before it.
+    bool repeats(std::size_t row) const {
+        if (row == 0) return false;
+        const NullableDatum own = (*this)[row];
+        const NullableDatum before = (*this)[row - 1];
+        return own.isnull == before.isnull && (own.isnull || own.value == before.value);
+    }
+
+    bool is_constant() const { return step_ == 0; }
+    bool may_have_nulls() const { return may_have_nulls_; }
+    // Returns false if every value has a plain header and is neither compressed nor stored out of line.
+    bool may_need_detoasting() const { return may_need_detoasting_; }
+
+    Values from(std::size_t row) const {
+        Values rest = *this;
+        rest.datums_ += row * step_;
+        rest.nulls_ += row * step_;
+        return rest;
+    }
+
+private:
+    friend class Column;
+    friend class Detoasted;
+
+    const Datum* datums_ = nullptr;
+    const std::uint8_t* nulls_ = nullptr;
+    std::uint8_t step_ = 0;
+    bool may_have_nulls_ = false;
+    bool may_need_detoasting_ = false;
+};
+
+// A column owns copies of its values. They are aligned, and short varlena headers are widened.
+class Column {
+public:
+    enum class Toast : std::uint8_t { keep, expand };
+
+    explicit Column(TypeLayout layout, Toast toast = Toast::keep) : layout_(layout), toast_(toast) {}
+
+    TypeLayout layout() const { return layout_; }
+    std::size_t size() const { return datums_.size(); }
+    NullableDatum operator[](std::size_t row) const { return {datums_[row], nulls_[row] != 0}; }
+    Values values() const;
+
+    // Returns the memory that the column holds.
+    std::size_t bytes() const { return datums_.capacity() * bytes_per_row + arena_.capacity(); }
+    // Returns the size of the values that are passed by reference, as it is or would be after detoasting.
+    std::size_t detoasted_bytes() const { return detoasted_bytes_; }
+
+    static constexpr std::size_t bytes_per_row = sizeof(Datum) + sizeof(std::uint8_t);
+    std::size_t capacity() const { return datums_.capacity(); }
+    void reserve(std::size_t rows);
+    // New rows have no value until they are set.
+    void resize(std::size_t rows);
+
+    // Adds a row. A value that equals the one before it shares its copy, as a model from a join does.
+    void push_back(NullableDatum value) {
+        if (size() == capacity()) reserve(size() + size() / 2 + 16);
+        if (!value.isnull && !layout_.by_value) value.value = copy_unless_repeated(value.value);
+        has_nulls_ |= value.isnull;
+        datums_.push_back(value.value);
+        nulls_.push_back(value.isnull ? 1 : 0);
+    }
+    // Adds value_at(0) to value_at(count - 1), in threads. A column that expands values needs
+    // fetch_external().
+    void append(const Call& call, std::size_t count, FunctionRef<NullableDatum(std::size_t)> value_at);
+    void replace(std::size_t row, NullableDatum value);
+
+    // Threads fill disjoint ranges of rows in two steps. They borrow each row's value from wherever it lies,
+    // and then copy the whole range. Only the backend can read values that are stored out of line, so a
+    // column that expands them needs fetch_external() at the end.
+    void borrow(std::size_t row, NullableDatum value) {
+        datums_[row] = value.value;
+        nulls_[row] = value.isnull ? 1 : 0;
+    }
+    void copy_borrowed(std::size_t begin, std::size_t end);
+    void fetch_external(const Call& call);
+
+    // Makes row i what row order[i] was.
+    void permute(const Call& call, std::span<const Index> order);
+
+private:
+    struct CopySize {
+        std::size_t bytes;
+        std::size_t detoasted_bytes;
+        bool stays_toasted;
+    };
+
+    CopySize measure(Datum value) const;
+    Datum copy_to(std::byte* place, Datum value, const CopySize& size) const;
+    Datum copy(Datum value);
+    Datum copy_unless_repeated(Datum value);
+
+    TypeLayout layout_;
+    Toast toast_;
+    Vector<Datum> datums_;
+    Vector<std::uint8_t> nulls_;
+    Arena arena_;
+    std::size_t detoasted_bytes_ = 0;
+    bool has_nulls_ = false;
+    bool has_toasted_ = false;
+};
+
+// Variable-length values without toasting. They are copied only if some value needs it.
+class Detoasted {
+public:
+    Detoasted(const Call& call, Values values, std::size_t rows);
+
+    NullableDatum operator[](std::size_t row) const { return values_[row]; }
+    Values values() const { return values_; }
+
+private:
+    Column copies_{varlena_layout, Column::Toast::expand};
+    Values values_;
+};
+
+}  // namespace shoal::pg

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <initializer_list>
+
+#include "pg/input/block.hpp"
+
+namespace shoal::pg {
+
+// Says which rows take part in a job, and numbers those from 0. It needs no memory until a row is left out,
+// and then less than two bits for each row.
+class RowSelection {
+public:
+    // Adds the next block, of which the rows with a NULL among the `required` values are left out.
+    void add(const Block& block, std::initializer_list<Values> required) {
+        assert(block.first == rows_);
+        const bool has_nulls = std::ranges::any_of(required, &Values::may_have_nulls);
+        if (!has_nulls && left_out_.empty()) {
+            rows_ = selected_ = block.end();
+            return;
+        }
+        left_out_.resize(divide_up(block.end(), word_bits), 0);
+        for (std::size_t i = 0; i < block.size && has_nulls; ++i) {
+            const bool is_null =
+                std::ranges::any_of(required, [&](Values values) { return values[i].isnull; });
+            left_out_[(block.first + i) / word_bits] |= std::uint64_t{is_null}
+                                                        << (block.first + i) % word_bits;
+        }
+        for (std::size_t word = earlier_.size(); word < left_out_.size(); ++word)
+            earlier_.push_back(word == 0 ? 0 : earlier_.back() + bit_count(left_out_[word - 1]));
+        rows_ = block.end();
+        selected_ = rows_ - earlier_.back() - bit_count(left_out_.back());
+    }
+
+    std::size_t selected() const { return selected_; }
+
+    // Returns the row's number among those that take part, or no_index.
+    Index position(std::size_t row) const {
+        if (left_out_.empty()) return row;
+        const std::uint64_t word = left_out_[row / word_bits];
+        const std::uint64_t own_bit = std::uint64_t{1} << row % word_bits;
+        if ((word & own_bit) != 0) return no_index;
+        return row - earlier_[row / word_bits] - bit_count(word & (own_bit - 1));
+    }
+
+private:
+    static constexpr std::size_t word_bits = 64;
+
+    std::size_t rows_ = 0;
+    std::size_t selected_ = 0;
+    Vector<std::uint64_t> left_out_;  // a bit for each row
+    Vector<Index> earlier_;           // the rows that are left out before each word
+};
+
+}  // namespace shoal::pg

@@ -1,0 +1,156 @@
+// Runs ShoalTable.
+#include <optional>
+
+#include "pg/plan/node_state.hpp"
+#include "pg/plan/table/planner.hpp"
+#include "pg/plan/table_function.hpp"
+#include "pg/server/memory_context.hpp"
+#include "pg/server/nodes.hpp"
+#include "pg/server/slot.hpp"
+
+extern "C" {
+#include "optimizer/clauses.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+class TableScan {
+public:
+    TableScan(CustomScanState* node, int flags)
+        : node_(node->ss),
+          plan_(castNode(CustomScan, node->ss.ps.plan)),
+          call_(linitial_node(FuncExpr, plan_->custom_private)),
+          site_(prepare_call(call_->funcid, node_cast(call_)), &usage_),
+          function_(*server([&] { return Registered<TableVariant>::find(call_->funcid); })),
+          arguments_(server([&] { return ExecInitExprList(plan_->custom_exprs, &node_.ps); })),
+          parameters_(server([&] { return pull_paramids(node_cast<Expr>(plan_->custom_exprs)); })),
+          may_go_backward_((flags & EXEC_FLAG_BACKWARD) != 0) {
+        for (const TargetEntry* column : members<TargetEntry>(plan_->custom_scan_tlist))
+            columns_.push_back(castNode(Var, column->expr)->varattno - 1);
+    }
+
+    const Usage& usage() const { return usage_; }
+
+    // Fills the scan slot with the next row, and returns false if there is none.
+    bool fetch(bool is_forward) {
+        if (!result_) solve();
+        if (store_ != nullptr) return fetch_stored(is_forward);
+        if (is_forward ? position_ <= result_->rows : position_ > 0) position_ += is_forward ? 1 : -1;
+        if (position_ == 0 || position_ > result_->rows) return false;
+        const ContextSwitch for_the_row(node_.ps.ps_ExprContext->ecxt_per_tuple_memory);
+        fill_virtual_slot(node_.ss_ScanTupleSlot,
+                          [&](int i) { return result_->columns[columns_[i]](position_ - 1); });
+        return true;
+    }
+
+    // As in FunctionScan, the function runs again only if an argument may have changed.
+    void rescan() {
+        position_ = 0;
+        if (bms_overlap(node_.ps.chgParam, parameters_)) discard();
+        if (store_ != nullptr) server([&] { tuplestore_rescan(store_); });
+    }
+
+    void discard() {
+        result_.reset();
+        if (store_ != nullptr) server([&] { tuplestore_end(std::exchange(store_, nullptr)); });
+    }
+
+private:
+    void solve() {
+        const std::size_t held_before = host_budget().used();
+        {
+            const ScratchContext scratch;
+            std::vector<NullableDatum> arguments;
+            for (ExprState* argument : members<ExprState>(arguments_)) {
+                NullableDatum& value = arguments.emplace_back();
+                server([&] { value.value = ExecEvalExpr(argument, node_.ps.ps_ExprContext, &value.isnull); });
+            }
+            result_ = function_.solve(site_, arguments);
+        }
+        // The rest of the statement may need the memory.
+        if (host_budget().used() > held_before + host_budget().limit() / 16) move_to_tuplestore();
+    }
+
+    void move_to_tuplestore() {
+        server([&] {
+            if (stored_row_ == nullptr)
+                stored_row_ =
+                    ExecInitExtraTupleSlot(node_.ps.state, site_.result_record(), &TTSOpsMinimalTuple);
+            store_ = tuplestore_begin_heap(may_go_backward_, false, work_mem);
+        });
+        store_rows(*result_, stored_row_->tts_tupleDescriptor, store_);
+        result_->columns.clear();
+    }
+
+    bool fetch_stored(bool is_forward) {
+        if (!server([&] { return tuplestore_gettupleslot(store_, is_forward, false, stored_row_); }))
+            return false;
+        server([&] { slot_getallattrs(stored_row_); });
+        fill_virtual_slot(node_.ss_ScanTupleSlot,
+                          [&](int i) { return slot_value(stored_row_, columns_[i]); });
+        return true;
+    }
+
+    ScanState& node_;
+    const CustomScan* plan_;
+    FuncExpr* call_;
+    Usage usage_;
+    CallSite site_;
+    TableVariant function_;
+    List* arguments_;
+    Bitmapset* parameters_;
+    bool may_go_backward_;
+    std::vector<int> columns_;  // those of the result that the scan slot holds
+
+    std::optional<ResultTable> result_;
+    std::size_t position_ = 0;  // 0 before the first row, and rows + 1 after the last
+    Tuplestorestate* store_ = nullptr;
+    TupleTableSlot* stored_row_ = nullptr;
+};
+
+using State = NodeState<TableScan>;
+
+void begin(CustomScanState* node, EState* executor, int flags) {
+    State::of(node) =
+        entry([&] { return &create_in(executor->es_query_cxt, [&] { return TableScan(node, flags); }); });
+}
+
+// This does the work of ExecScan(), which would take a node without a table for a join during a recheck.
+TupleTableSlot* next_row(CustomScanState* node) {
+    PlanState& state = node->ss.ps;
+    ExprContext* context = state.ps_ExprContext;
+    const bool is_forward = ScanDirectionIsForward(state.state->es_direction);
+    for (;;) {
+        CHECK_FOR_INTERRUPTS();
+        ResetExprContext(context);
+        if (!entry([&] { return State::of(node)->fetch(is_forward); })) return nullptr;
+        context->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+        if (ExecQual(state.qual, context))
+            return state.ps_ProjInfo != nullptr ? ExecProject(state.ps_ProjInfo) : context->ecxt_scantuple;
+        InstrCountFiltered1(node, 1);
+    }
+}
+
+void end(CustomScanState* node) {
+    entry([&] { State::of(node)->discard(); });
+}
+
+void rescan(CustomScanState* node) {
+    entry([&] { State::of(node)->rescan(); });
+}
+
+void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
+    const FuncExpr* call = linitial_node(FuncExpr, castNode(CustomScan, node->ss.ps.plan)->custom_private);
+    ExplainPropertyText("Function", get_func_name(call->funcid), output);
+    entry([&] { explain_usage(State::of(node)->usage(), output); });
+}
+
+constexpr CustomExecMethods exec_methods = node_methods("ShoalTable", begin, next_row, end, rescan, explain);
+
+}  // namespace
+
+const CustomScanMethods table_scan_methods{"ShoalTable",
+                                           [](CustomScan* /*plan*/) { return State::create(exec_methods); }};
+
+}  // namespace shoal::pg

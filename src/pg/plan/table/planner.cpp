@@ -1,0 +1,111 @@
+#include "pg/plan/table/planner.hpp"
+
+#include <algorithm>
+
+#include "pg/input/table.hpp"
+#include "pg/input/table_query.hpp"
+#include "pg/plan/table_function.hpp"
+#include "pg/server/nodes.hpp"
+
+extern "C" {
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
+#include "storage/lmgr.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+// Returns the call, or null unless the entry is a plain call of one of our table functions.
+FuncExpr* our_call(const RangeTblEntry* entry) {
+    if (entry->funcordinality || list_length(entry->functions) != 1) return nullptr;
+    Node* call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
+    if (!IsA(call, FuncExpr) || contain_subplans(call)) return nullptr;
+    return Registered<TableVariant>::find(castNode(FuncExpr, call)->funcid) != nullptr
+               ? castNode(FuncExpr, call)
+               : nullptr;
+}
+
+List* own_columns(const RelOptInfo* relation, List* expressions) {
+    List* columns = NIL;
+    for (Var* column : members<Var>(pull_var_clause(node_cast(expressions), PVC_RECURSE_PLACEHOLDERS))) {
+        if (static_cast<::Index>(column->varno) == relation->relid) columns = lappend(columns, column);
+    }
+    return columns;
+}
+
+bool uses_whole_row(const RelOptInfo* relation) {
+    List* expressions = list_copy(relation->reltarget->exprs);
+    for (const List* conditions : {relation->baserestrictinfo, relation->joininfo}) {
+        for (RestrictInfo* condition : members<RestrictInfo>(conditions))
+            expressions = lappend(expressions, condition->clause);
+    }
+    return std::ranges::any_of(members<Var>(own_columns(relation, expressions)),
+                               [](const Var* column) { return column->varattno <= 0; });
+}
+
+Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* relation, CustomPath* path, List* targets,
+                List* conditions, List* /*children*/) {
+    const FuncExpr* call = linitial_node(FuncExpr, path->custom_private);
+    CustomScan* scan = makeNode(CustomScan);
+    // With a scanrelid, the executor would try to open the function as a table.
+    scan->scan.scanrelid = 0;
+    scan->scan.plan.targetlist = targets;
+    scan->scan.plan.qual = extract_actual_clauses(conditions, false);
+    scan->flags = path->flags;
+    scan->methods = &table_scan_methods;
+    List* used = own_columns(relation, list_concat_copy(path->path.pathtarget->exprs, scan->scan.plan.qual));
+    scan->custom_scan_tlist = add_to_flat_tlist(NIL, used);
+    scan->custom_exprs = call->args;
+    scan->custom_private = path->custom_private;
+    return &scan->scan.plan;
+}
+
+const CustomPathMethods path_methods{"ShoalTable", make_plan, nullptr};
+
+}  // namespace
+
+void replace_function_paths(PlannerInfo* root, RelOptInfo* relation, const RangeTblEntry* entry) {
+    // UPDATE, DELETE and FOR UPDATE recheck rows in a way that only the server's own scans take part in.
+    if (root->rowMarks != NIL || IS_DUMMY_REL(relation)) return;
+    FuncExpr* call = our_call(entry);
+    if (call == nullptr || uses_whole_row(relation)) return;
+    for (int i = 0; i < list_length(relation->pathlist); ++i) {
+        const auto* function_scan = static_cast<const Path*>(list_nth(relation->pathlist, i));
+        if (function_scan->pathtype != T_FunctionScan) continue;
+        CustomPath* path = makeNode(CustomPath);
+        path->path = *function_scan;
+        path->path.type = T_CustomPath;
+        path->path.pathtype = T_CustomScan;
+        path->path.parallel_safe = false;
+        path->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
+        path->custom_private = lappend(NIL, call);
+        path->methods = &path_methods;
+        lfirst(list_nth_cell(relation->pathlist, i)) = path;
+    }
+}
+
+bool estimate_result_rows(SupportRequestRows* request) {
+    const TableVariant* variant = server([&] { return Registered<TableVariant>::find(request->funcid); });
+    if (variant == nullptr || request->root == nullptr || !IsA(request->node, FuncExpr)) return false;
+    bool is_known = true;
+    const auto table_rows = [&](int position) {
+        const Oid table = server([&] {
+            auto* argument = static_cast<Node*>(list_nth(castNode(FuncExpr, request->node)->args, position));
+            const Node* value = estimate_expression_value(request->root, argument);
+            if (!IsA(value, Const) || castNode(Const, value)->constisnull) return InvalidOid;
+            const Oid named = DatumGetObjectId(castNode(Const, value)->constvalue);
+            if (named != InvalidOid) LockRelationOid(named, AccessShareLock);
+            return named;
+        });
+        is_known = is_known && has_rows(table);
+        return is_known ? estimate_table_rows(table) : 0;
+    };
+    request->rows = std::max(variant->function->estimate_rows(table_rows), 1.0);
+    return is_known;
+}
+
+}  // namespace shoal::pg

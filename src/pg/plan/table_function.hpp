@@ -1,0 +1,45 @@
+// How a function that reads tables is described, once, for both of its drivers: the plan node and the
+// server's FunctionScan.
+#pragma once
+
+#include <span>
+
+#include "pg/input/ids.hpp"
+#include "pg/plan/registry.hpp"
+#include "pg/server/result.hpp"
+
+namespace shoal::pg {
+
+using Arguments = std::span<const NullableDatum>;
+
+struct TableFunction {
+    ResultTable (*solve)(Call& call, Arguments arguments, IdType id_type);
+    // Estimates the rows of the result for the planner, from those of the table that an argument names.
+    double (*estimate_rows)(FunctionRef<double(int argument)> table_rows);
+};
+
+// A table function, or its twin for keys of any type.
+struct TableVariant {
+    const TableFunction* function;
+    IdType id_type;
+
+    ResultTable solve(const CallSite& site, Arguments arguments) const {
+        Call call(site);
+        return function->solve(call, arguments, id_type);
+    }
+};
+
+}  // namespace shoal::pg
+
+#define SHOAL_TABLE_VARIANT(symbol, description, id_type)                                                   \
+    SHOAL_FUNCTION(symbol) {                                                                                \
+        const Arguments arguments(fcinfo->args, PG_NARGS());                                                \
+        return return_rows(fcinfo,                                                                          \
+                           TableVariant{&description, id_type}.solve(CallSite(fcinfo->flinfo), arguments)); \
+    }                                                                                                       \
+    static const Registered<TableVariant> registered_##symbol(#symbol, symbol, {&description, id_type})
+
+// Defines the C symbols of a table function and of its twin, whose name ends in _text.
+#define SHOAL_TABLE_FUNCTION(symbol, description)             \
+    SHOAL_TABLE_VARIANT(symbol, description, IdType::bigint); \
+    SHOAL_TABLE_VARIANT(symbol##_text, description, IdType::text)

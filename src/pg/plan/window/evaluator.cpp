@@ -1,0 +1,121 @@
+#include "pg/plan/window/evaluator.hpp"
+
+#include <algorithm>
+
+#include "pg/server/memory_context.hpp"
+
+namespace shoal::pg {
+namespace {
+
+using Scope = WindowFunction::Scope;
+
+// A larger partition can keep all threads busy by itself.
+constexpr std::size_t max_rows_side_by_side = 1 << 15;
+// Fewer rows than this are solved before threads would have started.
+constexpr std::size_t min_rows_side_by_side = 1 << 10;
+// Groups start small and grow by this factor, so that a LIMIT does not pay for many partitions that it never
+// reads.
+constexpr std::size_t group_growth = 8;
+constexpr std::size_t max_group_partitions = 1 << 14;
+
+}  // namespace
+
+Evaluator::Evaluator(const WindowSite& site, SortedInput& input, std::unique_ptr<NodeArguments> arguments)
+    : site_(site), input_(input), arguments_(std::move(arguments)) {}
+
+// As under WindowAgg, a function checks the types of its arguments only once there is a row.
+WindowFunction& Evaluator::function() {
+    if (!function_) {
+        const ContextSwitch for_the_query(site_.context());
+        const Oid called = site_.function()->fn_oid;
+        function_ = (*server([&] { return Registered<MakeWindowFunction>::find(called); }))(site_);
+    }
+    return *function_;
+}
+
+void Evaluator::advance_to(std::size_t row) {
+    first_ = row;
+    result_ = {};
+    if (!ahead_.empty() && ahead_.front().rows > 0) {
+        result_ = std::move(ahead_.front());
+        return ahead_.pop_front();
+    }
+    if (!ahead_.empty()) ahead_.pop_front();
+
+    Call call(site_);
+    const ScratchContext scratch;
+    const std::size_t partition = input_.partition_of(row);
+    if (partition >= attempted_end_ && row == input_.partition_start(partition)) {
+        solve_ahead(call, partition);
+        if (!ahead_.empty()) return advance_to(row);
+    }
+    solve_alone(call, row);
+}
+
+std::size_t Evaluator::group_end(std::size_t first) const {
+    const std::size_t limit = std::min(first + group_limit_, input_.partitions());
+    if (function_->scope() != Scope::partition) return limit;
+    std::size_t end = first;
+    while (end < limit &&
+           input_.partition_start(end + 1) - input_.partition_start(end) <= max_rows_side_by_side)
+        ++end;
+    return end;
+}
+
+void Evaluator::solve_ahead(Call& call, std::size_t first) {
+    const bool is_side_by_side = function().scope() == Scope::partition;
+    std::size_t end = is_side_by_side && !call.can_run_side_by_side() ? first : group_end(first);
+    group_limit_ = std::min(group_limit_ * group_growth, max_group_partitions);
+    if (end <= first + 1) return;
+
+    const std::size_t first_row = input_.partition_start(first);
+    const Block block = arguments_->block_at(call, first_row, input_.partition_start(end));
+    if (block.end() < input_.partition_start(end)) end = input_.partition_of(block.end());
+    if (end <= first + 1) return;
+    attempted_end_ = end;
+    if (!is_side_by_side) {
+        solve_together(call, block.slice(first_row, input_.partition_start(end)), first, end);
+    } else if (input_.partition_start(end) - first_row >= min_rows_side_by_side) {
+        solve_side_by_side(call, block, first, end);
+    }
+}
+
+void Evaluator::solve_side_by_side(Call& call, const Block& block, std::size_t first, std::size_t end) {
+    ahead_.resize(end - first);
+    call.run_side_by_side(end - first, [&](Call& own, std::size_t i) {
+        Rows rows(block.slice(input_.partition_start(first + i), input_.partition_start(first + i + 1)));
+        ahead_[i] = function_->solve(own, rows);
+    });
+    std::size_t rows = 0;
+    for (const WindowResult& result : ahead_) rows += result.rows;
+    call.count_rows(rows);
+}
+
+void Evaluator::solve_together(Call& call, const Block& block, std::size_t first, std::size_t end) {
+    try {
+        Rows rows(block, input_.later_starts().subspan(first, end - first - 1));
+        ahead_.push_back(function_->solve(call, rows));
+    } catch (const Error&) {
+        return;
+    }
+    call.count_rows(ahead_.back().rows);
+    attempted_end_ = first;
+}
+
+void Evaluator::solve_alone(Call& call, std::size_t row) {
+    const std::size_t partition = input_.partition_of(row);
+    const std::size_t start = input_.partition_start(partition);
+    first_ = function().scope() == Scope::rows ? row : start;
+    Rows rows(call, *arguments_, first_, input_.partition_start(partition + 1), first_ - start);
+    result_ = function_->solve(call, rows);
+    call.count_rows(result_.rows);
+}
+
+void Evaluator::reset() {
+    first_ = attempted_end_ = 0;
+    result_ = {};
+    ahead_.clear();
+    arguments_->release();
+}
+
+}  // namespace shoal::pg

@@ -1,0 +1,240 @@
+// Runs ShoalWindow: it reads and sorts all rows of its child, and then returns them with the functions'
+// values.
+#include <algorithm>
+#include <vector>
+
+#include "pg/plan/node_state.hpp"
+#include "pg/plan/window/evaluator.hpp"
+#include "pg/plan/window/planner.hpp"
+#include "pg/server/memory_context.hpp"
+#include "pg/server/nodes.hpp"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+const List* list_field(const CustomScan* plan, WindowPlanField field) {
+    return static_cast<const List*>(list_nth(plan->custom_private, field));
+}
+
+int integer_field(const CustomScan* plan, WindowPlanField field) {
+    return intVal(list_nth(plan->custom_private, field));
+}
+
+std::vector<SortKey> keys_of(const CustomScan* plan, const Plan* child) {
+    std::vector<SortKey> keys;
+    for (const SortGroupClause* key : members<SortGroupClause>(list_field(plan, sort_keys))) {
+        const Node* value =
+            node_cast(list_nth_node(TargetEntry, child->targetlist, key->tleSortGroupRef)->expr);
+        keys.push_back(server([&] {
+            return SortKey{key->tleSortGroupRef, exprType(value), key->sortop, exprCollation(value),
+                           key->nulls_first};
+        }));
+    }
+    return keys;
+}
+
+// Returns the call that an entry of custom_scan_tlist stands for.
+//
+// EXPLAIN in PostgreSQL 18 fails on a WindowFunc that has no WindowAgg. The planner needs it until its last
+// step, for which there is no hook in a session's first statement. So the first execution puts a plain call
+// in its place. That is safe in a cached plan: the call has the plan's lifetime, and means the same to this
+// node.
+FuncExpr* call_of(TargetEntry* entry) {
+    if (IsA(entry->expr, WindowFunc)) {
+        const WindowFunc* window = castNode(WindowFunc, entry->expr);
+        const ContextSwitch with_the_plan(GetMemoryChunkContext(entry));
+        entry->expr = node_cast<Expr>(server([&] {
+            return makeFuncExpr(window->winfnoid, window->wintype, window->args, window->wincollid,
+                                window->inputcollid, COERCE_EXPLICIT_CALL);
+        }));
+    }
+    return castNode(FuncExpr, entry->expr);
+}
+
+class WindowScan {
+public:
+    WindowScan(CustomScanState* node, PlanState* child)
+        : node_(node->ss),
+          plan_(castNode(CustomScan, node->ss.ps.plan)),
+          input_(child, keys_of(plan_, child->plan), integer_field(plan_, partition_key_count)),
+          constants_(server([&] { return CreateExprContext(node_.ps.state); })) {
+        evaluators_.reserve(list_length(list_field(plan_, argument_positions)));
+        int next_constant = 0;
+        for (const int position : integers(list_field(plan_, scan_positions))) {
+            if (position == not_from_child)
+                add_function(call_of(list_nth_node(TargetEntry, plan_->custom_scan_tlist, outputs_.size())),
+                             next_constant);
+            outputs_.push_back({position, position == not_from_child ? &evaluators_.back() : nullptr});
+        }
+    }
+
+    const Usage& usage() const { return usage_; }
+    bool has_spilled() const { return has_spilled_; }
+    const std::vector<Evaluator>& evaluators() const { return evaluators_; }
+
+    // Fills the scan slot with the next row, and returns false if there is none.
+    bool fetch() {
+        if (next_row_ == solved_end_ && !advance()) return false;
+        const std::size_t row = next_row_++;
+        input_.move_output_to(row);
+        const ContextSwitch for_the_row(node_.ps.ps_ExprContext->ecxt_per_tuple_memory);
+        fill_virtual_slot(node_.ss_ScanTupleSlot, [&](int i) {
+            const Output& output = outputs_[i];
+            return output.function != nullptr ? output.function->value(row) : input_.output(output.column);
+        });
+        return true;
+    }
+
+    void reset() {
+        begin_batch(0);
+        input_.clear();
+        has_read_ = false;
+        for (Evaluator& evaluator : evaluators_) evaluator.forget_constants();
+        ResetExprContext(constants_);
+    }
+
+private:
+    struct Output {
+        int column;
+        const Evaluator* function;  // null for a column that passes through
+    };
+
+    void add_function(FuncExpr* call, int& next_constant) {
+        const int number = static_cast<int>(evaluators_.size());
+        const WindowSite site{CallSite(prepare_call(call->funcid, node_cast(call)), &usage_),
+                              integer_field(plan_, frame_options), call->args};
+        std::vector<NodeArguments::Source> sources;
+        for (const int position :
+             integers(static_cast<List*>(list_nth(list_field(plan_, argument_positions), number)))) {
+            if (position != not_from_child) {
+                sources.push_back({static_cast<std::size_t>(position), nullptr});
+                continue;
+            }
+            auto* constant = static_cast<Expr*>(list_nth(plan_->custom_exprs, next_constant++));
+            sources.push_back({0, server([&] { return ExecInitExpr(constant, &node_.ps); })});
+        }
+        std::optional<Oid> cast;
+        if (list_nth_int(list_field(plan_, geography_casts), number) != 0)
+            cast = linitial_node(FuncExpr, call->args)->funcid;
+        evaluators_.emplace_back(
+            site, input_, std::make_unique<NodeArguments>(input_, std::move(sources), cast, constants_));
+    }
+
+    // Makes the values of next_row_ available, and returns false if there is no such row.
+    [[gnu::noinline]] bool advance() {
+        if (!has_read_) {
+            read();
+        } else if (next_row_ == input_.rows()) {
+            begin_batch(0);
+            input_.next_batch();
+        }
+        if (input_.rows() == 0) return false;
+        try {
+            solve();
+        } catch (const Error& error) {
+            if (!input_.is_in_memory() || !is_out_of_host_memory(error)) throw;
+            begin_batch(input_.spill_from(next_row_));
+            solve();
+        }
+        has_spilled_ |= !input_.is_in_memory();
+        return true;
+    }
+
+    void read() {
+        input_.read(evaluators_.front().site(), [&](const ColumnSet& rows, double expected_rows) {
+            Cost largest;
+            if (input_.has_partition_keys()) return largest;
+            for (Evaluator& evaluator : evaluators_)
+                largest = std::ranges::max(largest, evaluator.forecast(rows, expected_rows), {},
+                                           &Cost::cpu_seconds);
+            return largest;
+        });
+        has_read_ = true;
+    }
+
+    void begin_batch(std::size_t row) {
+        next_row_ = solved_end_ = row;
+        for (Evaluator& evaluator : evaluators_) evaluator.reset();
+    }
+
+    void solve() {
+        for (Evaluator& evaluator : evaluators_) {
+            if (evaluator.solved_end() <= next_row_) evaluator.advance_to(next_row_);
+        }
+        solved_end_ = std::ranges::min(evaluators_ | std::views::transform(&Evaluator::solved_end));
+    }
+
+    ScanState& node_;
+    const CustomScan* plan_;
+    Usage usage_;
+    SortedInput input_;
+    ExprContext* constants_;
+    std::vector<Evaluator> evaluators_;
+    std::vector<Output> outputs_;
+
+    bool has_read_ = false;
+    bool has_spilled_ = false;
+    std::size_t next_row_ = 0;
+    std::size_t solved_end_ = 0;  // every function has its values up to this row
+};
+
+using State = NodeState<WindowScan>;
+
+PlanState* child_of(const CustomScanState* node) {
+    return static_cast<PlanState*>(linitial(node->custom_ps));
+}
+
+void begin(CustomScanState* node, EState* executor, int flags) {
+    auto* child = static_cast<Plan*>(linitial(castNode(CustomScan, node->ss.ps.plan)->custom_plans));
+    node->custom_ps =
+        lappend(NIL, ExecInitNode(child, executor, flags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
+    State::of(node) = entry(
+        [&] { return &create_in(executor->es_query_cxt, [&] { return WindowScan(node, child_of(node)); }); });
+}
+
+TupleTableSlot* next_row(CustomScanState* node) {
+    PlanState& state = node->ss.ps;
+    ResetExprContext(state.ps_ExprContext);
+    if (!entry([&] { return State::of(node)->fetch(); })) return nullptr;
+    if (state.ps_ProjInfo == nullptr) return node->ss.ss_ScanTupleSlot;
+    state.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+    return ExecProject(state.ps_ProjInfo);
+}
+
+void end(CustomScanState* node) {
+    entry([&] { State::of(node)->reset(); });
+    ExecEndNode(child_of(node));
+}
+
+void rescan(CustomScanState* node) {
+    entry([&] { State::of(node)->reset(); });
+    // The executor passes changed parameters on to its own kinds of children, but not to those of a custom
+    // node.
+    PlanState* child = child_of(node);
+    if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
+    if (child->chgParam == nullptr) ExecReScan(child);
+}
+
+void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
+    const WindowScan& scan = *State::of(node);
+    List* names = NIL;
+    for (const Evaluator& evaluator : scan.evaluators())
+        names = lappend(names, get_func_name(evaluator.site().function()->fn_oid));
+    ExplainPropertyList("Functions", names, output);
+    entry([&] { explain_usage(scan.usage(), output); });
+    if (output->analyze && scan.usage().has_read())
+        ExplainPropertyBool("Spilled", scan.has_spilled(), output);
+}
+
+constexpr CustomExecMethods exec_methods = node_methods("ShoalWindow", begin, next_row, end, rescan, explain);
+
+}  // namespace
+
+const CustomScanMethods window_scan_methods{"ShoalWindow",
+                                            [](CustomScan* /*plan*/) { return State::create(exec_methods); }};
+
+}  // namespace shoal::pg

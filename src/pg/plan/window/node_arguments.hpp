@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pg/input/geography_cast.hpp"
+#include "pg/plan/window/sorted_input.hpp"
+
+namespace shoal::pg {
+
+// The arguments of one function in ShoalWindow. Each is a column of the node's input, or an expression that
+// is the same in every row.
+class NodeArguments final : public BlockSource {
+public:
+    struct Source {
+        std::size_t column;
+        ExprState* constant;  // null for a column
+    };
+
+    // The cast, if there is one, applies to the first argument.
+    NodeArguments(SortedInput& input, std::vector<Source> sources, std::optional<Oid> geography_cast,
+                  ExprContext* context);
+
+    // Returns the mean size of the first argument in these rows of the input.
+    double bytes_per_value(const ColumnSet& rows) const;
+
+    // A rescan may change the constants. Their values are in the context's per-tuple memory.
+    void forget_constants() { constants_.reset(); }
+
+private:
+    Block load(const Call& call, std::size_t first, std::size_t end) override;
+    Block evaluate_constants();
+    void free_values() override;
+
+    SortedInput& input_;
+    std::vector<Source> sources_;
+    std::vector<std::size_t> columns_;
+    BlockBuffer buffer_;
+    std::optional<GeographyCast> geography_cast_;
+    ExprContext* context_;
+    std::array<NullableDatum, Block::max_arguments> constant_values_{};
+    std::optional<Block> constants_;  // empty until they are evaluated
+};
+
+}  // namespace shoal::pg

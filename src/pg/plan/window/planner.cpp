@@ -1,0 +1,304 @@
+// The server has already stacked a WindowAgg for each window of the query. Each such stack is built again
+// here, in the same order, with ShoalWindow wherever it applies.
+//
+// Everything in this file calls the server without a guard, so nothing here may have a destructor.
+#include "pg/plan/window/planner.hpp"
+
+#include <algorithm>
+
+#include "pg/input/geography_cast.hpp"
+#include "pg/plan/window_function.hpp"
+#include "pg/server/nodes.hpp"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/tlist.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+// Returns the position of an expression in a target, to which it is added if need be. It keeps the sort label
+// that it has in `source`.
+int position_in(PathTarget* target, Expr* expression, const PathTarget* source) {
+    const auto find = [&](const PathTarget* in) {
+        const auto expressions = members<Expr>(in->exprs);
+        const auto found =
+            std::ranges::find_if(expressions, [&](Expr* other) { return equal(other, expression); });
+        return static_cast<int>(found - expressions.begin());
+    };
+    const int position = find(target);
+    if (position < list_length(target->exprs)) return position;
+    const int in_source = find(source);
+    add_column_to_pathtarget(
+        target, expression,
+        in_source < list_length(source->exprs) ? get_pathtarget_sortgroupref(source, in_source) : 0);
+    return position;
+}
+
+bool is_same_in_every_row(Expr* expression) {
+    constexpr int everything = PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS;
+    Node* node = node_cast(expression);
+    return pull_var_clause(node, everything) == NIL && !contain_subplans(node) &&
+           !contain_volatile_functions(node);
+}
+
+// Lists those of the `available` expressions from which `expression` is computed.
+void find_inputs(Node* expression, const List* available, List*& inputs) {
+    if (expression == nullptr) return;
+    if (!list_member(available, expression)) {
+        any_child(expression, [&](Node* child) {
+            find_inputs(child, available, inputs);
+            return false;
+        });
+    } else if (!is_same_in_every_row(node_cast<Expr>(expression))) {
+        inputs = list_append_unique(inputs, expression);
+    }
+}
+
+// Returns the geometry if the expression casts one to geography, and otherwise null.
+Expr* geometry_under_cast(Expr* expression) {
+    if (!IsA(expression, FuncExpr) || !GeographyCast::is_cast(castNode(FuncExpr, expression)->funcid))
+        return nullptr;
+    return static_cast<Expr*>(linitial(castNode(FuncExpr, expression)->args));
+}
+
+// The path's custom_private holds the plan's custom_private, scan expressions and custom_exprs.
+Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
+                List* /*conditions*/, List* children) {
+    CustomScan* scan = makeNode(CustomScan);
+    // The planner later replaces each part of the targets that is in custom_scan_tlist by a reference to it.
+    scan->scan.plan.targetlist = targets;
+    scan->flags = path->flags;
+    scan->custom_plans = children;
+    scan->custom_private = static_cast<List*>(linitial(path->custom_private));
+    scan->custom_scan_tlist = add_to_flat_tlist(NIL, static_cast<List*>(lsecond(path->custom_private)));
+    scan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
+    scan->methods = &window_scan_methods;
+    return &scan->scan.plan;
+}
+
+const CustomPathMethods path_methods{"ShoalWindow", make_plan, nullptr};
+
+class WindowPlanner {
+public:
+    WindowPlanner(PlannerInfo* root, RelOptInfo* output)
+        : root_(root),
+          output_(output),
+          functions_(find_window_functions(node_cast(root->processed_tlist),
+                                           list_length(root->parse->windowClause))) {}
+
+    // Returns the WindowAgg paths of a stack from the bottom up, and the path beneath them in `input`.
+    List* unstack(Path* top, Path*& input) const {
+        List* windows = NIL;
+        for (input = top; input->parent == output_;) {
+            if (IsA(input, WindowAggPath)) {
+                windows = lcons(input, windows);
+                input = castNode(WindowAggPath, input)->subpath;
+            } else if (IsA(input, SortPath) || IsA(input, IncrementalSortPath)) {
+                input = node_cast<SortPath>(input)->subpath;
+            } else {
+                return NIL;
+            }
+        }
+        return windows;
+    }
+
+    // Returns the functions of a window that ShoalWindow is to compute. The others stay with WindowAgg, which
+    // evaluates volatile arguments in window order and checks a frame's offsets.
+    List* ours(const WindowAggPath* window) const {
+        const WindowClause* clause = window->winclause;
+        List* found = NIL;
+        if (clause->startOffset != nullptr || clause->endOffset != nullptr) return NIL;
+        for (WindowFunc* function : members<WindowFunc>(functions_->windowFuncs[clause->winref])) {
+            if (Registered<MakeWindowFunction>::find(function->winfnoid) != nullptr &&
+                !contain_volatile_functions(node_cast(function->args))) {
+                found = list_append_unique(found, function);
+            }
+        }
+        // The top WindowAgg may have to filter rows on behalf of those below it.
+        return window->qual != NIL && has_only(window, found) ? NIL : found;
+    }
+
+    Path* stack(const List* windows, Path* input) const {
+        for (const WindowAggPath* window : members<WindowAggPath>(windows)) {
+            List* functions = ours(window);
+            if (functions == NIL) {
+                input = with_window_agg(window, sorted(window, input));
+            } else if (has_only(window, functions)) {
+                input = with_node(window, functions, input, window->path.pathtarget);
+            } else {
+                PathTarget* target = copy_pathtarget(input->pathtarget);
+                add_new_columns_to_pathtarget(target, functions);
+                input = with_window_agg(window, with_node(window, functions, input, target));
+            }
+        }
+        return input;
+    }
+
+    static List* keys_of(const WindowAggPath* window) {
+        return list_concat_copy(window->winclause->partitionClause, window->winclause->orderClause);
+    }
+
+private:
+    bool has_only(const WindowAggPath* window, const List* functions) const {
+        return list_difference(functions_->windowFuncs[window->winclause->winref], functions) == NIL;
+    }
+
+    List* order_of(const WindowAggPath* window) const {
+        return make_pathkeys_for_sortclauses(root_, keys_of(window), root_->processed_tlist);
+    }
+
+    Path* sorted(const WindowAggPath* window, Path* input) const {
+        List* order = order_of(window);
+        int sorted_keys = 0;
+        if (pathkeys_count_contained_in(order, input->pathkeys, &sorted_keys)) return input;
+        if (sorted_keys > 0 && enable_incremental_sort)
+            return node_cast<Path>(
+                create_incremental_sort_path(root_, output_, input, order, sorted_keys, -1));
+        return node_cast<Path>(create_sort_path(root_, output_, input, order, -1));
+    }
+
+    static Path* with_window_agg(const WindowAggPath* original, Path* input) {
+        WindowAggPath* window = makeNode(WindowAggPath);
+        *window = *original;
+        window->subpath = input;
+        window->path.pathkeys = input->pathkeys;
+        window->path.parallel_safe = false;
+        window->path.startup_cost += input->startup_cost - original->subpath->startup_cost;
+        window->path.total_cost += input->total_cost - original->subpath->total_cost;
+        return &window->path;
+    }
+
+    Path* with_node(const WindowAggPath* window, List* functions, Path* input, PathTarget* target) const {
+        PathTarget* child = create_empty_pathtarget();
+        const auto position_of = [&](Expr* expression) {
+            return position_in(child, expression, input->pathtarget);
+        };
+
+        List* scan = NIL;
+        find_inputs(node_cast(target->exprs), list_concat_copy(functions, input->pathtarget->exprs), scan);
+        List* positions = NIL;
+        List* arguments = NIL;
+        List* casts = NIL;
+        List* constants = NIL;
+        for (Expr* expression : members<Expr>(scan)) {
+            const bool is_function = list_member(functions, expression);
+            positions = lappend_int(positions, is_function ? not_from_child : position_of(expression));
+            if (!is_function) continue;
+            List* own = NIL;
+            Expr* geometry = nullptr;
+            for (Expr* argument : members<Expr>(castNode(WindowFunc, expression)->args)) {
+                if (is_same_in_every_row(argument)) {
+                    constants = lappend(constants, argument);
+                    own = lappend_int(own, not_from_child);
+                    continue;
+                }
+                // After GROUP BY geom::geography, the geometry itself is no longer there.
+                if (own == NIL && !list_member(input->pathtarget->exprs, argument))
+                    geometry = geometry_under_cast(argument);
+                own = lappend_int(own, position_of(own == NIL && geometry != nullptr ? geometry : argument));
+            }
+            arguments = lappend(arguments, own);
+            casts = lappend_int(casts, geometry != nullptr ? 1 : 0);
+        }
+        List* keys = NIL;
+        for (SortGroupClause* clause : members<SortGroupClause>(keys_of(window))) {
+            auto* key = static_cast<SortGroupClause*>(copyObjectImpl(clause));
+            key->tleSortGroupRef =
+                position_of(node_cast<Expr>(get_sortgroupclause_expr(clause, root_->processed_tlist)));
+            keys = lappend(keys, key);
+        }
+        List* fields = NIL;
+        for (void* field :
+             std::initializer_list<void*>{positions, arguments, casts, keys,
+                                          makeInteger(list_length(window->winclause->partitionClause)),
+                                          makeInteger(window->winclause->frameOptions)}) {
+            fields = lappend(fields, field);
+        }
+
+        // The node's sort is stable, so rows that are in order keep any further order that they have.
+        List* order = order_of(window);
+        CustomPath* path = new_path(input, child, target);
+        path->path.pathkeys = pathkeys_contained_in(order, input->pathkeys) ? input->pathkeys : order;
+        path->custom_private = lappend(lappend(lappend(NIL, fields), scan), constants);
+        return &path->path;
+    }
+
+    // The engines' time is the same under every plan, and threads sort for far less than a Sort node does. So
+    // the cost is only that of taking a row in and handing it on.
+    CustomPath* new_path(Path* input, PathTarget* child_target, PathTarget* target) const {
+        set_pathtarget_cost_width(root_, child_target);
+        Path* child = node_cast<Path>(create_projection_path(root_, input->parent, input, child_target));
+        CustomPath* path = makeNode(CustomPath);
+        path->path.pathtype = T_CustomScan;
+        path->path.parent = output_;
+        path->path.pathtarget = target;
+        path->path.rows = input->rows;
+#if PG_VERSION_NUM >= 180000
+        path->path.disabled_nodes = input->disabled_nodes;
+#endif
+        path->path.startup_cost = child->total_cost + cpu_operator_cost * input->rows;
+        path->path.total_cost = path->path.startup_cost + cpu_operator_cost * input->rows;
+        path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+        path->custom_paths = lappend(NIL, child);
+        path->methods = &path_methods;
+        return path;
+    }
+
+    PlannerInfo* root_;
+    RelOptInfo* output_;
+    WindowFuncLists* functions_;
+};
+
+// ShoalWindow's targets find their inputs by comparing expressions. That fails for two equal volatile
+// columns, and for a constant that a grouping set replaces by NULL.
+bool can_match_by_equality(const PlannerInfo* root, const Path* input) {
+    List* columns = input->pathtarget->exprs;
+    return root->parse->groupingSets == NIL &&
+           (list_length(list_union(NIL, columns)) == list_length(columns) ||
+            !contain_volatile_functions(node_cast(columns)));
+}
+
+}  // namespace
+
+void replace_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
+    if (!can_match_by_equality(root, input->cheapest_total_path)) return;
+    const WindowPlanner planner(root, output);
+    List* replacements = NIL;
+    List* kept = NIL;
+    for (Path* path : members<Path>(output->pathlist)) {
+        Path* beneath = nullptr;
+        const List* windows = planner.unstack(path, beneath);
+        const auto is_ours = [&](const WindowAggPath* window) { return planner.ours(window) != NIL; };
+        if (std::ranges::none_of(members<WindowAggPath>(windows), is_ours)) {
+            kept = lappend(kept, path);
+            continue;
+        }
+        replacements = lappend(replacements, planner.stack(windows, beneath));
+        // The server may have chosen an index only to avoid a sort.
+        const auto* lowest = linitial_node(WindowAggPath, windows);
+        if (is_ours(lowest) && WindowPlanner::keys_of(lowest) != NIL)
+            replacements = lappend(replacements, planner.stack(windows, input->cheapest_total_path));
+
+        // Over sorted input, WindowAgg returns the first partitions without reading the rest, which a LIMIT
+        // may want.
+        const auto streams = [&](const WindowAggPath* window) {
+            return !is_ours(window) || window->winclause->partitionClause != NIL;
+        };
+        if (root->tuple_fraction > 0 && path->startup_cost < beneath->total_cost / 2 &&
+            std::ranges::all_of(members<WindowAggPath>(windows), streams)) {
+            kept = lappend(kept, path);
+        }
+    }
+    if (replacements == NIL) return;
+    output->pathlist = NIL;
+    for (Path* path : members<Path>(list_concat(replacements, kept))) add_path(output, path);
+}
+
+}  // namespace shoal::pg

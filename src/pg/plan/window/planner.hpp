@@ -1,0 +1,46 @@
+// Plans ShoalWindow, which takes the place of a WindowAgg and its Sort for pg_shoal's window functions.
+//
+//   WindowAgg  gpu_dbscan(f(geom), 20, 10)          ShoalWindow  gpu_dbscan(f(geom), 20, 10)
+//     Sort  region, id                       ==>      any plan  f(geom), region, id, what passes through
+//       any plan  geom, region, id, ...
+//
+// If the window has other functions too, its WindowAgg stays, and reads the sorted rows from ShoalWindow.
+#pragma once
+
+#include <cstdint>
+
+#include "pg/server/postgres.hpp"
+
+extern "C" {
+#include "nodes/extensible.h"
+}
+
+namespace shoal::pg {
+
+// The plan's custom_scan_tlist holds the columns that pass through and the window functions, and custom_exprs
+// the arguments that are the same in every row. Its custom_private is a list with the following members. A
+// position counts the entries of the child's target list from 0.
+enum WindowPlanField : std::uint8_t {
+    // The position of each entry of custom_scan_tlist, or not_from_child for a function.
+    scan_positions,
+    // For each function, a list of its arguments' positions, with not_from_child for the next of
+    // custom_exprs.
+    argument_positions,
+    // For each function, 1 if the node is to cast the first argument from geometry to geography.
+    geography_casts,
+    // The SortGroupClause of each key, with a position in place of its tleSortGroupRef.
+    sort_keys,
+    // An Integer with the number of leading keys that make partitions.
+    partition_key_count,
+    // An Integer with the window's FRAMEOPTION_ bits.
+    frame_options,
+};
+
+inline constexpr int not_from_child = -1;
+
+extern const CustomScanMethods window_scan_methods;
+
+// The planner calls this directly, so it raises the server's errors and throws nothing.
+void replace_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output);
+
+}  // namespace shoal::pg

@@ -1,0 +1,194 @@
+#include "pg/plan/window/sorted_input.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "pg/input/plain_scan.hpp"
+#include "pg/input/row_order.hpp"
+
+extern "C" {
+#include "executor/executor.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+// Announces the job whenever the number of rows has doubled.
+class Forecaster {
+public:
+    Forecaster(const Call& call, SortedInput::Forecast forecast) : call_(call), forecast_(forecast) {}
+
+    void update(const ColumnSet& rows, double expected_rows) {
+        if (rows.rows() < next_rows_) return;
+        next_rows_ = 2 * rows.rows();
+        const auto read = static_cast<double>(rows.rows());
+        const double expected = std::max(expected_rows, read);
+        const std::chrono::duration<double> spent = Clock::now() - start_;
+        call_.expect(forecast_(rows, expected), spent.count() * (expected - read) / read);
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    const Call& call_;
+    SortedInput::Forecast forecast_;
+    Clock::time_point start_ = Clock::now();
+    std::size_t next_rows_ = 1024;
+};
+
+struct TooManyRows : Error {
+    TooManyRows() : Error(sqlstate::out_of_memory, "the rows must be spilled") {}
+};
+
+}  // namespace
+
+SortedInput::SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_t partition_keys)
+    : child_(child),
+      description_(ExecGetResultType(child)),
+      keys_(std::move(keys)),
+      partition_keys_(partition_keys) {}
+
+void SortedInput::read(const CallSite& site, Forecast forecast) {
+    // As under WindowAgg, the work before the first row belongs to the child, and so do any calls that it
+    // makes.
+    const bool is_plain = is_plain_scan(child_);
+    const TupleTableSlot* first_row = is_plain ? nullptr : next_child_row();
+    Call call(site);
+    // The rest is for the engine, and for any other call in the statement.
+    const std::size_t memory = host_budget().available() / 2;
+    if (is_plain && read_with_threads(call, forecast, memory)) {
+        call.note_reader(Reader::threads);
+    } else {
+        read_with_executor(call, forecast, memory, is_plain ? next_child_row() : first_row);
+        call.note_reader(Reader::executor);
+    }
+    if (columns_) sort(call);
+    if (spilled_) next_batch();
+    call.end_reading();
+}
+
+const TupleTableSlot* SortedInput::next_child_row() {
+    return server([&]() -> const TupleTableSlot* {
+        TupleTableSlot* slot = ExecProcNode(child_);
+        if (TupIsNull(slot)) return nullptr;
+        slot_getallattrs(slot);
+        return slot;
+    });
+}
+
+// A plain scan has no side effects, so if its rows do not fit, the executor can read them again.
+bool SortedInput::read_with_threads(const Call& call, Forecast forecast, std::size_t memory) {
+    Forecaster forecaster(call, forecast);
+    try {
+        ColumnSet& rows = columns_.emplace(description_, Column::Toast::keep);
+        read_plain_scan(child_, rows, [&](std::size_t expected_rows) {
+            if (rows.bytes() > memory || rows.rows() > max_rows / 2) throw TooManyRows();
+            forecaster.update(rows, static_cast<double>(expected_rows));
+        });
+        return true;
+    } catch (const Error& error) {
+        if (!is_out_of_host_memory(error)) throw;
+        return false;
+    }
+}
+
+void SortedInput::read_with_executor(const Call& call, Forecast forecast, std::size_t memory,
+                                     const TupleTableSlot* first_row) {
+    Forecaster forecaster(call, forecast);
+    const auto try_to_keep = [&](const TupleTableSlot* slot) {
+        try {
+            if (columns_->rows() % 256 == 0) {
+                if (columns_->bytes() > memory || columns_->rows() > max_rows / 2) return false;
+                forecaster.update(*columns_, child_->plan->plan_rows);
+            }
+            columns_->push_back(slot);
+            return true;
+        } catch (const Error& error) {
+            if (!is_out_of_host_memory(error)) throw;
+            return false;
+        }
+    };
+    columns_.emplace(description_, Column::Toast::keep);
+    for (const TupleTableSlot* slot = first_row; slot != nullptr; slot = next_child_row()) {
+        if (columns_ && try_to_keep(slot)) continue;
+        if (columns_) spill_rows(0);
+        spilled_->add([&](std::size_t column) { return slot_value(slot, column); });
+    }
+}
+
+void SortedInput::sort(const Call& call) {
+    ColumnSet& columns = *columns_;
+    rows_ = columns.rows();
+    try {
+        RowOrder order = order_rows(call, columns, keys_, partition_keys_);
+        later_starts_ = std::move(order.group_starts);
+        if (order.rows.empty()) return;
+        // Running out of memory between two columns would leave the rows mixed up.
+        require_host_memory(rows_ * Column::bytes_per_row);
+        for (std::size_t i = 0; i < columns.width(); ++i) columns[i].permute(call, order.rows);
+    } catch (const Error& error) {
+        if (!is_out_of_host_memory(error)) throw;
+        spill_rows(0);
+    }
+}
+
+void SortedInput::spill_rows(std::size_t first) {
+    spilled_.emplace(description_, keys_, partition_keys_);
+    for (std::size_t row = first; row < columns_->rows(); ++row)
+        spilled_->add([&](std::size_t column) { return (*columns_)[column][row]; });
+    columns_.reset();
+    later_starts_ = Vector<Index>();
+}
+
+std::size_t SortedInput::spill_from(std::size_t row) {
+    const std::size_t first = partition_start(partition_of(row));
+    spill_rows(first);
+    next_batch();
+    return row - first;
+}
+
+void SortedInput::next_batch() {
+    rows_ = spilled_ ? spilled_->next_batch(later_starts_) : 0;
+    if (rows_ == 0) clear();
+}
+
+void SortedInput::clear() {
+    if (spilled_) spilled_->close();
+    spilled_.reset();
+    columns_.reset();
+    later_starts_ = Vector<Index>();
+    rows_ = 0;
+}
+
+std::size_t SortedInput::partition_of(std::size_t row) const {
+    return std::ranges::upper_bound(later_starts_, row) - later_starts_.begin();
+}
+
+TypeLayout SortedInput::layout(std::size_t column) const {
+    const FormData_pg_attribute* attribute = TupleDescAttr(description_, column);
+    return {attribute->attlen, attribute->attbyval};
+}
+
+Block SortedInput::block_at(std::span<const std::size_t> columns, std::size_t first, std::size_t end,
+                            BlockBuffer& buffer) {
+    Block block{first, 0, {}};
+    if (columns_) {
+        std::size_t bytes_per_row = 1;
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            const Column& column = (*columns_)[columns[i]];
+            bytes_per_row += Column::bytes_per_row + column.detoasted_bytes() / rows_;
+            block.arguments.at(i) = column.values().from(first);
+        }
+        block.size = std::min(end - first, block_bytes() / bytes_per_row + 1);
+        return block;
+    }
+    const TupleTableSlot* slot = nullptr;
+    block.size = buffer.fill(first, end, [&](std::size_t row, std::size_t i) {
+        if (i == 0) slot = spilled_->row_for_arguments(row);
+        return slot_value(slot, columns[i]);
+    });
+    for (std::size_t i = 0; i < columns.size(); ++i) block.arguments.at(i) = buffer[i].values();
+    return block;
+}
+
+}  // namespace shoal::pg

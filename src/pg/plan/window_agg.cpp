@@ -1,0 +1,183 @@
+// The driver for the server's WindowAgg, which calls a window function once for each row. It serves wherever
+// the plan node does not, and is the plan node's oracle in the tests.
+#include <cassert>
+
+#include "pg/plan/window_function.hpp"
+#include "pg/server/memory_context.hpp"
+#include "pg/server/nodes.hpp"
+
+extern "C" {
+#include "nodes/execnodes.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "windowapi.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+constexpr double fetch_seconds_per_row = 100e-9;
+constexpr double fetch_seconds_per_byte = 0.5e-9;
+
+// The server's API for window functions gives neither the frame nor the plan. These are the first members of
+// its private WindowObjectData (nodeWindowAgg.c).
+struct WindowObjectHead {
+    NodeTag type;
+    WindowAggState* state;
+};
+
+// Follows a reference to a column of the plan's child down to where that column is computed.
+Node* source_of(Node* value, const Plan* plan) {
+    for (; IsA(value, Var) && castNode(Var, value)->varno == OUTER_VAR && plan->lefttree != nullptr;
+         plan = plan->lefttree)
+        value = node_cast(
+            list_nth_node(TargetEntry, plan->lefttree->targetlist, castNode(Var, value)->varattno - 1)->expr);
+    return value;
+}
+
+WindowSite site_of(FunctionCallInfo fcinfo) {
+    const auto* head = reinterpret_cast<const WindowObjectHead*>(PG_WINDOW_OBJECT());
+    assert(IsA(head, WindowObjectData) && IsA(head->state, WindowAggState));
+    WindowSite site{CallSite(fcinfo->flinfo), head->state->frameOptions, NIL};
+    for (Node* argument : members<Node>(site.arguments()))
+        site.written_arguments = server(
+            [&] { return lappend(site.written_arguments, source_of(argument, head->state->ss.ps.plan)); });
+    return site;
+}
+
+// Constants, parameters and uncorrelated subqueries cannot differ between rows.
+bool is_same_in_every_row(Node* argument) {
+    return server([&] {
+        return !contain_var_clause(argument) && !contain_subplans(argument) &&
+               !contain_volatile_functions(argument);
+    });
+}
+
+// Fetches the arguments from the current partition. A constant is evaluated only once for each block, because
+// each fetch costs a seek once the partition has spilled.
+class PartitionArguments final : public BlockSource {
+public:
+    PartitionArguments(const CallSite& site, WindowObject window)
+        : window_(window), buffer_(sort_arguments(site)) {}
+
+    // Returns the mean size of the first argument in the loaded block.
+    double bytes_per_value() const {
+        if (varying_.empty() || varying_[0] != 0) return 0;
+        return static_cast<double>(buffer_[0].detoasted_bytes()) / static_cast<double>(buffer_[0].size());
+    }
+
+private:
+    struct Constant {
+        int position;
+        TypeLayout layout;
+        NullableDatum value{};
+    };
+
+    // Fills varying_ and constants_, and returns the layouts of the first.
+    std::vector<TypeLayout> sort_arguments(const CallSite& site) {
+        std::vector<TypeLayout> layouts;
+        for (int position = 0; position < list_length(site.arguments()); ++position) {
+            const TypeLayout layout = TypeLayout::of(site.argument_type(position));
+            if (is_same_in_every_row(node_cast(site.argument(position)))) {
+                constants_.push_back({position, layout});
+            } else {
+                varying_.push_back(position);
+                layouts.push_back(layout);
+            }
+        }
+        return layouts;
+    }
+
+    Block load(const Call& /*call*/, std::size_t first, std::size_t end) override {
+        const auto fetch = [&](std::size_t row, std::size_t i) {
+            NullableDatum value{};
+            server([&] {
+                value.value = WinGetFuncArgInPartition(window_, varying_[i], static_cast<int>(row),
+                                                       WINDOW_SEEK_HEAD, false, &value.isnull, nullptr);
+            });
+            return value;
+        };
+        Block block{first, buffer_.fill(first, end, fetch), {}};
+        for (std::size_t i = 0; i < varying_.size(); ++i)
+            block.arguments.at(varying_[i]) = buffer_[i].values();
+        for (Constant& constant : constants_) {
+            NullableDatum& value = constant.value;
+            server([&] { value.value = WinGetFuncArgCurrent(window_, constant.position, &value.isnull); });
+            block.arguments.at(constant.position) = Values::constant(value, constant.layout);
+        }
+        return block;
+    }
+
+    void free_values() override { buffer_.clear(); }
+
+    WindowObject window_;
+    std::vector<int> varying_;
+    std::vector<Constant> constants_;
+    BlockBuffer buffer_;
+};
+
+// The values of the partition's rows from `first` on.
+struct Solved {
+    std::size_t first = 0;
+    WindowResult result;
+};
+
+class WindowAggDriver {
+public:
+    WindowAggDriver(FunctionCallInfo fcinfo, MakeWindowFunction make)
+        : window_(PG_WINDOW_OBJECT()),
+          site_(site_of(fcinfo)),
+          function_(make(site_)),
+          arguments_(site_, window_) {}
+
+    NullableDatum current_value() {
+        const auto row = static_cast<std::size_t>(WinGetCurrentPosition(window_));
+        if (row == 0) begin_partition();
+        if (row >= solved_->first + solved_->result.rows) solve_from(row);
+        return solved_->result.values(row - solved_->first);
+    }
+
+private:
+    // The server resets the partition's memory context after its last row, which frees the result.
+    void begin_partition() {
+        MemoryContext partition =
+            server([&] { return GetMemoryChunkContext(WinGetPartitionLocalMemory(window_, 1)); });
+        solved_ = &create_in(partition, [] { return Solved(); });
+    }
+
+    [[gnu::noinline]] void solve_from(std::size_t row) {
+        *solved_ = {row, {}};
+        Call call(site_);
+        const auto end = static_cast<std::size_t>(server([&] { return WinGetPartitionRowCount(window_); }));
+        check_row_count(end);
+        // The constants of an earlier block were freed with the row for which it was loaded.
+        arguments_.release();
+        Rows rows(call, arguments_, row, end, row);
+        if (rows.first_block().size < rows.size()) {
+            const auto count = static_cast<double>(rows.size());
+            const double bytes = arguments_.bytes_per_value();
+            call.expect(function_->forecast(count, bytes),
+                        count * (fetch_seconds_per_row + fetch_seconds_per_byte * bytes));
+        }
+        solved_->result = function_->solve(call, rows);
+        call.count_rows(solved_->result.rows);
+    }
+
+    WindowObject window_;
+    WindowSite site_;
+    std::unique_ptr<WindowFunction> function_;
+    PartitionArguments arguments_;
+    Solved* solved_ = nullptr;
+};
+
+}  // namespace
+
+Datum call_from_window_agg(FunctionCallInfo fcinfo, MakeWindowFunction make) {
+    WindowAggDriver& driver = call_site_state(fcinfo, [&] {
+        const ContextSwitch for_the_query(fcinfo->flinfo->fn_mcxt);
+        return WindowAggDriver(fcinfo, make);
+    });
+    return returned(fcinfo, driver.current_value());
+}
+
+}  // namespace shoal::pg

@@ -1,0 +1,71 @@
+// How a window function is described, once, for both of its drivers: the plan node and the server's
+// WindowAgg.
+#pragma once
+
+#include <memory>
+
+#include "pg/input/rows.hpp"
+#include "pg/plan/registry.hpp"
+#include "pg/server/result.hpp"
+
+namespace shoal::pg {
+
+struct WindowSite : CallSite {
+    int frame_options;  // the FRAMEOPTION_ bits of the window
+    // These are the arguments as they were written. In arguments(), the planner may have replaced one that is
+    // also a sort key by a reference to that key.
+    List* written_arguments;
+};
+
+// A value for each of the first `rows` rows that were given.
+struct WindowResult {
+    std::size_t rows = 0;
+    ResultColumn values;
+};
+
+// One object serves a call site throughout a query.
+class WindowFunction {
+public:
+    // What one call of solve() may be given.
+    enum class Scope : std::uint8_t {
+        // It is given one partition. Small ones are attempted side by side on threads, without the server.
+        partition,
+        // It is given one or more partitions. If it throws for several, it is given them again one at a time.
+        partitions,
+        // As for `partitions`, but the rows are independent. It may return the values of the first few, and
+        // is
+        // then given the rest.
+        rows,
+    };
+
+    WindowFunction() = default;
+    WindowFunction(const WindowFunction&) = delete;
+    WindowFunction& operator=(const WindowFunction&) = delete;
+    virtual ~WindowFunction() = default;
+
+    virtual Scope scope() const { return Scope::partition; }
+
+    // Estimates a partition that is still being read, from the mean size of its first argument. The GPU can
+    // then be opened meanwhile.
+    virtual Cost forecast(double /*rows*/, double /*bytes_per_value*/) const { return {}; }
+
+    // The result may not refer to the rows' values.
+    virtual WindowResult solve(Call& call, Rows& rows) = 0;
+};
+
+using MakeWindowFunction = std::unique_ptr<WindowFunction> (*)(const WindowSite&);
+
+// Returns the value for WindowAgg's current row.
+Datum call_from_window_agg(FunctionCallInfo fcinfo, MakeWindowFunction make);
+
+}  // namespace shoal::pg
+
+// Defines the C symbol of a window function whose description is Type(site, ...).
+#define SHOAL_WINDOW_FUNCTION(symbol, Type, ...)                                   \
+    static std::unique_ptr<WindowFunction> make_##symbol(const WindowSite& site) { \
+        return std::make_unique<Type>(site __VA_OPT__(, ) __VA_ARGS__);            \
+    }                                                                              \
+    SHOAL_FUNCTION(symbol) {                                                       \
+        return call_from_window_agg(fcinfo, make_##symbol);                        \
+    }                                                                              \
+    static const Registered<MakeWindowFunction> registered_##symbol(#symbol, symbol, make_##symbol)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "pg/server/guard.hpp"
+#include "pg/server/statement.hpp"
+
+namespace shoal::pg {
+
+// A place in a query that calls one of pg_shoal's functions, whether the server calls it or a plan node does.
+class CallSite {
+public:
+    // A plan node passes `usage`, to which the calls then add as they do to the statement's.
+    explicit CallSite(FmgrInfo* function, Usage* usage = nullptr) : function_(function), usage_(usage) {}
+
+    FmgrInfo* function() const { return function_; }
+    Usage* usage() const { return usage_; }
+    // This context lasts until the query ends.
+    MemoryContext context() const { return function_->fn_mcxt; }
+
+    List* arguments() const;
+    Expr* argument(int position) const { return static_cast<Expr*>(list_nth(arguments(), position)); }
+    // Returns the type of the value that is passed, seen through any domain.
+    Oid argument_type(int position) const;
+    // Returns the type in the function's signature, which may be polymorphic.
+    Oid declared_type(int position) const;
+    // Returns the description of a composite result, or null for any other. It lasts until the query ends.
+    TupleDesc result_record() const;
+
+private:
+    FmgrInfo* function_;
+    Usage* usage_;
+};
+
+// Raises the server's error unless the user may execute the function.
+void check_execute_privilege(Oid function);
+
+// Returns the name of the C symbol behind a function, or null for a function in another language. This calls
+// the server without a guard.
+const char* c_symbol_of(Oid function);
+
+}  // namespace shoal::pg

@@ -1,0 +1,55 @@
+// The server's lists and expression trees, for C++.
+#pragma once
+
+#include <ranges>
+#include <span>
+
+#include "pg/server/postgres.hpp"
+
+extern "C" {
+#include "nodes/nodeFuncs.h"
+#include "nodes/pg_list.h"
+}
+
+namespace shoal::pg {
+
+inline std::span<const ListCell> cells_of(const List* list) {
+    return list == NIL ? std::span<const ListCell>()
+                       : std::span<const ListCell>(list->elements, list->length);
+}
+
+// Returns the members of a list of pointers, as a range.
+template <class T>
+auto members(const List* list) {
+    return cells_of(list) |
+           std::views::transform([](const ListCell& cell) { return static_cast<T*>(cell.ptr_value); });
+}
+
+inline auto integers(const List* list) {
+    return cells_of(list) | std::views::transform(&ListCell::int_value);
+}
+
+// The server's node types begin with the same tag, and its functions take them as Node, Expr or Path.
+template <class To = Node, class From>
+To* node_cast(From* node) {
+    return reinterpret_cast<To*>(node);
+}
+
+// Calls visit(child) for the direct children of an expression until one returns true, and returns whether one
+// did. A child may be null. This calls the server without a guard.
+template <class Visit>
+bool any_child(Node* expression, const Visit& visit) {
+    bool (*walker)(Node*, void*) = [](Node* child, void* context) -> bool {
+        return (*static_cast<const Visit*>(context))(child);
+    };
+    void* context = const_cast<Visit*>(&visit);
+#if PG_VERSION_NUM >= 160000
+    return expression_tree_walker(expression, walker, context);
+#else
+    // PostgreSQL 15 declares the walker without parameters.
+    return expression_tree_walker(
+        expression, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
+#endif
+}
+
+}  // namespace shoal::pg

@@ -1,0 +1,29 @@
+// The executor's tuple slots. Columns count from 0.
+#pragma once
+
+#include "pg/server/datum.hpp"
+
+extern "C" {
+#include "executor/tuptable.h"
+}
+
+namespace shoal::pg {
+
+// The slot must be deformed.
+inline NullableDatum slot_value(const TupleTableSlot* slot, std::size_t column) {
+    return {slot->tts_values[column], slot->tts_isnull[column]};
+}
+
+// Stores value_of(column) in each column of a virtual slot.
+template <class ValueOf>
+void fill_virtual_slot(TupleTableSlot* slot, const ValueOf& value_of) {
+    ExecClearTuple(slot);
+    for (int column = 0; column < slot->tts_tupleDescriptor->natts; ++column) {
+        const NullableDatum value = value_of(column);
+        slot->tts_values[column] = value.value;
+        slot->tts_isnull[column] = value.isnull;
+    }
+    ExecStoreVirtualTuple(slot);
+}
+
+}  // namespace shoal::pg
