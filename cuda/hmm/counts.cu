@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(team_block)
 }
 
 // Each thread sums one state over one part, which consists of every `count`-th chunk.
-__global__ void __launch_bounds__(team_block)
+__global__ void __launch_bounds__(team_block, emission_blocks)
     accumulate_chunks(Accumulator accumulator, std::span<const Chunk> chunks, StopToken stop,
                       std::size_t count, std::size_t size, double* parts) {
     const std::size_t part = Lanes<1>::index() / accumulator.data.states;

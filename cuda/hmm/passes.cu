@@ -14,7 +14,7 @@ using WideTeam = Lanes<warp_size>;
 
 // Each chunk has `teams` teams, which take its steps in turn.
 template <class Team, class Body>
-__global__ void __launch_bounds__(team_block)
+__global__ void __launch_bounds__(team_block, emission_blocks)
     visit_steps(std::span<const Chunk> chunks, unsigned teams, StopToken stop, Body body) {
     if (Team::index() >= chunks.size() * teams) return;
     const Chunk chunk = chunks[Team::index() / teams];
