@@ -61,6 +61,7 @@ std::optional<Number> parse(std::string_view text) {
 }
 
 // Receives RapidJSON's events. Numbers arrive as their text, so that std::from_chars can round them exactly.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON finds the handlers by their names.
 class FieldReader : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, FieldReader> {
 public:
     FieldReader(const Input& input, Fields& fields) : input_(input), fields_(fields) {}
@@ -221,6 +222,7 @@ private:
     Field field_;
     std::size_t depth_ = 0;  // the number of arrays that are open
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 
