@@ -1,7 +1,16 @@
 // Reads a model's text form. The server's jsonb stops at 256MB, far short of the largest model, so RapidJSON
 // parses the text, and its events fill the model's fields without a document tree in between.
+
+// RapidJSON 1.1 adds to a null pointer to find that its stack is not allocated yet, which Clang's sanitizer
+// reports.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <algorithm>
 #include <charconv>
