@@ -1,23 +1,26 @@
 # make bench [SCALE=0.1] [FILTER=points] [BENCH_OPTIONS=--no-peers]
+# It runs bench-default, on a server with default settings, and then bench-tuned, beside the peers.
 SCALE ?= 1
-BENCH_SERVER = -c shared_buffers=8GB -c max_worker_processes=32 -c max_parallel_workers=32
 BENCH_PYTHON ?= $(BUILD)/bench-venv/bin/python
+BENCH_ARGUMENTS = --scale=$(SCALE) --filter='$(FILTER)'
+TUNED_SERVER = -c shared_buffers=8GB -c max_worker_processes=32 -c max_parallel_workers=32
 
-# With the system's packages, so that a PyTorch that is installed there joins the peers.
+# The system's packages are visible, so that a PyTorch that is installed there joins the peers.
 $(BUILD)/bench-venv/bin/python: bench/requirements.txt
 	python3 -m venv --system-site-packages $(BUILD)/bench-venv
 	$@ -m pip install --quiet --requirement $<
 
-$(BUILD)/pg_shoal_floor.so: bench/floor.cpp $(BUILD)/server-flags
-	$(CXX) $(SHOAL_FLAGS) $(HOST_FLAGS) $(SERVER_FLAGS) $(WERROR) -shared $< -o $@
+# The parts run one after the other, even under make -j.
+bench:
+	$(MAKE) --silent bench-default
+	$(MAKE) --silent bench-tuned
 
-bench: $(BENCH_PYTHON)
-	SERVER_OPTIONS='$(BENCH_SERVER)' scripts/with-server $(MAKE) --silent bench-on-server
+bench-default: $(BENCH_PYTHON)
+	scripts/with-server $(BENCH_PYTHON) bench/statements.py $(BENCH_ARGUMENTS)
 
-bench-on-server: $(BUILD)/pg_shoal_floor.so
-	install $< '$(SERVER_ROOT)$(pkglibdir)'
-	$(BENCH_PYTHON) bench/main.py --scale=$(SCALE) --filter='$(FILTER)' $(BENCH_OPTIONS)
+bench-tuned: $(BENCH_PYTHON)
+	SERVER_OPTIONS='$(TUNED_SERVER)' scripts/with-server $(BENCH_PYTHON) bench/main.py $(BENCH_ARGUMENTS) $(BENCH_OPTIONS)
 
 include bench/published/build.mk
 
-.PHONY: bench bench-on-server
+.PHONY: bench bench-default bench-tuned

@@ -22,26 +22,33 @@ INPUTS = {
     "vectors": ["vectors"],
     "sequences": ["wide", "many", "long"],
     "samples": ["counties_old", "counties_new", "cities", "phage"],
+    "readings": ["readings", "levels"],
+    "pings": ["pings"],
+    "named": ["named_a", "named_b"],
+}
+# These inputs are made from others.
+SOURCES = {"pings": "points", "named": "footprints"}
+TUNED: dict[str, object] = {
+    "work_mem": "4GB",
+    "max_parallel_workers_per_gather": WORKERS,
+    "shoal.gpu_idle_timeout": 0,
 }
 
 
-def connect(device: str = "cpu") -> Connection:
-    settings = {
-        "search_path": "bench,public",
-        "work_mem": "4GB",
-        "max_parallel_workers_per_gather": WORKERS,
-        "client_min_messages": "warning",
-        "shoal.device": device,
-        "shoal.gpu_idle_timeout": 0,
-    }
+def connect_with(settings: dict[str, object]) -> Connection:
+    settings = {"search_path": "bench,public", "client_min_messages": "warning"} | settings
     options = " ".join(f"-c {name}={value}" for name, value in settings.items())
     return psycopg.connect(options=options, autocommit=True, prepare_threshold=None)
 
 
+def connect(device: str = "cpu") -> Connection:
+    return connect_with(TUNED | {"shoal.device": device})
+
+
 @contextmanager
-def lone_connection() -> Iterator[Connection]:
-    """Waits at the end for its backend to go: closing a CUDA context would slow the next measurement."""
-    with connect() as db:
+def lone_connection(settings: dict[str, object] | None = None) -> Iterator[Connection]:
+    """Waits at the end for its backend to go, since closing a CUDA context would slow what follows."""
+    with connect_with(settings) if settings else connect() as db:
         backend = Path(f"/proc/{db.info.backend_pid}")
         yield db
     while backend.exists():
@@ -77,7 +84,7 @@ def random_model(states: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return start / start.sum(), transition / transition.sum(1)[:, None], emission / emission.sum(1)[:, None]
 
 
-def make_input(name: str, scale: float) -> None:
+def make_input(name: str, scale: float, workers: int | None) -> None:
     """Tables that the schema bench has already are kept, so that other inputs can be measured."""
     with connect() as db:
         if row(db, f"SELECT to_regclass('{INPUTS[name][0]}')")[0] is None:
@@ -86,20 +93,17 @@ def make_input(name: str, scale: float) -> None:
             command = ["psql", *options, "-f", f"bench/inputs/{name}.sql"]
             subprocess.run(command, check=True, cwd=ROOT, stdout=subprocess.DEVNULL)
         for table in INPUTS[name]:
-            if name != "samples":
-                db.execute(f"ALTER TABLE {table} SET (parallel_workers = {WORKERS})")
+            if workers and name != "samples":
+                db.execute(f"ALTER TABLE {table} SET (parallel_workers = {workers})")
             db.execute(f"VACUUM (FREEZE, ANALYZE) {table}")
 
 
-def prepare(inputs: set[str], scale: float) -> None:
+def prepare(inputs: set[str], scale: float, workers: int | None = WORKERS) -> None:
+    """Makes the inputs. A scan of one may use that many parallel workers, or the default number."""
     with connect() as db:
         db.execute("""
             CREATE SCHEMA IF NOT EXISTS bench;
             CREATE EXTENSION IF NOT EXISTS pg_shoal SCHEMA public CASCADE;
-            CREATE OR REPLACE FUNCTION floor_read(anyelement) RETURNS int
-                AS '$libdir/pg_shoal_floor' LANGUAGE c STRICT PARALLEL SAFE COST 20;
-            CREATE OR REPLACE FUNCTION floor_window(anyelement) RETURNS int
-                AS '$libdir/pg_shoal_floor' LANGUAGE c WINDOW;
             DROP TABLE IF EXISTS models;
             CREATE TABLE models (states int, model hmm_model)""")
         for states in (8, 16, 512):
@@ -107,4 +111,8 @@ def prepare(inputs: set[str], scale: float) -> None:
             db.execute("INSERT INTO models VALUES (%s, hmm_categorical(%b, %b, %b))", [states, *arrays])
         db.execute("ANALYZE models")
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: make_input(name, scale), inputs))
+        for names in ({SOURCES.get(name, name) for name in inputs}, inputs & SOURCES.keys()):
+            list(pool.map(lambda name: make_input(name, scale, workers), names))
+    # Otherwise the server would still be writing the inputs during the first measurements.
+    with connect() as db:
+        db.execute("CHECKPOINT")

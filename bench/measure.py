@@ -1,4 +1,4 @@
-"""Timing pg_shoal, the floor and the peers, and checking that their answers agree."""
+"""Timing pg_shoal and the peers, and checking that their answers agree."""
 
 import math
 import multiprocessing
@@ -38,7 +38,6 @@ class Run:
 @dataclass
 class Result:
     workload: Workload
-    floor: float | None = None
     first: dict[str, Run] = field(default_factory=dict)
     warm: dict[str, Run] = field(default_factory=dict)
     peers: dict[str, PeerRun] = field(default_factory=dict)
@@ -92,9 +91,6 @@ def first_and_warm(statement: str, choice: str, devices: list[str]) -> Iterator[
 
 def measure(workload: Workload, devices: list[str]) -> Result:
     result = Result(workload)
-    if workload.floor:
-        with connect() as db:
-            result.floor = median_run(db, workload.floor).seconds
     for choice in [*devices, "auto"]:
         with first_and_warm(workload.statement, choice, devices) as (db, first, warm):
             if workload.baseline and choice != "auto":

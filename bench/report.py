@@ -23,17 +23,10 @@ def table(header: list[str], rows: Iterable[list[str]]) -> str:
 
 
 def verdict(result: Result, run: Run, target: Target) -> str:
-    references = {"second": 1.0, "floor": result.floor} | {
-        name: p.seconds for name, p in result.peers.items()
-    }
+    references = {"second": 1.0} | {name: p.seconds for name, p in result.peers.items()}
     reference = references.get(target.of)
     seconds = run.compute_seconds if target.engine_only else run.seconds
-    if target.of == "second":
-        wanted = duration(target.factor)
-    elif target.of == "floor":
-        wanted = f"{target.factor:g}× the floor"
-    else:
-        wanted = f"{1 / target.factor:g}× {target.of}"
+    wanted = duration(target.factor) if target.of == "second" else f"{1 / target.factor:g}× {target.of}"
     if reference is None:
         outcome = "not measured"
     elif seconds <= target.factor * reference:
@@ -51,12 +44,11 @@ def against_peers(results: list[Result], devices: list[str]) -> str:
             for name, run in result.peers.items()
         )
         times = [duration(result.warm[device].seconds) for device in devices]
-        return [result.workload.name, *times, duration(result.floor), "<br>".join(peers)]
+        return [result.workload.name, *times, "<br>".join(peers)]
 
     header = [
         "Workload",
         *(device.upper() for device in devices),
-        "Floor",
         "Peers (their time over pg_shoal's best)",
     ]
     return table(header, map(cells, results))

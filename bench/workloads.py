@@ -9,7 +9,7 @@ UPDATES = 4
 
 @dataclass
 class Target:
-    """At most `factor` times a reference: a peer's time, "floor", or one second."""
+    """At most `factor` times a reference: a peer's time, or one second."""
 
     factor: float
     of: str = "second"
@@ -21,7 +21,6 @@ class Workload:
     name: str
     input: str
     statement: str
-    floor: str | None
     peers: list[Peer]
     targets: dict[str, list[Target]] = field(default_factory=dict)
     # If given, the figures are the time that `statement` adds to this one, for each of UPDATES.
@@ -42,14 +41,8 @@ def sequence_statement(problem: str, source: str, states: int, is_batch: bool = 
     return f"SELECT {'sum' * is_batch}({summary}) FROM ({answers}) answers"
 
 
-def window_floor(column: str, table: str) -> str:
-    return cluster_counts(f"floor_window({column})", table)
-
-
 def matching(name: str, a: str, b: str, source: str, targets: dict[str, list[Target]]) -> Workload:
-    floor = f"""SELECT (SELECT sum(floor_read(geom)) FROM {a}), (SELECT sum(floor_read(geom)) FROM {b}),
-                       (SELECT count(*) FROM generate_series(1, (SELECT max(id) FROM {a})))"""
-    return Workload(name, source, matching_statement(a, b), floor, [postgis_overlay(a, b)], targets)
+    return Workload(name, source, matching_statement(a, b), [postgis_overlay(a, b)], targets)
 
 
 def layers(name: str, engine_seconds: float, cpu_ratio: float) -> Workload:
@@ -60,9 +53,9 @@ def layers(name: str, engine_seconds: float, cpu_ratio: float) -> Workload:
 
 
 def points(table: str, eps: float, peers: list[Peer], gpu: list[Target]) -> Workload:
-    targets = {"gpu": [Target(1.15, "floor"), *gpu], "cpu": [Target(1 / 3, "dbscan", engine_only=True)]}
+    targets = {"gpu": gpu, "cpu": [Target(1 / 3, "dbscan", engine_only=True)]}
     statement = cluster_counts(f"gpu_dbscan(geom, {eps}, 10)", table)
-    return Workload(table, "points", statement, window_floor("geom", table), peers, targets)
+    return Workload(table, "points", statement, peers, targets)
 
 
 def training(table: str, states: int, updates: int) -> str:
@@ -78,12 +71,10 @@ def sequences(table: str, states: int, gpu_ms: list[float], cpu_ratios: list[flo
         name, peers = f"{table} {problem}", sequence_peers(table, states, problem)
         if problem == "update":
             statement, baseline = training(table, states, 1 + UPDATES), training(table, states, 1)
-            workloads.append(Workload(name, "sequences", statement, None, peers, targets, baseline))
+            workloads.append(Workload(name, "sequences", statement, peers, targets, baseline))
         else:
             statement = sequence_statement(problem, table, states, is_batch=table != "long")
-            workloads.append(
-                Workload(name, "sequences", statement, window_floor("obs", table), peers, targets)
-            )
+            workloads.append(Workload(name, "sequences", statement, peers, targets))
     return workloads
 
 
@@ -96,7 +87,6 @@ WORKLOADS = [
         "points as a table",
         "points",
         "SELECT count(*), sum(size) FROM gpu_dbscan_clusters('points', 20, 10)",
-        "SELECT sum(floor_read(geom)) FROM points",
         POINT_PEERS,
         {"gpu": [Target(1 / 80, "ST_ClusterDBSCAN")], "cpu": [Target(1 / 35, "ST_ClusterDBSCAN")]},
     ),
@@ -105,7 +95,6 @@ WORKLOADS = [
         "vectors",
         "vectors",
         cluster_counts("gpu_dbscan(v, 0.15, 10, 'cosine')", "vectors"),
-        window_floor("v", "vectors"),
         VECTOR_PEERS,
         {"gpu": [Target(1.5), Target(0.5, engine_only=True)], "cpu": [Target(45)]},
     ),
@@ -117,14 +106,12 @@ WORKLOADS = [
         "real cities",
         "samples",
         cluster_counts("gpu_dbscan(geom, 0.3000001, 5)", "cities"),
-        window_floor("geom", "cities"),
         point_peers("cities", 0.3000001, 5),
     ),
     Workload(
         "real genome",
         "samples",
         sequence_statement("viterbi", "phage", 8, is_batch=False),
-        window_floor("obs", "phage"),
         sequence_peers("phage", 8, "viterbi"),
     ),
 ]
