@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "pg/input/number_array.hpp"
+#include "pg/server/memory_context.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -78,6 +79,18 @@ void ObservationReader::add_step(NullableDatum value, Oid type, bool is_array, R
                                                  : number_of(value.value, kind.base_type()));
         check_number(store.numbers.back(), place);
     }
+}
+
+void ObservationReader::add_steps(Values values, std::size_t count, Oid type, bool is_array,
+                                  std::size_t first_row, hmm::SequenceStore& store) {
+    const bool takes_doubles = type == FLOAT8OID && kind_ == ObservationKind::numbers && dimensions_ == 1;
+    for_each_on_backend(0, count, [&](std::size_t i) {
+        const NullableDatum value = values[i];
+        // This is the usual case, and it needs none of add_step()'s conversions.
+        if (takes_doubles && !value.isnull && std::isfinite(DatumGetFloat8(value.value)))
+            return store.numbers.push_back(DatumGetFloat8(value.value));
+        add_step(value, type, is_array, first_row + i, store);
+    });
 }
 
 // The array's own elements, if they are already valid codes.

@@ -3,6 +3,7 @@
 
 #include "hmm/hmm.hpp"
 #include "pg/hmm/vocabulary.hpp"
+#include "pg/input/column.hpp"
 
 namespace shoal::pg {
 
@@ -26,8 +27,10 @@ public:
     void add_sequence(ArrayType* array, RowNumber row, hmm::SequenceStore& store);
     // The same into an empty store, but the result may point into the array instead.
     hmm::Sequences only_sequence(ArrayType* array, hmm::SequenceStore& store);
-    // Appends one step: a single value, or an array of the dimensions.
-    void add_step(NullableDatum value, Oid type, bool is_array, RowNumber row, hmm::SequenceStore& store);
+    // Appends a step for each of the first `count` values, which lie in consecutive rows. Each is a single
+    // value, or an array of the dimensions.
+    void add_steps(Values values, std::size_t count, Oid type, bool is_array, std::size_t first_row,
+                   hmm::SequenceStore& store);
 
 private:
     struct Place {
@@ -38,6 +41,7 @@ private:
         std::string text() const { return place_text("obs", array, position, row); }
     };
 
+    void add_step(NullableDatum value, Oid type, bool is_array, RowNumber row, hmm::SequenceStore& store);
     std::optional<std::span<const std::int32_t>> as_codes(ArrayType* array) const;
     void add_elements(ArrayType* array, RowNumber row, hmm::SequenceStore& store);
     std::int32_t code_of(NullableDatum value, const Place& place);

@@ -42,9 +42,12 @@ public:
         hmm::SequenceStore* sequence = nullptr;
         bool has_model = false;
         rows.for_each_block(call, [&](const Block& block) {
-            for_each_on_backend(0, block.size, [&](std::size_t i) {
+            const ScratchContext scratch;
+            // The rows from i up to `end` lie in one partition and have the same settings.
+            for (std::size_t i = 0, end = 0; i < block.size; i = end, scratch.reset()) {
+                check_for_interrupts();
                 const std::size_t row = block.first + i;
-                const SharedModel& own = models_.of(block.arguments[model], i);
+                const SharedModel& own = models_.of(block[model], i);
                 if (row == starts.back()) {
                     starts.push_back(rows.partition_end(starts.size() - 1));
                     loaded = own;
@@ -56,11 +59,14 @@ public:
                     if (filters) filters->check(block, i);
                 });
                 if (own != loaded) loaded = own;
-                if (sequence == nullptr) return;
-                loaded->reader.add_step(block.arguments[obs][i], type_, is_array_, rows.number(row),
-                                        *sequence);
-                if (row + 1 == starts.back()) sequence->close(row + 1 - starts[starts.size() - 2]);
-            });
+                end = block[model].run_end(i, std::min(block.size, starts.back() - block.first));
+                if (filters) end = block[past_only].run_end(i, end);
+                if (sequence == nullptr) continue;
+                loaded->reader.add_steps(block[obs].from(i), end - i, type_, is_array_, rows.number(row),
+                                         *sequence);
+                if (block.first + end == starts.back())
+                    sequence->close(starts.back() - starts[starts.size() - 2]);
+            }
         });
         batch.solve(call);
         if (has_model) notice_ignored_frame(call, task, frame_options_);

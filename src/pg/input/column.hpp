@@ -43,6 +43,13 @@ public:
         return own.isnull == before.isnull && (own.isnull || own.value == before.value);
     }
 
+    // Returns the first row after `row` that may hold another value, or `end` if there is none before it.
+    std::size_t run_end(std::size_t row, std::size_t end) const {
+        if (is_constant()) return end;
+        for (++row; row < end && repeats(row);) ++row;
+        return row;
+    }
+
     bool is_constant() const { return step_ == 0; }
     bool may_have_nulls() const { return may_have_nulls_; }
     // Returns false if every value has a plain header and is neither compressed nor stored out of line.

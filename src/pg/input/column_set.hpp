@@ -34,12 +34,20 @@ public:
         ++rows_;
     }
 
-    // When the columns must grow, they make room for `expected` rows.
-    void resize(std::size_t rows, std::size_t expected) {
-        for (Column& column : columns_) {
-            if (rows > column.capacity()) column.reserve(std::max(rows, expected));
-            column.resize(rows);
-        }
+    // Makes room for at least `rows` rows. If the columns must grow, they grow to hold the rows that are
+    // expected in the end. That may be far too many, so it counts only once many rows have come, and can
+    // claim only some of the memory.
+    void reserve(std::size_t rows, std::size_t expected) {
+        if (columns_.empty() || rows <= columns_.back().capacity()) return;
+        constexpr std::size_t many_rows = 1 << 15;
+        const std::size_t affordable =
+            rows < many_rows ? 0 : host_budget().available() / 8 / (Column::bytes_per_row * width());
+        const std::size_t wanted = std::max(rows + rows / 2, std::min(expected + expected / 16, affordable));
+        for (Column& column : columns_) column.reserve(rows == expected ? rows : wanted);
+    }
+
+    void resize(std::size_t rows) {
+        for (Column& column : columns_) column.resize(rows);
         rows_ = rows;
     }
 

@@ -111,13 +111,8 @@ void HeapReader::make_room(PageGroup& group) {
     pages_read_ += group.pinned;
     const std::size_t rows = group.first_rows.back();
     check_row_count(rows);
-
-    // The forecast is too high where later pages are emptier, so it may claim only some of the memory.
-    const std::size_t forecast = expected_rows(rows);
-    const std::size_t affordable =
-        host_budget().available() / 8 / Column::bytes_per_row / (rows_.width() + 1);
-    const std::size_t least = pages_read_ >= total_pages_ ? rows : rows + rows / 4;
-    rows_.resize(rows, std::max(least, std::min(forecast + forecast / 16, affordable)));
+    rows_.reserve(rows, expected_rows(rows));
+    rows_.resize(rows);
 }
 
 void HeapReader::copy(const PageGroup& group, const TupleDeformer& deformer, FunctionRef<void()> meanwhile) {

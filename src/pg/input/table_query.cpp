@@ -109,9 +109,11 @@ void check_not_replaced(const PlannedStmt* plan, Snapshot snapshot) {
 struct RowCollector {
     static bool receive(TupleTableSlot* slot, DestReceiver* self) {
         slot_getallattrs(slot);
-        ColumnSet& rows = *reinterpret_cast<RowCollector*>(self)->rows;
+        const auto* collector = reinterpret_cast<RowCollector*>(self);
+        ColumnSet& rows = *collector->rows;
         entry([&] {
             check_row_count(rows.rows() + 1);
+            rows.reserve(rows.rows() + 1, collector->expected_rows);
             rows.push_back(slot);
         });
         return true;
@@ -120,6 +122,7 @@ struct RowCollector {
     DestReceiver receiver{receive, [](DestReceiver*, int, TupleDesc) {}, [](DestReceiver*) {},
                           [](DestReceiver*) {}, DestNone};
     ColumnSet* rows = nullptr;
+    std::size_t expected_rows = 0;
 };
 
 }  // namespace
@@ -149,6 +152,8 @@ ColumnSet select_from(Call& call, Oid relation, List* expressions) {
     });
     ColumnSet rows(query->tupDesc, Column::Toast::expand);
     collector.rows = &rows;
+    collector.expected_rows =
+        static_cast<std::size_t>(std::min<double>(planned.plan->planTree->plan_rows, max_rows));
     if (is_plain_scan(query->planstate)) {
         call.note_reader(Reader::threads);
         read_plain_scan(query->planstate, rows, [](std::size_t /*expected_rows*/) {});

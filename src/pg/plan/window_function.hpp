@@ -33,8 +33,7 @@ public:
         // It is given one or more partitions. If it throws for several, it is given them again one at a time.
         partitions,
         // As for `partitions`, but the rows are independent. It may return the values of the first few, and
-        // is
-        // then given the rest.
+        // is then given the rest.
         rows,
     };
 

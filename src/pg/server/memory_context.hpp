@@ -31,6 +31,11 @@ auto& call_site_state(FunctionCallInfo fcinfo, const Make& make) {
     return *static_cast<decltype(make())*>(site->fn_extra);
 }
 
+// Most rows allocate nothing, and this test is far cheaper than the call.
+inline void reset_if_used(MemoryContext context) {
+    if (!context->isReset || context->firstchild != nullptr) MemoryContextReset(context);
+}
+
 // While this lives, the server allocates in the given context.
 class ContextSwitch {
 public:
@@ -62,9 +67,7 @@ public:
         MemoryContextDelete(scratch_);
     }
 
-    void reset() const {
-        if (!scratch_->isReset || scratch_->firstchild != nullptr) MemoryContextReset(scratch_);
-    }
+    void reset() const { reset_if_used(scratch_); }
 
 private:
     MemoryContext outer_;

@@ -198,7 +198,7 @@ void begin(CustomScanState* node, EState* executor, int flags) {
 
 TupleTableSlot* next_row(CustomScanState* node) {
     PlanState& state = node->ss.ps;
-    ResetExprContext(state.ps_ExprContext);
+    reset_if_used(state.ps_ExprContext->ecxt_per_tuple_memory);
     if (!entry([&] { return State::of(node)->fetch(); })) return nullptr;
     if (state.ps_ProjInfo == nullptr) return node->ss.ss_ScanTupleSlot;
     state.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;

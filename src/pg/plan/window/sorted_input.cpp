@@ -36,6 +36,10 @@ private:
     std::size_t next_rows_ = 1024;
 };
 
+bool fits(const ColumnSet& rows, std::size_t memory) {
+    return rows.bytes() <= memory && rows.rows() <= max_rows / 2;
+}
+
 struct TooManyRows : Error {
     TooManyRows() : Error(sqlstate::out_of_memory, "the rows must be spilled") {}
 };
@@ -51,15 +55,16 @@ SortedInput::SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_
 void SortedInput::read(const CallSite& site, Forecast forecast) {
     // As under WindowAgg, the work before the first row belongs to the child, and so do any calls that it
     // makes.
+    const auto first_child_row = [&] { return server([&] { return next_child_row(); }); };
     const bool is_plain = is_plain_scan(child_);
-    const TupleTableSlot* first_row = is_plain ? nullptr : next_child_row();
+    const TupleTableSlot* first_row = is_plain ? nullptr : first_child_row();
     Call call(site);
     // The rest is for the engine, and for any other call in the statement.
     const std::size_t memory = host_budget().available() / 2;
     if (is_plain && read_with_threads(call, forecast, memory)) {
         call.note_reader(Reader::threads);
     } else {
-        read_with_executor(call, forecast, memory, is_plain ? next_child_row() : first_row);
+        read_with_executor(call, forecast, memory, is_plain ? first_child_row() : first_row);
         call.note_reader(Reader::executor);
     }
     if (columns_) sort(call);
@@ -67,13 +72,12 @@ void SortedInput::read(const CallSite& site, Forecast forecast) {
     call.end_reading();
 }
 
+// This calls the server without a guard.
 const TupleTableSlot* SortedInput::next_child_row() {
-    return server([&]() -> const TupleTableSlot* {
-        TupleTableSlot* slot = ExecProcNode(child_);
-        if (TupIsNull(slot)) return nullptr;
-        slot_getallattrs(slot);
-        return slot;
-    });
+    TupleTableSlot* slot = ExecProcNode(child_);
+    if (TupIsNull(slot)) return nullptr;
+    slot_getallattrs(slot);
+    return slot;
 }
 
 // A plain scan has no side effects, so if its rows do not fit, the executor can read them again.
@@ -82,7 +86,7 @@ bool SortedInput::read_with_threads(const Call& call, Forecast forecast, std::si
     try {
         ColumnSet& rows = columns_.emplace(description_, Column::Toast::keep);
         read_plain_scan(child_, rows, [&](std::size_t expected_rows) {
-            if (rows.bytes() > memory || rows.rows() > max_rows / 2) throw TooManyRows();
+            if (!fits(rows, memory)) throw TooManyRows();
             forecaster.update(rows, static_cast<double>(expected_rows));
         });
         return true;
@@ -93,27 +97,33 @@ bool SortedInput::read_with_threads(const Call& call, Forecast forecast, std::si
 }
 
 void SortedInput::read_with_executor(const Call& call, Forecast forecast, std::size_t memory,
-                                     const TupleTableSlot* first_row) {
+                                     const TupleTableSlot* row) {
+    ColumnSet& rows = columns_.emplace(description_, Column::Toast::keep);
     Forecaster forecaster(call, forecast);
-    const auto try_to_keep = [&](const TupleTableSlot* slot) {
+    const double expected_rows = child_->plan->plan_rows;
+    // Returns false when the rows no longer fit. `row` is then the first that was not added.
+    const auto add_some_rows = [&] {
+        constexpr std::size_t rows_between_checks = 256;
         try {
-            if (columns_->rows() % 256 == 0) {
-                if (columns_->bytes() > memory || columns_->rows() > max_rows / 2) return false;
-                forecaster.update(*columns_, child_->plan->plan_rows);
-            }
-            columns_->push_back(slot);
-            return true;
+            rows.reserve(rows.rows() + rows_between_checks,
+                         static_cast<std::size_t>(std::min<double>(expected_rows, max_rows)));
+            server([&] {
+                for (std::size_t i = 0; i < rows_between_checks && row != nullptr;
+                     ++i, row = next_child_row())
+                    rows.push_back(row);
+            });
         } catch (const Error& error) {
             if (!is_out_of_host_memory(error)) throw;
             return false;
         }
+        return fits(rows, memory);
     };
-    columns_.emplace(description_, Column::Toast::keep);
-    for (const TupleTableSlot* slot = first_row; slot != nullptr; slot = next_child_row()) {
-        if (columns_ && try_to_keep(slot)) continue;
-        if (columns_) spill_rows(0);
-        spilled_->add([&](std::size_t column) { return slot_value(slot, column); });
-    }
+    while (row != nullptr && add_some_rows()) forecaster.update(rows, expected_rows);
+    if (row == nullptr) return;
+
+    spill_rows(0);
+    for (; row != nullptr; row = server([&] { return next_child_row(); }))
+        spilled_->add([&](std::size_t column) { return slot_value(row, column); });
 }
 
 void SortedInput::sort(const Call& call) {

@@ -62,7 +62,7 @@ public:
 private:
     bool read_with_threads(const Call& call, Forecast forecast, std::size_t memory);
     void read_with_executor(const Call& call, Forecast forecast, std::size_t memory,
-                            const TupleTableSlot* first_row);
+                            const TupleTableSlot* row);
     const TupleTableSlot* next_child_row();
     void sort(const Call& call);
     void spill_rows(std::size_t first);
