@@ -23,6 +23,12 @@ WRAPPED = cudaDriverGetVersion cudaGetDeviceCount cudaDeviceGetAttribute cudaMal
 $(BUILD)/pg_shoal_faults.so: $(OBJS) $(call objects_of,test/faults/inject.cu)
 	$(CXX) -shared $^ $(SHLIB_LINK) $(WRAPPED:%=-Wl,--wrap=%) -o $@
 
+# The server tests load this to stand in for Citus.
+$(BUILD)/test/faults/redirect.cpp.o: LOCAL_FLAGS = $(SERVER_FLAGS)
+$(BUILD)/test/faults/redirect.cpp.o: $(BUILD)/server-flags
+$(BUILD)/redirect.so: $(BUILD)/test/faults/redirect.cpp.o
+	$(CXX) -shared $^ -o $@
+
 # These tests of the lock-free code are a program of their own, so that ThreadSanitizer has little to compile.
 THREAD_TESTS = test/engine/main.cpp test/engine/core/thread_pool_test.cpp test/engine/core/union_find_test.cpp
 $(BUILD)/thread_tests: $(call objects_of,$(THREAD_TESTS)) \

@@ -53,7 +53,7 @@ TEST(UnionFind, FollowsALongChain) {
     EXPECT_EQ(on_device([&](auto& device) { return roots(device, nodes, links); }), Vector<Index>(nodes, 0));
 }
 
-// On plain threads, because ThreadSanitizer cannot see the synchronisation inside an uninstrumented TBB.
+// Plain threads give the same contention on any machine, however few cores it has.
 TEST(UnionFind, SurvivesContention) {
     constexpr Index nodes = 3'000;
     constexpr std::size_t threads = 8;

@@ -1,0 +1,19 @@
+-- Random statements give the same rows, in the same order, or the same error, with the plan nodes and without them.
+CREATE SCHEMA plans;
+SET search_path = plans, public;
+\set ECHO none
+\o /dev/null
+\i test/plans/worn_tables.sql
+\i test/plans/random_statements.sql
+\o
+\set ECHO all
+SET shoal.threads = 4;
+SELECT setseed(0.13);
+CREATE TABLE compared AS SELECT * FROM compare_plans(250);
+SELECT * FROM compared WHERE seen <> expected;
+SELECT count(*) FILTER (WHERE expected ~ '^rows [0-9a-f]{32}') > 130 AS most_give_rows,
+       count(*) FILTER (WHERE expected ~ '^22') > 10 AS some_fail
+FROM compared;
+
+SET client_min_messages = warning;
+DROP SCHEMA plans CASCADE;
