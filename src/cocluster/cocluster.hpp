@@ -118,6 +118,11 @@ OverlapsResult solve(Gpu& gpu, const OverlapsRequest& request);
 struct Endpoints {
     Vector<std::uint64_t> ids;
     Vector<Index> links;
+
+    void reserve(std::size_t ends) {
+        ids.reserve(ends);
+        links.reserve(ends);
+    }
 };
 
 // Asks for the connected components of a graph that is given by its links. Equal ids are the same node only
