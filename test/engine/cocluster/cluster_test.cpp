@@ -131,6 +131,7 @@ TEST(Clusters, AreTheSameToTheBitHoweverTheWorkIsCut) {
 }
 
 TEST(Clusters, OfLayersLargerThanTheGpusMemory) {
+    SKIP_WITHOUT_GPU();
     std::mt19937 random(3);
     const Layer a = layer_of(scattered_stars(random, 1500, 100, 40));
     const Layer b = layer_of(scattered_stars(random, 150, 100, 40));
