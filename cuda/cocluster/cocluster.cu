@@ -1,3 +1,4 @@
+#include "cocluster/changes.hpp"
 #include "cocluster/components.hpp"
 #include "cocluster/match.hpp"
 #include "core/gpu.cuh"
@@ -27,6 +28,10 @@ ClustersResult solve(Gpu& gpu, const ClustersRequest& request) {
 
 OverlapsResult solve(Gpu& gpu, const OverlapsRequest& request) {
     return overlaps_on(gpu, request, tuning_for(gpu, request));
+}
+
+ChangesResult solve(Gpu& gpu, const ChangesRequest& request) {
+    return changes_on(gpu, request, tuning_for(gpu, request));
 }
 
 ComponentsResult solve(Gpu& gpu, const ComponentsRequest& request) {

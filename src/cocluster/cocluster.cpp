@@ -1,5 +1,6 @@
 #include "cocluster/cocluster.hpp"
 
+#include "cocluster/changes.hpp"
 #include "cocluster/components.hpp"
 #include "cocluster/match.hpp"
 
@@ -21,6 +22,10 @@ ClustersResult solve(Cpu& cpu, const ClustersRequest& request) {
 
 OverlapsResult solve(Cpu& cpu, const OverlapsRequest& request) {
     return overlaps_on(cpu, request, request.tuning.value_or(cpu_tuning));
+}
+
+ChangesResult solve(Cpu& cpu, const ChangesRequest& request) {
+    return changes_on(cpu, request, request.tuning.value_or(cpu_tuning));
 }
 
 ComponentsResult solve(Cpu& cpu, const ComponentsRequest& request) {

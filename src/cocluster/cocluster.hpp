@@ -10,8 +10,11 @@
 //   4. Find the pairs of polygons whose boxes overlap (pair_search.hpp, nesting.hpp).
 //   5. Measure the area that each pair shares (pair_areas.hpp, shared_area.hpp).
 //   6. Join the linked pairs into clusters, or sort them (results.hpp).
+//
+// changes.hpp builds on these steps to align two layers and to name the changes between them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <optional>
@@ -53,7 +56,7 @@ struct Tuning {
     Index min_nest_size = 32;  // Fewer concentric polygons than this are simply measured pair by pair.
 };
 
-// What the requests for clusters and for overlaps have in common.
+// What all requests about two layers have in common.
 struct MatchRequest {
     const Layer& a;
     const Layer& b;
@@ -74,13 +77,21 @@ struct MatchSize {
 Cost estimate(const MatchSize& size);
 Cost estimate(const MatchRequest& request);
 
+// Returns the intersection over union.
+inline double iou(double a_area, double b_area, double shared_area) {
+    return shared_area > 0 ? std::min(shared_area / (a_area + b_area - shared_area), 1.0) : 0;
+}
+
 struct ClustersRequest : MatchRequest {};
 
-struct Cluster {
-    // The cluster's rows of a are members[a_begin, b_begin), and its rows of b are members[b_begin, end).
+// A group's rows of a are members[a_begin, b_begin), and its rows of b are members[b_begin, end).
+struct MemberRange {
     Index a_begin;
     Index b_begin;
     Index end;
+};
+
+struct Cluster : MemberRange {
     double a_area;
     double b_area;
     double shared_area;
@@ -113,6 +124,37 @@ struct OverlapsResult {
 
 OverlapsResult solve(Cpu& cpu, const OverlapsRequest& request);
 OverlapsResult solve(Gpu& gpu, const OverlapsRequest& request);
+
+struct ChangeSettings {
+    double max_shift;  // The offset between the layers is at most this long. It is finite.
+    double min_iou;    // A group's iou exceeds this.
+    double same_iou;   // A 1:1 pair is the same from this iou on.
+};
+
+struct ChangesRequest : MatchRequest, ChangeSettings {};
+
+enum class Change : std::uint8_t { same, moved, reshaped, split, merged, regrouped, gone, added, unusable };
+
+struct ChangeGroup : MemberRange {
+    Change change;
+    Point offset;     // The group's rows of b lay this far from a, on average. See has_offset().
+    double iou;       // This is measured after aligning.
+    double moved_by;  // The centroids of a pair are this far apart after aligning. See is_pair().
+
+    bool has_offset() const { return b_begin < end && change != Change::unusable; }
+    bool is_pair() const { return b_begin - a_begin == 1 && end - b_begin == 1; }
+};
+
+struct ChangesResult {
+    Vector<Index> possibly_invalid{};  // See ClustersResult.
+    Vector<ChangeGroup> groups{};      // They are in the order of their first rows.
+    Vector<Index> members{};           // They ascend within each group.
+    bool lacks_evidence = false;       // Aligning was asked for, but nothing shows the offset of most of b.
+};
+
+Cost estimate(const ChangesRequest& request);
+ChangesResult solve(Cpu& cpu, const ChangesRequest& request);
+ChangesResult solve(Gpu& gpu, const ChangesRequest& request);
 
 // Says that link links[i] ends at the node ids[i]. A link may be listed any number of times.
 struct Endpoints {

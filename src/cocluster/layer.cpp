@@ -55,7 +55,6 @@ void sort_along_curve(std::span<RingCopy> rings) {
 
 // Copies a ring without its repeated vertices, and extends the box by it. A faulty ring leaves no points.
 Fault copy_ring(RingCopy& ring, Point* out, Rectangle& box) {
-    const auto flushed = [](double value) { return std::abs(value) < min_coordinate ? 0 : value; };
     const Ring& source = ring.source;
     Rectangle extent = Rectangle::empty();
     Point previous{infinity, infinity};

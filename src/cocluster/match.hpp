@@ -79,7 +79,7 @@ void append_links(Device& device, TileView tile, std::span<const Pair> pairs, do
     if (links.size() + kept.size() > max_rows) {
         throw Error(sqlstate::program_limit_exceeded,
                     concat("the layers have more than ", max_rows, " links"),
-                    "Raise min_overlap, or split the job.");
+                    "Split the job, or raise min_overlap if the function has it.");
     }
     ArrayOn<Device, Link> found(kept.size());
     const Index* which = kept.data();
@@ -90,6 +90,19 @@ void append_links(Device& device, TileView tile, std::span<const Pair> pairs, do
     });
     const Vector<Link> batch = device.download(std::move(found));
     links.insert(links.end(), batch.begin(), batch.end());
+}
+
+// Returns the links in no particular order.
+template <class Device>
+Vector<Link> find_links(Device& device, Tiling<Device>& tiling, double min_overlap, const Tuning& tuning) {
+    Vector<Link> links;
+    tiling.for_each_tile([&](Slice<Device>& a, Slice<Device>& b) {
+        measure_pairs(device, a, b, {min_overlap, nullptr, nullptr}, tuning,
+                      [&](std::span<const Pair> pairs) {
+                          append_links(device, {a.view(), b.view()}, pairs, min_overlap, links);
+                      });
+    });
+    return links;
 }
 
 template <class Device>
@@ -120,13 +133,7 @@ OverlapsResult overlaps_on(Device& device, const MatchRequest& request, const Tu
         if (Vector<Index> rows = tiling.possibly_invalid_rows(); !rows.empty())
             return {.possibly_invalid = std::move(rows)};
     }
-    Vector<Link> links;
-    tiling.for_each_tile([&](Slice<Device>& a, Slice<Device>& b) {
-        measure_pairs(device, a, b, {request.min_overlap, nullptr, nullptr}, tuning,
-                      [&](std::span<const Pair> pairs) {
-                          append_links(device, {a.view(), b.view()}, pairs, request.min_overlap, links);
-                      });
-    });
+    const Vector<Link> links = find_links(device, tiling, request.min_overlap, tuning);
     device.job().enter("sorting links");
     return order_overlaps(device.host(), request, links);
 }

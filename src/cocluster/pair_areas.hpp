@@ -106,28 +106,51 @@ void make_room(Array& array, std::size_t size) {
     array = Array(size);
 }
 
+// Measures batches of pairs of one tile, and keeps its arrays from one batch to the next.
+template <class Device>
+class PairMeasurer {
+public:
+    PairMeasurer(Device& device, Slice<Device>& a, Slice<Device>& b, const Tuning& tuning)
+        : device_(device), a_(a), b_(b), tuning_(tuning) {}
+
+    // The boxes of each hit's two rows must share some area. The result is valid until the next call.
+    std::span<const Pair> measure(std::span<const Hit> hits) {
+        make_room(pairs_, hits.size());
+        make_room(sums_, hits.size());
+        const PairBatch pair_batch{{a_.view(), b_.view()},
+                                   pairs_.data(),
+                                   sums_.data(),
+                                   tuning_.max_unsplit_chunks,
+                                   device_.stop_token()};
+        start_pairs(device_, pair_batch, hits);
+        if (std::max(a_.most_chunks(), b_.most_chunks()) > tuning_.max_unsplit_chunks) {
+            search_in_batches(
+                device_, 2 * hits.size(), tuning_.batch_size, pair_batch,
+                [&](std::span<const Hit> subtrees, std::size_t /*batch*/, std::size_t /*batches*/) {
+                    add_subtrees(device_, pair_batch, subtrees, tuning_.task_chunks);
+                });
+        }
+        finish_pairs(device_, pair_batch, hits.size());
+        return {pairs_.data(), hits.size()};
+    }
+
+private:
+    Device& device_;
+    Slice<Device>& a_;
+    Slice<Device>& b_;
+    const Tuning& tuning_;
+    ArrayOn<Device, Pair> pairs_;
+    ArrayOn<Device, FixedSum> sums_;
+};
+
 // Passes the selected pairs with their areas to `consume`, one batch at a time, in the device's memory.
 template <class Device>
 void measure_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Selection& selection,
                    const Tuning& tuning, FunctionRef<void(std::span<const Pair>)> consume) {
-    ArrayOn<Device, Pair> pairs;
-    ArrayOn<Device, FixedSum> sums;
+    PairMeasurer<Device> measurer(device, a, b, tuning);
     const auto measure = [&](std::span<const Hit> hits, std::size_t batch, std::size_t batches) {
         device.job().enter("measuring overlaps", batch, batches);
-        make_room(pairs, hits.size());
-        make_room(sums, hits.size());
-        const PairBatch pair_batch{
-            {a.view(), b.view()}, pairs.data(), sums.data(), tuning.max_unsplit_chunks, device.stop_token()};
-        start_pairs(device, pair_batch, hits);
-        if (std::max(a.most_chunks(), b.most_chunks()) > tuning.max_unsplit_chunks) {
-            search_in_batches(
-                device, 2 * hits.size(), tuning.batch_size, pair_batch,
-                [&](std::span<const Hit> subtrees, std::size_t /*batch*/, std::size_t /*batches*/) {
-                    add_subtrees(device, pair_batch, subtrees, tuning.task_chunks);
-                });
-        }
-        finish_pairs(device, pair_batch, hits.size());
-        consume({pairs.data(), hits.size()});
+        consume(measurer.measure(hits));
     };
     find_pairs(device, a, b, selection, tuning, measure);
 }

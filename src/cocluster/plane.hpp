@@ -12,4 +12,9 @@ using geometry::Perturbation;
 using geometry::Point;
 using geometry::Rectangle;
 
+// The exact predicates need every coordinate to be 0 or at least min_coordinate in size.
+SHOAL_HD inline double flushed(double coordinate) {
+    return std::abs(coordinate) < min_coordinate ? 0 : coordinate;
+}
+
 }  // namespace shoal::cocluster

@@ -109,6 +109,24 @@ ArrayOn<Device, Strip> strips_of_rows(Device& device, SliceView slice) {
     return result;
 }
 
+// Writes each row's points, minus the row's offset, to `moved`. Rounding may make two consecutive points
+// equal. Such an edge crosses nothing and has no area under it.
+template <class Device>
+void subtract_offsets(Device& device, SliceView slice, std::size_t slots, const Point* offsets,
+                      Point* moved) {
+    device.for_each(slots, [=] SHOAL_HD(std::size_t slot) {
+        slice.with_chunk(slot, [&](Index row, Index /*chunk*/) {
+            const Chunk chunk = slice.chunks[slot];
+            const std::size_t start = slice.polygons[row].start.point - slice.start.point;
+            for (Index i = chunk.first == chunk.ring ? chunk.first : chunk.first + 1; i <= chunk.last();
+                 ++i) {
+                const Point p = slice.points[start + i] - offsets[row];
+                moved[start + i] = {flushed(p.x), flushed(p.y)};
+            }
+        });
+    });
+}
+
 struct Larger {
     SHOAL_HD Index operator()(Index a, Index b) const { return a > b ? a : b; }
 };
@@ -160,9 +178,19 @@ public:
           boxes_(rows.size()),
           most_chunks_(most_chunks_in(device, view())) {
         assert(rows.begin < rows.end && rows.end <= layer.rows());
-        device.job().enter("indexing edges");
-        build_trees(device, view(), chunks_.size(), most_chunks_);
-        row_strips_ = strips_of_rows(device, view());
+        index_edges(device);
+    }
+
+    // Moves each row back from its place in the layer. `offsets` has one for each row of the whole layer.
+    void move_back(Device& device, std::span<const Point> offsets) {
+        device.job().enter("moving polygons");
+        index_.reset();
+        const auto own_offsets = device.upload(offsets.subspan(rows_.begin, rows_.size()));
+        if (moved_points_.empty()) moved_points_ = ArrayOn<Device, Point>(points_.size());
+        SliceView original = view();
+        original.points = points_.data();
+        subtract_offsets(device, original, slots(), own_offsets.data(), moved_points_.data());
+        index_edges(device);
     }
 
     RowRange rows() const { return rows_; }
@@ -171,7 +199,7 @@ public:
     Index most_chunks() const { return most_chunks_; }
 
     SliceView view() {
-        return {points_.data(),
+        return {moved_points_.empty() ? points_.data() : moved_points_.data(),
                 chunks_.data(),
                 polygons_.data(),
                 nodes_.data(),
@@ -193,11 +221,18 @@ public:
     }
 
 private:
+    void index_edges(Device& device) {
+        device.job().enter("indexing edges");
+        build_trees(device, view(), chunks_.size(), most_chunks_);
+        row_strips_ = strips_of_rows(device, view());
+    }
+
     Offsets start_;
     Offsets end_;
     RowRange rows_;
     std::size_t max_hollow_rows_;
     UploadedTo<Device, Point> points_;
+    ArrayOn<Device, Point> moved_points_;
     UploadedTo<Device, Chunk> chunks_;
     UploadedTo<Device, Polygon> polygons_;
     ArrayOn<Device, Rectangle> nodes_;

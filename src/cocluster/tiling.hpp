@@ -58,6 +58,13 @@ public:
         return rows;
     }
 
+    // From now on, each row of b lies at its place in the layer minus its offset. Keep the offsets alive.
+    void move_b_back(std::span<const Point> offsets) {
+        b_.offsets = offsets;
+        for (SliceBounds& bounds : b_.slices) bounds = {bounds.rows};
+        if (b_.loaded) b_.loaded->move_back(device_, offsets);
+    }
+
     void for_each_tile(FunctionRef<void(Slice<Device>&, Slice<Device>&)> visit) {
         for (SliceBounds& a : a_.slices) {
             for (SliceBounds& b : b_.slices) {
@@ -93,12 +100,14 @@ private:
             if (!loaded || loaded->rows().begin != bounds.rows.begin) {
                 device.job().enter("loading polygons");
                 loaded.emplace(device, layer, bounds.rows);
+                if (!offsets.empty()) loaded->move_back(device, offsets);
                 if (slices.size() > 1) bounds.extent = extent_of(device, loaded->view());
             }
             return *loaded;
         }
 
         const Layer& layer;
+        std::span<const Point> offsets;
         Vector<SliceBounds> slices;
         std::optional<Slice<Device>> loaded;
     };

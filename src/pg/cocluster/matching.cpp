@@ -35,7 +35,7 @@ Matching::Matching(Call& call, GeometryValues& a, GeometryValues& b, const Match
       sides_{Side{a, 0, traits_of(call, a), {}}, Side{b, a.size(), traits_of(call, b), {}}},
       invalid_(options.on_invalid) {}
 
-void Matching::load_projecting() {
+int Matching::srid_to_project_to() const {
     std::optional<int> chosen = options_.srid;
     for (const Side& side : sides_) {
         if (!chosen)
@@ -52,6 +52,11 @@ void Matching::load_projecting() {
             }
         }
     }
+    return srid;
+}
+
+void Matching::load_projecting() {
+    const int srid = srid_to_project_to();
     load(srid);
     if (!options_.srid) notice_square_degrees(srid);
 }
@@ -79,7 +84,7 @@ void Matching::notice_different_longitudes(int srid) {
                passes_180 ? "ST_WrapX(geom, 180, -360)." : "ST_WrapX(geom, -180, 360)."));
 }
 
-void Matching::load_in_one_srid() {
+int Matching::common_srid() const {
     const std::string hint = "Bring all rows to one SRID with ST_Transform.";
     const auto a = only_srid(sides_[0].geometries, sides_[0].traits, hint);
     const auto b = only_srid(sides_[1].geometries, sides_[1].traits, hint);
@@ -88,7 +93,7 @@ void Matching::load_in_one_srid() {
                     concat("rows where is_b is false have SRID ", *a, ", but the others have SRID ", *b),
                     hint);
     }
-    load(a.value_or(b.value_or(0)));
+    return a.value_or(b.value_or(0));
 }
 
 void Matching::for_each_with_tools(const char* phase, std::size_t n, FunctionRef<void(std::size_t)> step) {
@@ -152,11 +157,14 @@ void Matching::make_layer(Side& side) {
     });
 }
 
+cocluster::MatchRequest Matching::request() const {
+    return {.a = sides_[0].layer, .b = sides_[1].layer, .min_overlap = options_.min_overlap};
+}
+
 // The engine proves most polygons valid by itself. If it cannot prove all, PostGIS checks the rest, and the
 // engine runs a second time.
 template <class Request>
-auto Matching::solve_with_valid_polygons() {
-    Request request{{.a = sides_[0].layer, .b = sides_[1].layer, .min_overlap = options_.min_overlap}};
+auto Matching::solve_with_valid_polygons(Request request) {
     auto result = call_.run(request);
     if (!result.possibly_invalid.empty()) {
         replace_invalid(result.possibly_invalid);
@@ -168,11 +176,15 @@ auto Matching::solve_with_valid_polygons() {
 }
 
 cocluster::ClustersResult Matching::find_clusters() {
-    return solve_with_valid_polygons<cocluster::ClustersRequest>();
+    return solve_with_valid_polygons(cocluster::ClustersRequest{request()});
 }
 
 cocluster::OverlapsResult Matching::find_overlaps() {
-    return solve_with_valid_polygons<cocluster::OverlapsRequest>();
+    return solve_with_valid_polygons(cocluster::OverlapsRequest{request()});
+}
+
+cocluster::ChangesResult Matching::find_changes(const cocluster::ChangeSettings& settings) {
+    return solve_with_valid_polygons(cocluster::ChangesRequest{request(), settings});
 }
 
 Vector<double> Matching::areas() const {

@@ -15,14 +15,19 @@ class Matching {
 public:
     Matching(Call& call, GeometryValues& a, GeometryValues& b, const MatchOptions& options);
 
-    // Loads both layers, and projects them to options.srid or else to a's SRID.
+    // Returns options.srid or else a's SRID. Throws if a row cannot be projected to that.
+    int srid_to_project_to() const;
+    // Throws if the rows differ in SRID.
+    int common_srid() const;
+    // Loads both layers in one of those SRIDs.
+    void load(int srid);
+    // Loads them in the first, for a function that returns areas.
     void load_projecting();
-    // Loads both layers, and throws if their rows differ in SRID.
-    void load_in_one_srid();
 
     // These need loaded layers.
     cocluster::ClustersResult find_clusters();
     cocluster::OverlapsResult find_overlaps();
+    cocluster::ChangesResult find_changes(const cocluster::ChangeSettings& settings);
     // Returns the area of each row of a, and then of b.
     Vector<double> areas() const;
 
@@ -34,14 +39,14 @@ private:
         cocluster::Layer layer;
     };
 
-    void load(int srid);
     void convert(Side& side, std::size_t row, int srid);
     void make_layer(Side& side);
     void notice_square_degrees(int srid);
     void notice_different_longitudes(int srid);
 
+    cocluster::MatchRequest request() const;
     template <class Request>
-    auto solve_with_valid_polygons();
+    auto solve_with_valid_polygons(Request request);
     void replace_invalid(std::span<const Index> possibly_invalid);
 
     // Runs steps that call PostGIS. It reports progress, and frees the memory that each step leaves.

@@ -26,20 +26,15 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
     const auto column = [=](auto value_of) {
         return [=](std::size_t row) { return value_of(found->clusters[row]); };
     };
-    const auto members = [=](Index begin, Index end) {
-        return std::span(found->members).subspan(begin, end - begin);
-    };
     using Cluster = const cocluster::Cluster&;
     return {found->clusters.size(),
             {bigint_value, column([](Cluster c) { return text_value(relation(c)); }),
-             column([=, a = layers.a_ids](Cluster c) { return a->array(members(c.a_begin, c.b_begin)); }),
-             column([=, b = layers.b_ids, first = layers.a.size()](Cluster c) {
-                 return b->array(members(c.b_begin, c.end), first);
-             }),
+             column(layers.ids_of_a(found->members)), column(layers.ids_of_b(found->members)),
              column([](Cluster c) { return float8_value(c.a_area); }),
              column([](Cluster c) { return float8_value(c.b_area); }),
-             column([](Cluster c) { return float8_value(c.shared_area); }),
-             column([](Cluster c) { return float8_value(iou(c.a_area, c.b_area, c.shared_area)); })}};
+             column([](Cluster c) { return float8_value(c.shared_area); }), column([](Cluster c) {
+                 return float8_value(cocluster::iou(c.a_area, c.b_area, c.shared_area));
+             })}};
 }
 
 constexpr TableFunction clusters{match, rows_of_larger_layer};

@@ -9,24 +9,6 @@ namespace {
 
 enum Argument : std::uint8_t { min_overlap = 2, on_invalid };
 
-// The engine numbers clusters by their first rows of a and then of b. A window numbers them in its own order.
-Vector<Index> number_in_window_order(const cocluster::ClustersResult& found, const WindowLayers& layers) {
-    Vector<Index> labels(found.members.size());
-    for (Index i = 0; i < found.clusters.size(); ++i) {
-        const cocluster::Cluster& cluster = found.clusters[i];
-        for (Index at = cluster.a_begin; at < cluster.end; ++at)
-            labels[layers.partition_row(found.members[at])] = i;
-        check_for_interrupts();
-    }
-    Vector<Index> numbers(found.clusters.size(), no_index);
-    Index next = 0;
-    for (Index& label : labels) {
-        if (numbers[label] == no_index) numbers[label] = next++;
-        label = numbers[label];
-    }
-    return labels;
-}
-
 class PolygonClusters final : public WindowFunction {
 public:
     explicit PolygonClusters(const WindowSite& /*site*/) {}
@@ -43,9 +25,11 @@ public:
             if_invalid.check(block, i);
         });
         Matching matching(call, layers.a(), layers.b(), {*least, *if_invalid, {}});
-        matching.load_in_one_srid();
-        return {rows.size(), [labels = number_in_window_order(matching.find_clusters(), layers)](
-                                 std::size_t row) { return int_value(labels[row]); }};
+        matching.load(matching.common_srid());
+        const cocluster::ClustersResult found = matching.find_clusters();
+        return {rows.size(), [placed = layers.place_groups(found.clusters, found.members)](std::size_t row) {
+                    return int_value(placed.number_at(row));
+                }};
     }
 };
 

@@ -29,8 +29,9 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
         found->links.size(),
         {column([a = layers.a_ids](Link link) { return a->id(link.a); }),
          column([b = layers.b_ids](Link link) { return b->id(link.b); }),
-         column([](Link link) { return float8_value(link.shared_area); }),
-         column([=](Link link) { return float8_value(iou(a_area(link), b_area(link), link.shared_area)); }),
+         column([](Link link) { return float8_value(link.shared_area); }), column([=](Link link) {
+             return float8_value(cocluster::iou(a_area(link), b_area(link), link.shared_area));
+         }),
          share_of(a_area), share_of(b_area), share_of([=](Link link) { return found->linked_area[link.a]; }),
          share_of([=](Link link) { return found->linked_area[first_b + link.b]; })}};
 }

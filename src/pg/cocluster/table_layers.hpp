@@ -13,6 +13,18 @@ struct TableLayers {
     std::shared_ptr<const Ids> b_ids;
     GeometryValues a;
     GeometryValues b;
+
+    // These return a function that makes the array of a group's ids in one layer. Keep `members` alive.
+    auto ids_of_a(std::span<const Index> members) const {
+        return [members, ids = a_ids](const cocluster::MemberRange& group) {
+            return ids->array(members.subspan(group.a_begin, group.b_begin - group.a_begin));
+        };
+    }
+    auto ids_of_b(std::span<const Index> members) const {
+        return [members, ids = b_ids, first = a.size()](const cocluster::MemberRange& group) {
+            return ids->array(members.subspan(group.b_begin, group.end - group.b_begin), first);
+        };
+    }
 };
 
 // The arguments begin with (a, b) and end with (a_id, b_id, a_geom, b_geom, srid, on_invalid). Those between
@@ -22,9 +34,5 @@ TableLayers read_layers(Call& call, Arguments arguments, IdType id_type, const M
 
 // Estimates a result that has about one row for each polygon of the larger layer.
 double rows_of_larger_layer(FunctionRef<double(int)> table_rows);
-
-inline double iou(double a_area, double b_area, double shared_area) {
-    return shared_area > 0 ? std::min(shared_area / (a_area + b_area - shared_area), 1.0) : 0;
-}
 
 }  // namespace shoal::pg

@@ -11,6 +11,14 @@ constexpr double check_seconds_per_row = 5e-9;
 
 }  // namespace
 
+WindowGroups::WindowGroups(Vector<Index> group_of, std::size_t groups)
+    : group_of(std::move(group_of)), numbers(groups, no_index) {
+    Index next = 0;
+    for (const Index group : this->group_of) {
+        if (numbers[group] == no_index) numbers[group] = next++;
+    }
+}
+
 WindowLayers::WindowLayers(const Call& call, Rows& rows, CheckRow check_row)
     : layers_(read(call, rows, check_row)) {}
 
