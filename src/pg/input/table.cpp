@@ -131,7 +131,8 @@ std::vector<TableColumn> Table::unique_columns() const {
                  [&](const TableColumn& column) { return bms_is_member(number_of(column), numbers); });
 }
 
-TableColumn Table::key_column(const ColumnArgument& argument) const {
+TableColumn Table::key_column(const ColumnArgument& argument,
+                              std::initializer_list<std::string_view> other_names) const {
     if (argument.name) return named_column(argument);
     int member = 0;
     const bool has_one_column_key = server([&] {
@@ -146,6 +147,9 @@ TableColumn Table::key_column(const ColumnArgument& argument) const {
         if (const auto column = find(name, argument.parameter)) return *column;
     }
     if (const auto unique = unique_columns(); unique.size() == 1) return unique.front();
+    for (const std::string_view name : other_names) {
+        if (const auto column = find(name, argument.parameter)) return *column;
+    }
     throw Error(sqlstate::undefined_column,
                 concat(name_, " has neither a one-column primary key nor a column \"id\""),
                 choose_among(columns_, argument.parameter));

@@ -53,15 +53,17 @@ public:
 
     // Finds the column that the argument names. Letter case is ignored if no name matches exactly.
     TableColumn named_column(const ColumnArgument& argument) const;
+    // Does the same for a column that need not exist. A hint about an ambiguous name mentions `parameter`.
+    std::optional<TableColumn> find(std::string_view name, std::string_view parameter) const;
     // The default is the one-column primary key, a column with one of the usual names, or the only unique
-    // column.
-    TableColumn key_column(const ColumnArgument& argument) const;
+    // column. Failing those, it is a column with one of the `other_names`.
+    TableColumn key_column(const ColumnArgument& argument,
+                           std::initializer_list<std::string_view> other_names = {}) const;
     // The default is the only geometry or geography column. A named column must be of those types too.
     TableColumn geometry_column(const ColumnArgument& argument, const Postgis& postgis) const;
 
 private:
     std::vector<TableColumn> unique_columns() const;
-    std::optional<TableColumn> find(std::string_view name, std::string_view parameter) const;
 
     Oid relation_;
     std::string name_;
