@@ -12,7 +12,7 @@ deb: all
 	$(MAKE) install DESTDIR=$(DEB_ROOT)
 	strip --strip-unneeded $(DEB_LIBRARY)
 	mkdir -p $(DEB_ROOT)/DEBIAN $(DEB_DOCS)
-	cp -R README.md docs examples $(DEB_DOCS)
+	cp -R README.md CHANGELOG.md CONTRIBUTING.md docs examples $(DEB_DOCS)
 	cat LICENSE packaging/NOTICE >$(DEB_DOCS)/copyright
 	cd $(BUILD) && touch debian/control && dpkg-shlibdeps $(DEB_LIBRARY)
 	sed -e 's/@VERSION@/$(EXTVERSION)/; s/@POSTGRESQL@/$(MAJORVERSION)/g; s/@RELEASE@/$(VERSION)/' \
