@@ -61,7 +61,9 @@ SridDefinition definition_of(int srid) {
         const auto column = [&](const char* name) { return get_attnum(RelationGetRelid(systems), name); };
         ScanKeyData by_srid;
         ScanKeyInit(&by_srid, column("srid"), BTEqualStrategyNumber, F_INT4EQ, Int32GetDatum(srid));
-        const Oid index = RelationGetPrimaryKeyIndex(systems);
+        // Listing the indexes also finds the primary key.
+        list_free(RelationGetIndexList(systems));
+        const Oid index = systems->rd_pkindex;
         SysScanDesc scan = systable_beginscan(systems, index, OidIsValid(index), nullptr, 1, &by_srid);
         SridDefinition definition;
         if (HeapTuple row = systable_getnext(scan)) {
