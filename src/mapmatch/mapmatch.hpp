@@ -1,0 +1,159 @@
+// The map-matching engine. It finds the likeliest way of each GPS trace along a road network, by Viterbi over
+// candidate positions (after Newson and Krumm, ACM GIS 2009). match.hpp lists the steps, and model.hpp has
+// the costs. A trace's result depends neither on the device nor on the other traces of its request.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "core/dispatch.hpp"
+#include "geometry/box.hpp"
+#include "geometry/spheroid.hpp"
+
+namespace shoal::mapmatch {
+
+using geometry::Point;
+
+// Larger coordinates are of no place on Earth in any unit, and their squares could overflow.
+inline constexpr double max_coordinate = 1e15;
+
+// Says how coordinates are measured. With a spheroid, they are longitude and latitude in degrees, and lengths
+// are in metres. Without one, they are in a plane.
+using Surface = std::optional<geometry::Spheroid>;
+
+// Returns true if the point is finite, and is a valid longitude and latitude where those are expected.
+bool is_on(const Surface& surface, Point point);
+
+struct Road {
+    std::int64_t id;
+    Index parts_begin;
+    Index parts_end;
+    std::array<bool, 2> is_open;        // These are for driving forward and backward.
+    std::array<std::int64_t, 2> nodes;  // These are the source and the target, if the roads have nodes.
+};
+
+struct Roads {
+    Surface surface;
+    bool have_nodes = false;  // Without nodes, roads meet wherever they share a vertex.
+    Vector<Road> roads{};     // Their order does not matter.
+    // Part i has the points from part_starts[i] up to part_starts[i + 1], and at least two.
+    Vector<Index> part_starts = Vector<Index>(1, 0);
+    Vector<Point> points{};
+
+    // Copies a road from another set.
+    void append(const Roads& source, Road road);
+
+    std::span<const Point> points_of(const Road& road) const {
+        return {points.data() + part_starts[road.parts_begin], points.data() + part_starts[road.parts_end]};
+    }
+};
+
+struct Fix {
+    Point point;      // A fix that is not on the surface gets no match.
+    double seconds;   // This is NaN if the time is unknown.
+    double accuracy;  // This is the standard error, or 0 to have it estimated.
+};
+
+struct Network;
+struct Traces;
+
+// Keeps the roads between requests, and turns as few of them into a routable network as a request needs.
+class RoadMap {
+public:
+    // Roads that are closed both ways or have no parts are left out.
+    explicit RoadMap(Roads roads);
+
+    // Copies a road from another map's roads, or from their projection.
+    void add(const Roads& source, const Road& road);
+
+    const Roads& roads() const { return roads_; }
+    // Returns the box of each road.
+    std::span<const geometry::Rectangle> boxes(Cpu& cpu);
+    // Returns the number of points that the next request may have to turn into a network.
+    std::size_t unbuilt_points() const { return whole_ ? 0 : roads_.points.size(); }
+    // Returns a network that has at least the roads within the traces' reach.
+    std::shared_ptr<const Network> network_around(Cpu& cpu, const Traces& traces);
+
+private:
+    Roads roads_;
+    Vector<geometry::Rectangle> boxes_;
+    std::size_t known_boxes_ = 0;
+    std::size_t work_on_extracts_ = 0;  // This is counted in roads that were built.
+    std::shared_ptr<const Network> whole_;
+};
+
+// How the work is cut up. It never changes the result.
+struct Tuning {
+    Index chunk_keys;      // One thread runs Viterbi over this many key fixes.
+    Index search_labels;   // A route search starts with room for this many. It is a power of two.
+    std::size_t searches;  // At most this many route searches run at once.
+};
+
+struct MatchRequest {
+    RoadMap& map;
+    std::span<const Fix> fixes;
+    std::span<const Index> trace_starts;  // This has one more entry, the number of fixes.
+    double radius = 0;                    // With 0, it follows from each fix's accuracy.
+    std::optional<Tuning> tuning{};
+};
+
+// An arc is a link of the network with a direction. See network.hpp.
+using Arc = Index;
+
+// A route is a list of visits to arcs.
+struct Visit {
+    enum class Entry : std::uint8_t { starts_piece, at_junction, by_turning_in_place };
+
+    Arc arc;
+    Entry entry;
+};
+
+struct Match {
+    Index visit;     // This is no_index if the fix has no match.
+    Index previous;  // This is the last matched fix before it in its piece, if there is one.
+    Index piece;
+    double along;  // This is the length of the road from its start to the matched position.
+    double distance;
+};
+
+struct DirectedRoad {
+    std::int64_t id;
+    bool is_forward;
+
+    bool operator==(const DirectedRoad&) const = default;
+};
+
+// The member functions take a fix that has a match.
+struct MatchResult {
+    std::shared_ptr<const Network> network;
+    Vector<Visit> visits;
+    Vector<Match> matches;  // There is one for each fix.
+
+    DirectedRoad road(std::size_t fix) const;
+    double fraction(std::size_t fix) const;
+    Point point(std::size_t fix) const;
+    // Replaces `roads` with those that were entered since the previous match.
+    void route(std::size_t fix, Vector<DirectedRoad>& roads) const;
+    // Replaces `line` with the line that was driven since the previous match. It is empty at a piece's start.
+    void path(std::size_t fix, Vector<Point>& line) const;
+};
+
+// Returns those of the boxes in which a road could change the request's result. With this, a caller can put
+// off the work of adding the other roads.
+Vector<Index> boxes_in_reach(Cpu& cpu, const MatchRequest& request,
+                             std::span<const geometry::Rectangle> boxes);
+
+struct MatchSize {
+    double fixes;
+    double road_points = 0;
+    double unbuilt_points = 0;
+};
+
+Cost estimate(const MatchSize& size);
+Cost estimate(const MatchRequest& request);
+MatchResult solve(Cpu& cpu, const MatchRequest& request);
+MatchResult solve(Gpu& gpu, const MatchRequest& request);
+
+}  // namespace shoal::mapmatch
