@@ -2,6 +2,7 @@
 // server's FunctionScan.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "pg/input/ids.hpp"
@@ -16,6 +17,8 @@ struct TableFunction {
     ResultTable (*solve)(Call& call, Arguments arguments, IdType id_type);
     // Estimates the rows of the result for the planner, from those of the table that an argument names.
     double (*estimate_rows)(FunctionRef<double(int argument)> table_rows);
+    // If this is set, the estimate is multiplied by the integer argument at this position.
+    std::optional<int> factor_argument{};
 };
 
 // A table function, or its twin for keys of any type.

@@ -92,19 +92,26 @@ bool estimate_result_rows(SupportRequestRows* request) {
     const TableVariant* variant = server([&] { return Registered<TableVariant>::find(request->funcid); });
     if (variant == nullptr || request->root == nullptr || !IsA(request->node, FuncExpr)) return false;
     bool is_known = true;
-    const auto table_rows = [&](int position) {
-        const Oid table = server([&] {
+    const auto constant_at = [&](int position) {
+        return server([&] {
             auto* argument = static_cast<Node*>(list_nth(castNode(FuncExpr, request->node)->args, position));
             const Node* value = estimate_expression_value(request->root, argument);
-            if (!IsA(value, Const) || castNode(Const, value)->constisnull) return InvalidOid;
-            const Oid named = DatumGetObjectId(castNode(Const, value)->constvalue);
-            if (named != InvalidOid) LockRelationOid(named, AccessShareLock);
-            return named;
+            if (!IsA(value, Const)) return null_datum;
+            return NullableDatum{castNode(Const, value)->constvalue, castNode(Const, value)->constisnull};
         });
+    };
+    const auto table_rows = [&](int position) {
+        const NullableDatum named = constant_at(position);
+        const Oid table = named.isnull ? InvalidOid : DatumGetObjectId(named.value);
+        if (table != InvalidOid) server([&] { LockRelationOid(table, AccessShareLock); });
         is_known = is_known && has_rows(table);
         return is_known ? estimate_table_rows(table) : 0;
     };
     request->rows = std::max(variant->function->estimate_rows(table_rows), 1.0);
+    if (const auto position = variant->function->factor_argument) {
+        const NullableDatum factor = constant_at(*position);
+        if (!factor.isnull) request->rows *= std::max(DatumGetInt32(factor.value), 1);
+    }
     return is_known;
 }
 
