@@ -112,6 +112,7 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
     // The layout is [buffer][rows, then columns][stage_size].
     extern __shared__ uint4 staged[];
     if (block.is_upper_triangle && blockIdx.x < blockIdx.y) return;
+    if (!block.is_wanted(blockIdx.y * PairBlock::tile, blockIdx.x * 2)) return;
 
     const auto tile_at = [&](const uint4* fragments, Index first, unsigned tile) {
         return fragments + std::size_t{first / PairBlock::tile + tile} * stages * stage_size + threadIdx.x;

@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(warps_in_block* count)
 }
 
 template <class Body>
-void for_each_group(Gpu& gpu, std::size_t n, Body body) {
+void for_each_group(Gpu& gpu, std::size_t n, Body body, std::size_t /*grain*/) {
     const auto blocks = static_cast<unsigned>(divide_up(n, warps_in_block));
     gpu.launch(run_warps<Body>, {blocks, warps_in_block * count}, n, gpu.stop_token(), body);
     gpu.wait();

@@ -82,4 +82,41 @@ Cost estimate(const KDistanceRequest& request) {
     return cost;
 }
 
+Cost estimate(const NeighbourRequest& request) {
+    const auto cost_of_any = [](const auto& any) {
+        return std::visit([](const auto& rows) { return cost_of(rows); }, any);
+    };
+    const auto size_of = [](const auto& any) {
+        return std::visit([](const auto& rows) { return static_cast<double>(rows.rows()); }, any);
+    };
+    const auto& queries = request.queries ? *request.queries : request.rows;
+    const Cost of_rows = cost_of_any(request.rows);
+    const Cost of_queries = cost_of_any(queries);
+    // In a filter the time follows the product of the two sizes, which the geometric mean gives. Building the
+    // indexes takes at least a share of the time for each side alone.
+    const auto joined = [&](double Cost::* seconds) {
+        const double passes = request.max_distance < infinity ? 4 : 2;
+        const double both = passes * std::sqrt(of_rows.*seconds * of_queries.*seconds);
+        return both + 0.1 * (of_rows.*seconds + of_queries.*seconds);
+    };
+    // The size of a radius join is not known beforehand.
+    constexpr double usual_neighbours = 30;
+    const double k = std::min<double>(
+        request.k, request.max_distance < infinity ? usual_neighbours : size_of(request.rows));
+    const double pairs = k * size_of(queries);
+    return {.cpu_seconds = joined(&Cost::cpu_seconds) + 1e-7 * pairs,
+            .gpu_seconds = joined(&Cost::gpu_seconds) + 2e-9 * pairs,
+            .gpu_float8_seconds = joined(&Cost::gpu_float8_seconds),
+            .max_threads = std::max({of_rows.max_threads, of_queries.max_threads, pairs / 2e4})};
+}
+
+Cost estimate(const HdbscanRequest& request) {
+    // The spanning tree takes a few times as long as the k-distances, and its rounds launch many kernels.
+    Cost cost = estimate(KDistanceRequest{request.points, request.min_points});
+    cost.cpu_seconds *= 4;
+    cost.gpu_seconds = 4 * cost.gpu_seconds + 2e-2;
+    cost.gpu_float8_seconds *= 4;
+    return cost;
+}
+
 }  // namespace shoal::dbscan

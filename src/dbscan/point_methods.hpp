@@ -1,30 +1,13 @@
-// Chooses the index for Points, and runs a request on it. Each device instantiates this once.
+// DBSCAN and k-distances for Points, on either index. Each device instantiates this once.
 #pragma once
 
 #include "dbscan/tree_clusters.hpp"
 #include "dbscan/vector_clusters.hpp"
-#include "spatial/loaded_points.hpp"
+#include "dbscan/with_index.hpp"
 #include "spatial/tree_k_distances.hpp"
 #include "spatial/vector_k_distances.hpp"
 
 namespace shoal::dbscan {
-
-// Loads the points. If they suit a tree, returns in_tree(space, coordinates), which builds the tree with
-// whatever else it needs. Otherwise returns in_vectors(index), for an index with the reduced distance
-// `limit`.
-template <class Device, class InTree, class InVectors>
-auto with_index(Device& device, const Points& given, double limit, InTree in_tree, InVectors in_vectors) {
-    const spatial::CartesianPoints cartesian(device.host(), given);
-    const Points& points = cartesian.points();
-    device.job().enter("loading rows");
-    const spatial::LoadedPoints<Device> loaded(device, points);
-    if (suits_tree(device.host(), points)) {
-        return with_metric_space(points.metric, points.dimensions,
-                                 [&](auto space) { return in_tree(space, loaded.coordinates()); });
-    }
-    auto index = build_vector_index(device, loaded.coordinates(), points.metric, scaling_of(points), limit);
-    return in_vectors(index);
-}
 
 template <class Device>
 Vector<Label> cluster_points(Device& device, const Points& points, const Density& density) {

@@ -20,6 +20,9 @@ struct TreeSearches {
     // A core point is packed as (row << 32) | place, so that a minimum picks the earliest row.
     using Core = std::uint64_t;
     static constexpr Core no_core = ~Core{0};
+    // In more than three dimensions, a ball holds thousands of cliques, which are too many to skip one by
+    // one. So neighbouring leaves are linked first. In a dense place, that puts large nodes into one set.
+    static constexpr bool links_in_two_passes = S::dimensions > 3;
 
     spatial::RangeTests<S> range;
     spatial::Weights weights;
@@ -34,6 +37,8 @@ struct TreeSearches {
     Core* earliest;
     // For each node, this is 1 if some core point is near all its points. Its cores are then in one cluster.
     Index* is_connected;
+    // For each node, this is the set that its cores were in after each leaf was linked to the one before it.
+    Index* node_sets;
     // For each place, this is the anchor that number_clusters() takes.
     Index* anchors;
 
@@ -61,6 +66,11 @@ struct TreeSearches {
         const spatial::Period period = tree().nodes[node].period;
         return S::diameter(tree().nodes[node].box) <= range.limit &&
                spatial::Period::around(period.first, range.time_limit).holds(period.last);
+    }
+
+    // Returns true if the node's cores are known to be in one cluster.
+    SHOAL_HD bool is_one_cluster(Index node) const {
+        return (links_in_two_passes && node_sets[node] != spatial::several_sets) || is_clique(node);
     }
 
     // Returns true if this leaf and the one before it hold nothing but copies of one point.
@@ -131,7 +141,7 @@ struct TreeSearches {
     // The second search unites core points that are near each other. A leaf looks only at earlier leaves, so
     // each pair is seen once. A node that is taken whole is joined through one of its cores alone, and
     // link_to_ancestors() joins the others to that one afterwards.
-    SHOAL_HD void link_cores(Index leaf) const {
+    SHOAL_HD void link_cores(Index leaf, bool is_first_pass) const {
         if (cores[leaf] == 0) return;
         // Copies have the same neighbours, so only the first leaf of them searches.
         if (repeats_previous(leaf)) {
@@ -158,7 +168,7 @@ struct TreeSearches {
             if (tree().nodes[node].first_leaf >= leaf || earliest[node] == no_core) return Mask{0};
             const auto member = static_cast<Index>(earliest[node]);
             asking = range.touching(leaf, asking, node);
-            if (asking != 0 && is_clique(node)) asking = apart_from(member, asking);
+            if (asking != 0 && is_one_cluster(node)) asking = apart_from(member, asking);
             const Mask covering = range.covering(leaf, asking, node);
             lanes::each(covering, [&](Index lane) {
                 if (atomic::load(is_connected[node]) == 0) atomic::store(is_connected[node], Index{1});
@@ -176,6 +186,7 @@ struct TreeSearches {
                 }
             });
         };
+        if (is_first_pass) return scan(leaf - 1, cores[leaf]);
         tree().shape.search(leaf, cores[leaf], stop, enter, scan);
     }
 
@@ -223,6 +234,18 @@ struct TreeSearches {
     }
 };
 
+template <class S, class Device>
+void link_to_previous_leaves(Device& device, TreeSearches<S> searches) {
+    const spatial::TreeShape shape = searches.tree().shape;
+    lanes::for_each_group(device, shape.leaves, [=] SHOAL_HD(Index leaf) {
+        if (leaf > 0) searches.link_cores(leaf, true);
+    });
+    spatial::find_sets_of_nodes(device, shape, searches.node_sets, [=] SHOAL_HD(Index place) {
+        const bool is_core = (searches.cores[place / lanes::count] >> place % lanes::count & 1U) != 0;
+        return is_core ? searches.sets.find(place) : Index{spatial::no_set};
+    });
+}
+
 // `limit` is eps as a reduced distance.
 template <class S, class Device>
 Vector<Label> cluster_in_tree(Device& device, spatial::Coordinates points, double limit,
@@ -247,6 +270,7 @@ Vector<Label> cluster_in_tree(Device& device, spatial::Coordinates points, doubl
     ArrayOn<Device, lanes::Mask> leaf_components(shape.points);
     ArrayOn<Device, Core> earliest(shape.nodes());
     auto is_connected = filled(device, shape.nodes(), Index{0});
+    ArrayOn<Device, Index> node_sets(Searches::links_in_two_passes ? shape.nodes() : 0);
     ArrayOn<Device, Index> anchors(points.rows);
     const Searches searches{
         .range = {tree.view(), tree.view(), limit, density.eps_time},
@@ -257,6 +281,7 @@ Vector<Label> cluster_in_tree(Device& device, spatial::Coordinates points, doubl
         .leaf_components = leaf_components.data(),
         .earliest = earliest.data(),
         .is_connected = is_connected.data(),
+        .node_sets = node_sets.data(),
         .anchors = anchors.data(),
     };
     lanes::for_each_group(device, shape.leaves, [=] SHOAL_HD(Index leaf) { searches.find_cores(leaf); });
@@ -264,7 +289,9 @@ Vector<Label> cluster_in_tree(Device& device, spatial::Coordinates points, doubl
                              [] SHOAL_HD(Core a, Core b) { return a < b ? a : b; });
 
     device.job().enter("linking core rows");
-    lanes::for_each_group(device, shape.leaves, [=] SHOAL_HD(Index leaf) { searches.link_cores(leaf); });
+    if constexpr (Searches::links_in_two_passes) link_to_previous_leaves(device, searches);
+    lanes::for_each_group(device, shape.leaves,
+                          [=] SHOAL_HD(Index leaf) { searches.link_cores(leaf, false); });
 
     device.job().enter("attaching border rows");
     lanes::for_each_group(device, shape.leaves, [=] SHOAL_HD(Index leaf) {

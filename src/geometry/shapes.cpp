@@ -23,6 +23,7 @@ void check_vertex_count(std::size_t vertices) {
 }
 
 void ShapeWriter::bend_into_arcs(std::span<Vertex> line) {
+    for (Vertex& vertex : line) vertex.segment_bits = 0;
     for (std::size_t i = 0; i + 2 < line.size(); i += 2) {
         Vertex* arc = &line[i];
         if (is_curved(arc[0].point(), arc[1].point(), arc[2].point())) {

@@ -4,6 +4,7 @@
 // vertices, sums the counts into `starts`, and then fills the rows from any number of threads.
 #pragma once
 
+#include <bit>
 #include <cassert>
 #include <cstdint>
 #include <span>
@@ -22,7 +23,12 @@ struct Vertex {
     Index polygon;  // All rings of a polygon share a number that is unique in the shape. Lines have no_index.
     EdgeKind edge;
     bool starts_path;
+    // This is the bit width of the number of segments from here to the end of the path. It is 0 among arcs.
+    std::uint8_t segment_bits;
+    bool shape_has_polygon;  // Only a shape's first vertex sets this.
 
+    // Returns true if the next n edges are segments of one path. n is a power of two.
+    SHOAL_HD bool starts_segments(Index n) const { return std::uint64_t{n} >> segment_bits == 0; }
     SHOAL_HD Point point() const { return {x, y}; }
 };
 
@@ -66,8 +72,11 @@ public:
         for (std::size_t i = 0; i < size; ++i) {
             const EdgeKind at_end = i == 0 ? EdgeKind::point : EdgeKind::none;
             const Point p = point_at(i);
-            shape_[written_++] = {p.x, p.y, polygon_, i + 1 < size ? EdgeKind::segment : at_end, i == 0};
+            const EdgeKind edge = i + 1 < size ? EdgeKind::segment : at_end;
+            const auto segment_bits = static_cast<std::uint8_t>(std::bit_width(size - 1 - i));
+            shape_[written_++] = {p.x, p.y, polygon_, edge, i == 0, segment_bits, false};
         }
+        if (size > 0 && polygon_ != no_index) shape_[0].shape_has_polygon = true;
     }
 
     // Each arc is a start, a point on the arc and an end, which starts the next arc. An arc that ends where

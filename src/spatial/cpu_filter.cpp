@@ -1,5 +1,7 @@
 #include "spatial/cpu_filter.hpp"
 
+#include "core/work_count.hpp"
+
 // The kernel keeps SIMD vectors in arrays, so it cannot use targets whose vector size is unknown at compile
 // time.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
@@ -25,7 +27,7 @@ HWY_INLINE void score_patch(const PairBlock& block, const Panels& rows, const Pa
                             std::size_t dimensions, Index row, Index column) {
     const std::size_t stages = divide_up(dimensions, Panels::stage);
     const auto columns_in = [&](const Vector<float>& values, std::size_t depth, std::size_t v) {
-        const std::size_t at = column + v * lanes;
+        const std::size_t at = block.first_column - columns.first + column + v * lanes;
         return values.data() + at / panel * depth * panel + at % panel;
     };
     const float* a = rows.elements.data() + row * dimensions;
@@ -145,17 +147,25 @@ void Filter<Cpu>::pack(Cpu& cpu, Panels& panels, Index first, Index slots, Index
 
 void Filter<Cpu>::score(Cpu& cpu, Filter& queries, const PairBlock& block) {
     queries.pack(cpu, queries.rows_, block.first_row, block.rows, row_panel);
-    pack(cpu, columns_, block.first_column, block.columns, 2 * column_panel);
+    pack(cpu, columns_, keeps_all_columns_ ? 0 : block.first_column,
+         keeps_all_columns_ ? sketch_.slots : block.columns, 2 * column_panel);
     // A strip of rows stays in the L2 cache, and passes over columns that stay in the L1 cache.
     const Index strip = row_panel * std::clamp<Index>(4096 / sketch_.points.dimensions, 4, 32);
     const auto score_pair = [&](std::size_t pair) {
-        const auto begin = static_cast<Index>(pair / block.groups() * strip);
+        auto begin = static_cast<Index>(pair / block.groups() * strip);
+        Index end = std::min(begin + strip, block.rows);
         const auto group = static_cast<Index>(pair % block.groups());
         if (block.is_upper_triangle && group < begin / PairBlock::group) return;
+        // The strip is trimmed to the tiles that are wanted.
+        constexpr Index tile = PairBlock::tile;
+        while (begin < end && !block.is_wanted(begin, group)) begin = (begin / tile + 1) * tile;
+        while (begin < end && !block.is_wanted(end - 1, group)) end = (end - 1) / tile * tile;
+        if (begin >= end) return;
+        count_work(end - begin);
         HWY_DYNAMIC_DISPATCH(score_group)
-        (block, queries.rows_, columns_, sketch_, begin, std::min(begin + strip, block.rows), group);
+        (block, queries.rows_, columns_, sketch_, begin / row_panel * row_panel, end, group);
     };
-    cpu.for_each(divide_up(block.rows, strip) * block.groups(), score_pair, 4);
+    cpu.for_each(divide_up(block.rows, strip) * block.groups(), score_pair, 16);
 }
 
 }  // namespace shoal::spatial

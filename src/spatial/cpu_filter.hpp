@@ -8,7 +8,7 @@
 namespace shoal::spatial {
 
 // This holds the rounded vectors of a range of slots, in panels of `width` slots whose elements are
-// interleaved. Only those of the current block are kept, so the job needs little more memory than its input.
+// interleaved. Where memory is short, only those of the current block are kept.
 struct Panels {
     // Scores are checked after each stage of this many dimensions, and given up if they must end negative.
     static constexpr std::size_t stage = 64;
@@ -28,7 +28,10 @@ public:
     static constexpr Index row_panel = 6;
     static constexpr Index column_panel = 16;
 
-    Filter(Cpu& /*cpu*/, const Sketch& sketch) : sketch_(sketch) {}
+    Filter(Cpu& /*cpu*/, const Sketch& sketch)
+        : sketch_(sketch),
+          keeps_all_columns_(sketch.slots * sketch.points.dimensions * sizeof(float) <
+                             Cpu::available_bytes() / 8) {}
 
     // Products of tiny floats would be subnormal, which is slow.
     static float round(double x) { return std::abs(x) < 1e-10 ? 0 : static_cast<float>(x); }
@@ -47,6 +50,7 @@ private:
     void pack(Cpu& cpu, Panels& panels, Index first, Index slots, Index padding) const;
 
     Sketch sketch_;
+    bool keeps_all_columns_;
     Panels rows_{row_panel};
     Panels columns_{column_panel};
 };

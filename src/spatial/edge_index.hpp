@@ -4,6 +4,7 @@
 
 #include "core/algorithms.hpp"
 #include "core/work_count.hpp"
+#include "geometry/distance.hpp"
 #include "geometry/shapes.hpp"
 
 namespace shoal::spatial {
@@ -36,33 +37,54 @@ struct EdgeIndex {
     SHOAL_HD VertexRange of(Index row) const { return {starts[row], starts[row + 1]}; }
 
     // Returns true if test(vertex) holds for some edge of the shape. Edges are tried in order, and a group of
-    // them is skipped unless is_of_interest(box) holds. If the job is stopped, the result means nothing.
+    // them, or a single one, is skipped unless enter(box, vertices) holds. If the job is stopped, the result
+    // means nothing.
     //
     // The walk needs no stack. At each vertex it takes the largest group that starts there and lies within
-    // the shape. It descends to that group's first part for as long as the box is of interest, and then steps
+    // the shape. It descends to that group's first part for as long as the group is entered, and then steps
     // over what it has reached: a group to skip, or a single edge.
-    template <class IsOfInterest, class Test>
-    SHOAL_HD bool any_edge(VertexRange shape, IsOfInterest is_of_interest, Test test) const {
+    template <class Enter, class Test>
+    SHOAL_HD bool any_edge(VertexRange shape, Enter enter, Test test) const {
         for (Index at = shape.begin; at < shape.end;) {
             count_work();
             int level = 0;
             for (std::uint64_t size = fan; at % size == 0 && at + size <= shape.end; size *= fan) ++level;
             if (level > 2 && stop.requested()) return false;
-            while (level > 0 && is_of_interest(levels[level][at >> fan_bits * level])) --level;
+            const auto group = [&] { return VertexRange{at, at + (Index{1} << fan_bits * level)}; };
+            while (level > 0 && enter(levels[level][at >> fan_bits * level], group())) --level;
             const Vertex* vertex = vertices + at;
-            if (level == 0 && vertex->edge != EdgeKind::none && is_of_interest(box_of_edge(vertex)) &&
+            if (level == 0 && vertex->edge != EdgeKind::none && enter(box_of_edge(vertex), group()) &&
                 test(vertex)) {
                 return true;
             }
-            at += Index{1} << fan_bits * level;
+            at = group().end;
         }
         return false;
     }
 
-    // The walk is told that nothing is of interest, so it offers the fewest boxes that cover the shape.
+    // Returns one edge of the shape that is close to the target, by descending into the nearest group.
+    SHOAL_HD VertexRange edge_near(VertexRange shape, const Box<2>& target) const {
+        while (shape.size() > 1) {
+            VertexRange nearest{shape.begin, shape.begin + 1};
+            double least = infinity;
+            const auto compare = [&](const Box<2>& box, VertexRange group) {
+                if (group.size() == shape.size()) return true;
+                if (const double distance = squared_distance(box, target); distance < least) {
+                    least = distance;
+                    nearest = group;
+                }
+                return false;
+            };
+            any_edge(shape, compare, [](const Vertex* /*vertex*/) { return false; });
+            shape = nearest;
+        }
+        return shape;
+    }
+
+    // The walk enters nothing, so it offers the fewest boxes that cover the shape.
     SHOAL_HD Box<2> box_around(VertexRange shape) const {
         auto box = Box<2>::empty();
-        const auto include = [&](const Box<2>& part) {
+        const auto include = [&](const Box<2>& part, VertexRange /*group*/) {
             box.include(part);
             return false;
         };

@@ -40,6 +40,14 @@ private:
 #endif
 };
 
+// Returns the numbers below 32 for which test(i) holds. Unlike where(), this is for one lane to call alone.
+template <class Test>
+SHOAL_HD Mask in_one_lane(Test test) {
+    std::uint64_t mask = 0;
+    for (std::uint64_t i = 0; i < count; ++i) mask |= static_cast<std::uint64_t>(test(i)) << i;
+    return static_cast<Mask>(mask);
+}
+
 // Returns the lanes for which test(lane) holds. The test should be free of branches, or the loop will not
 // vectorise.
 template <class Test>
@@ -47,9 +55,7 @@ SHOAL_HD Mask where(Test test) {
 #ifdef __CUDA_ARCH__
     return __ballot_sync(all, test(threadIdx.x % count));
 #else
-    std::uint64_t mask = 0;
-    for (std::uint64_t lane = 0; lane < count; ++lane) mask |= std::uint64_t{test(lane)} << lane;
-    return static_cast<Mask>(mask);
+    return in_one_lane(test);
 #endif
 }
 
@@ -112,15 +118,14 @@ void run_group(Index group, const Body& body) {
 }
 #endif
 
-// Calls body(group) for each of n groups of lanes.
+// Calls body(group) for each of n groups of lanes. Pass a smaller grain when a group is costly.
 template <class Body>
-void for_each_group(Cpu& cpu, std::size_t n, Body body) {
-    constexpr std::size_t grain = 16;
+void for_each_group(Cpu& cpu, std::size_t n, Body body, std::size_t grain = 16) {
     cpu.for_each(n, [&](std::size_t group) { run_group(static_cast<Index>(group), body); }, grain);
 }
 
 // This is defined in cuda/spatial/lanes.cuh.
 template <class Body>
-void for_each_group(Gpu& gpu, std::size_t n, Body body);
+void for_each_group(Gpu& gpu, std::size_t n, Body body, std::size_t grain = 0);
 
 }  // namespace shoal::spatial::lanes

@@ -23,10 +23,17 @@ struct PairBlock {
     const float* row_biases;
     const float* column_biases;
     std::uint64_t* words;
+    // This has a byte for each tile, column by column, or is null. A tile whose byte is 0 has no pair of
+    // interest, and its words may stay unwritten.
+    const std::uint8_t* marks = nullptr;
 
     SHOAL_HD static Index padded(Index n) { return static_cast<Index>(divide_up(n, tile) * tile); }
     SHOAL_HD Index groups() const { return static_cast<Index>(divide_up(columns, group)); }
-    // The row and the group count from the start of the block.
+    // In these two, the row and the group count from the start of the block.
+    SHOAL_HD bool is_wanted(Index row, Index column_group) const {
+        return marks == nullptr ||
+               marks[column_group / (tile / group) * (padded(rows) / tile) + row / tile] != 0;
+    }
     SHOAL_HD std::uint64_t& word(Index row, Index column_group) const {
         return words[std::size_t{column_group} * padded(rows) + row];
     }

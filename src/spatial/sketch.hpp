@@ -45,6 +45,27 @@ struct Sketch {
         return std::min(std::max((points.at(row, d) * unit - centre[d]) * scale, -6e4), 6e4);
     }
 
+    // Returns a scaled radius in the filter's norm that holds every vector within the reduced distance
+    // `limit`. The margins cover the rounding and the underflow of the exact distance.
+    SHOAL_HD double scaled_radius(double limit) const {
+        const auto scaled = [&](double radius) { return radius * scale * (1 + 1e-9); };
+        switch (metric) {
+            case Metric::euclidean:
+                return scaled(std::sqrt(limit) + 1e-150);
+            case Metric::manhattan:
+                return scaled(limit);
+            case Metric::cosine:
+                return scaled(std::sqrt(2 * limit + 1e-10));
+        }
+        __builtin_unreachable();
+    }
+
+    // Returns that radius as a float that is no smaller. It is capped far above any distance between vectors
+    // that have been clamped.
+    SHOAL_HD float reach(double limit) const {
+        return static_cast<float>(std::min(scaled_radius(limit), 1e20) * (1 + 1e-6) + 1e-20);
+    }
+
     // Returns the exact reduced distance to a slot of another sketch, or of this one.
     SHOAL_HD double distance(Index slot, const Sketch& others, Index other) const {
         return reduced_distance(metric, {points, rows[slot], squared_lengths},
@@ -85,8 +106,7 @@ struct Biases {
 
     // Returns the bias under which a row passes every column within the reduced distance `limit`.
     SHOAL_HD static float of_row(const Sketch& sketch, Rounded h, double limit) {
-        const double radius = radius_in_filter_norm(sketch, limit);
-        return of(sketch, h, radius * sketch.scale * (1 + 1e-9) + h.error, 1 + split);
+        return of(sketch, h, sketch.scaled_radius(limit) + h.error, 1 + split);
     }
 
     SHOAL_HD static float of_column(const Sketch& sketch, Rounded h) {
@@ -97,20 +117,6 @@ private:
     // The bound (a + b)^2 <= (1 + split) a^2 + (1 + 1 / split) b^2 separates the row's terms from the
     // column's.
     static constexpr double split = 1.0 / 256;
-
-    // Returns a radius in the filter's norm that holds every vector within the reduced distance `limit`.
-    // The margins cover the rounding and the underflow of the exact distance.
-    SHOAL_HD static double radius_in_filter_norm(const Sketch& sketch, double limit) {
-        switch (sketch.metric) {
-            case Metric::euclidean:
-                return std::sqrt(limit) + 1e-150;
-            case Metric::manhattan:
-                return limit;
-            case Metric::cosine:
-                return std::sqrt(2 * limit + 1e-10);
-        }
-        __builtin_unreachable();
-    }
 
     SHOAL_HD static float of(const Sketch& sketch, Rounded h, double radius, double stretch) {
         if (radius > 1e12) return always;

@@ -97,4 +97,25 @@ void combine_upwards(Device& device, TreeShape shape, T* values, T none, Combine
     }
 }
 
+// These stand for the set of a node whose points are in no set, and of one whose points are in several.
+inline constexpr Index no_set = no_index;
+inline constexpr Index several_sets = no_index - 1;
+
+// Finds the one set that each node's points are in. Those for which set_of(place) is no_set do not count.
+template <class Device, class SetOf>
+void find_sets_of_nodes(Device& device, TreeShape shape, Index* sets, SetOf set_of) {
+    const auto of_both = [] SHOAL_HD(Index a, Index b) {
+        if (a == no_set || b == no_set) return a < b ? a : b;
+        return a == b ? a : Index{several_sets};
+    };
+    device.for_each(shape.leaves, [=] SHOAL_HD(std::size_t i) {
+        const auto leaf = static_cast<Index>(i);
+        Index set = no_set;
+        for (Index lane = 0; lane < bit_count(shape.present(leaf)) && set != several_sets; ++lane)
+            set = of_both(set, set_of(TreeShape::place(leaf, lane)));
+        sets[shape.first_leaf + leaf] = set;
+    });
+    combine_upwards(device, shape, sets, Index{no_set}, of_both);
+}
+
 }  // namespace shoal::spatial

@@ -1,8 +1,9 @@
-// An index of vectors in many dimensions, where no tree helps. A query lets the device's Filter score all
-// pairs in low precision, a block at a time. The float8 distance then decides among the few pairs that pass.
+// An index of vectors in many dimensions, where no tree helps. A query lets the device's Filter score pairs
+// in low precision, a block at a time. The float8 distance then decides among the few pairs that pass. If the
+// vectors have been sorted into cells, the filter skips the tiles whose cells are too far apart.
 //
-// Vectors from outside are put in a VectorIndex of their own, with this one's Scaling. They are then the
-// rows of each block, and this index has the columns.
+// Vectors from outside are put in a VectorIndex of their own, with this one's Scaling and centres. They are
+// then the rows of each block, and this index has the columns.
 #pragma once
 
 #include <numbers>
@@ -11,6 +12,7 @@
 #include "spatial/pair_block.hpp"
 #include "spatial/row_order.hpp"
 #include "spatial/sketch.hpp"
+#include "spatial/vector_cells.hpp"
 
 namespace shoal::spatial {
 
@@ -24,6 +26,7 @@ struct VectorIndex {
     ArrayOn<Device, Rounded> rounded;
     ArrayOn<Device, float> row_biases;
     ArrayOn<Device, float> column_biases;
+    Cells<Device> cells;
     Sketch sketch;
     Filter<Device> filter;
 };
@@ -37,9 +40,10 @@ inline std::uint64_t golden_step(Index n) {
 }
 
 // The row biases are set for queries within the reduced distance `limit`. The points must outlive the index.
+// For outside queries, pass the cells of the index that they will search.
 template <class Device>
 VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metric metric, Scaling scaling,
-                                       double limit) {
+                                       double limit, Cells<Device>* searched = nullptr) {
     device.job().enter("rounding vectors");
     const std::size_t grain = divide_up(1 << 16, points.dimensions);
     ArrayOn<Device, double> squared_lengths(points.rows);
@@ -62,6 +66,14 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
 
     auto centre = device.upload(scaling.centre);
     const Sketch sketch{points, metric, row, slots, square, centre.data(), scaling.scale};
+    Cells<Device> cells;
+    if (searched == nullptr) {
+        cells = build_cells(device, sketch, row, sketch.reach(limit));
+    } else if (const CellsView theirs = searched->view; theirs.count > 0 && slots > 0) {
+        cells = sort_into_cells(device, sketch, row, searched->centres.view(), theirs.count, theirs.radius);
+    }
+
+    device.job().enter("rounding vectors");
     VectorIndex<Device> result{std::move(scaling),
                                std::move(centre),
                                std::move(squared_lengths),
@@ -69,6 +81,7 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
                                ArrayOn<Device, Rounded>(slots),
                                filled(device, PairBlock::padded(slots), Biases::never),
                                filled(device, PairBlock::padded(slots), Biases::never),
+                               std::move(cells),
                                sketch,
                                Filter<Device>(device, sketch)};
     Rounded* rounded = result.rounded.data();
@@ -86,15 +99,56 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
     return result;
 }
 
-// Calls visit(slot) for each column that passed the filter with this row of the block, until it returns
-// false. Only the groups of columns in [begin, end) are read.
+// Returns some of the index's vectors as queries. The slots must ascend, and the index must outlive the
+// result.
+template <class Device>
+VectorIndex<Device> select_slots(Device& device, const VectorIndex<Device>& index,
+                                 std::span<const Index> slots) {
+    auto rows = gather(device, index.sketch.rows, slots);
+    Sketch sketch = index.sketch;
+    sketch.rows = rows.data();
+    sketch.slots = static_cast<Index>(slots.size());
+    Cells<Device> cells{.view = index.cells.view};
+    if (cells.view.count > 0) cells.cell_of = gather(device, cells.view.cell_of, slots);
+    cells.view.cell_of = cells.cell_of.data();
+    return {.scaling = {},
+            .centre = {},
+            .squared_lengths = {},
+            .rows = std::move(rows),
+            .rounded = gather(device, index.rounded.data(), slots),
+            .row_biases = filled(device, PairBlock::padded(sketch.slots), Biases::never),
+            .column_biases = {},
+            .cells = std::move(cells),
+            .sketch = sketch,
+            .filter = Filter<Device>(device, sketch)};
+}
+
+// This names some of the pairs of 32 rows of a block. Rows and groups of columns count from the block's
+// start.
+struct Candidates {
+    Index first_row;
+    lanes::Mask rows;
+    Index first_group;
+    Index end_group;
+    std::uint64_t bits = ~std::uint64_t{0};  // Only these bits of each word are read.
+};
+
+// Calls visit(lane, slot) for each of those pairs that passed the filter. A row has a lane, and the slot is
+// the column's.
 template <class Device, class Visit>
-SHOAL_HD void for_each_candidate(const PairBlock& block, Index row, Index begin, Index end, Visit visit) {
-    for (Index group = begin; group < end; ++group) {
-        for (std::uint64_t word = block.word(row, group); word != 0; word &= word - 1) {
-            const Index column = group * PairBlock::group + Filter<Device>::column_of(lowest_bit(word));
-            if (!visit(block.first_column + column)) return;
-        }
+SHOAL_HD void for_each_candidate(const PairBlock& block, Candidates wanted, StopToken stop, Visit visit) {
+    for (Index group = wanted.first_group; group < wanted.end_group; ++group) {
+        if (!block.is_wanted(wanted.first_row, group)) continue;
+        const std::uint64_t* words = &block.word(wanted.first_row, group);
+        const lanes::Mask passed =
+            wanted.rows & lanes::where([&](std::size_t lane) { return (words[lane] & wanted.bits) != 0; });
+        if (passed == 0) continue;
+        if (lanes::must_stop(stop)) return;
+        const Index first = block.first_column + group * PairBlock::group;
+        lanes::each(passed, [&](Index lane) {
+            for (std::uint64_t word = words[lane] & wanted.bits; word != 0; word &= word - 1)
+                visit(lane, first + Filter<Device>::column_of(lowest_bit(word)));
+        });
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "pg/input/stored_geometry.hpp"
 #include "pg/server/datum.hpp"
+#include "spatial/path_order.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -63,7 +64,7 @@ VertexSummary summary_by_walking(const StoredGeometry& geometry, Kind kind, int 
     if (summary.is_shape() && kind != Kind::geometry) {
         const bool is_geography = kind == Kind::geography_points;
         throw Error(sqlstate::invalid_parameter_value,
-                    concat(is_geography ? "geography" : "geometry for k-distances",
+                    concat(is_geography ? "geography" : "geometry for this function",
                            " must be a point, not a ", name_of(geometry.type())),
                     is_geography
                         ? "Project it with ST_Transform(geog::geometry, srid), or take its ST_Centroid."
@@ -137,6 +138,10 @@ bool GeometryInput::add_points(const Call& call, const InputBlock& input, Values
     return are_all_points;
 }
 
+std::span<Vertex> GeometryInput::shape(std::size_t row) {
+    return std::span(vertices_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
+}
+
 void GeometryInput::turn_points_into_shapes(const Call& call) {
     const auto point_at = [&](std::size_t row) {
         return Point{coordinates_[2 * row], coordinates_[2 * row + 1]};
@@ -149,8 +154,9 @@ void GeometryInput::turn_points_into_shapes(const Call& call) {
     for_each_point([&](std::size_t row) { starts_[row] = is_finite(point_at(row)) ? 1 : 0; });
     allocate_vertices(call, 0, false);
     for_each_point([&](std::size_t row) {
-        const auto shape = std::span(vertices_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
-        geometry::ShapeWriter(shape).add_line(shape.size(), [&](std::size_t /*i*/) { return point_at(row); });
+        geometry::ShapeWriter(shape(row)).add_line(shape(row).size(), [&](std::size_t /*i*/) {
+            return point_at(row);
+        });
     });
     coordinates_ = Vector<double>();
 }
@@ -164,11 +170,14 @@ void GeometryInput::add_shapes(const Call& call, const InputBlock& input, Values
                                 starts_[position] = is_isolated ? 0 : static_cast<Index>(vertices);
                             });
     allocate_vertices(call, rows_, input.block.end() == input.rows.size());
-    input.for_each_selected(
-        call, seconds_per_row(values), [&](std::size_t i, Index position, bool /*is_isolated*/) {
-            write_shape(stored(i), std::span(vertices_).subspan(starts_[position],
-                                                                starts_[position + 1] - starts_[position]));
-        });
+    input.for_each_selected(call, seconds_per_row(values),
+                            [&](std::size_t i, Index position, bool /*is_isolated*/) {
+                                write_shape(stored(i), shape(position));
+                            });
+    call.run_on_cpu(point_seconds * static_cast<double>(vertices_.size() - starts_[rows_]), [&](Cpu& cpu) {
+        const auto sort = [&](std::size_t i) { spatial::sort_paths(cpu, shape(rows_ + i)); };
+        cpu.for_each(input.selection.selected() - rows_, sort, 64);
+    });
 }
 
 void GeometryInput::allocate_vertices(const Call& call, std::size_t first, bool is_last_block) {
@@ -195,16 +204,32 @@ dbscan::Points GeometryInput::points() const {
     return points;
 }
 
-Vector<dbscan::Label> GeometryInput::cluster(Call& call, const dbscan::Density& density) const {
-    if (kind_ == Kind::geometry && density.eps >= suspicious_degrees && srid_ &&
-        srids_.is_in_degrees(*srid_)) {
-        call.notice_once("eps in degrees",
-                         concat("eps ", density.eps, " is in degrees, because the SRID is ", *srid_),
-                         "For metres, cast the geometry to geography.");
+std::variant<dbscan::Points, dbscan::Shapes> GeometryInput::rows() const {
+    if (has_shapes()) return dbscan::Shapes{vertices_, starts_};
+    return points();
+}
+
+void GeometryInput::unify(const Call& call, GeometryInput& a, GeometryInput& b) {
+    if (a.srid_ && b.srid_ && *a.srid_ != *b.srid_) {
+        throw Error(sqlstate::invalid_parameter_value,
+                    concat("SRID ", *a.srid_, " of a differs from SRID ", *b.srid_, " of b"),
+                    "Pass a view that brings one table into the other's SRID with ST_Transform.");
     }
-    dbscan::ClusterRequest request{points(), density};
-    if (has_shapes()) request.rows = dbscan::Shapes{vertices_, starts_};
-    return call.run(request).labels;
+    if (a.has_shapes() != b.has_shapes()) (a.has_shapes() ? b : a).turn_points_into_shapes(call);
+}
+
+void GeometryInput::notice_degrees(Call& call, std::string_view name, double distance) const {
+    if (kind_ == Kind::geography_points || distance < suspicious_degrees || !srid_ ||
+        !srids_.is_in_degrees(*srid_))
+        return;
+    call.notice_once("eps in degrees",
+                     concat(name, " ", distance, " is in degrees, because the SRID is ", *srid_),
+                     "For metres, cast the geometry to geography.");
+}
+
+Vector<dbscan::Label> GeometryInput::cluster(Call& call, const dbscan::Density& density) const {
+    notice_degrees(call, "eps", density.eps);
+    return call.run(dbscan::ClusterRequest{rows(), density}).labels;
 }
 
 }  // namespace shoal::pg

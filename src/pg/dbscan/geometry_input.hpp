@@ -17,6 +17,12 @@ public:
 
     void add(const Call& call, const InputBlock& input);
 
+    // Gives two inputs that are to be compared the same form. Throws if their SRIDs differ.
+    static void unify(const Call& call, GeometryInput& a, GeometryInput& b);
+    // Raises a NOTICE if a distance, which has this name in SQL, looks like metres but is in degrees.
+    void notice_degrees(Call& call, std::string_view name, double distance) const;
+
+    std::variant<dbscan::Points, dbscan::Shapes> rows() const;
     // This has no rows once there are shapes.
     dbscan::Points points() const;
     Vector<dbscan::Label> cluster(Call& call, const dbscan::Density& density) const;
@@ -25,6 +31,7 @@ private:
     bool has_shapes() const { return !starts_.empty(); }
     // Returns false if some row is no point.
     bool add_points(const Call& call, const InputBlock& input, Values values);
+    std::span<geometry::Vertex> shape(std::size_t row);
     void turn_points_into_shapes(const Call& call);
     void add_shapes(const Call& call, const InputBlock& input, Values values);
     // Turns the numbers of vertices in starts_, from row `first` on, into offsets, and makes room for them.

@@ -16,26 +16,12 @@ public:
 
     WindowResult solve(Call& call, Rows& rows) override {
         const PartitionSetting<Index> rank(call, rows, k, "k", read_k);
-        std::optional<PartitionSetting<dbscan::Metric>> distance;
-        if (takes_vectors()) distance.emplace(call, rows, metric, "metric", read_metric);
-
+        const auto check_settings = [&](const Block& block, std::size_t i) { rank.check(block, i); };
         RowSelection selection;
-        const auto measure = [&](auto input) {
-            rows.for_each_block(call, [&](const Block& block) {
-                const auto check_settings = [&](std::size_t i, Index /*position*/) {
-                    rank.check(block, i);
-                    if (distance) distance->check(block, i);
-                    return false;
-                };
-                std::optional<Column> cast;
-                const Values points = points_of(block, cast);
-                selection.add(block, {points});
-                input.add(call, {rows, block, points, selection, check_settings});
-            });
-            return call.run(dbscan::KDistanceRequest{input.points(), *rank}).distances;
-        };
-        Vector<double> distances = distance ? measure(vector_input(**distance))
-                                            : measure(geometry_input(GeometryInput::Kind::geometry_points));
+        Vector<double> distances;
+        with_points(call, rows, metric, selection, check_settings, 0, [&](const dbscan::Points& points) {
+            distances = call.run(dbscan::KDistanceRequest{points, *rank}).distances;
+        });
         return {rows.size(),
                 [selection = std::move(selection), distances = std::move(distances)](std::size_t row) {
                     const Index position = selection.position(row);

@@ -6,10 +6,14 @@ extern "C" {
 
 namespace shoal::pg {
 
+double read_distance(NullableDatum argument, std::string_view name) {
+    const double distance = DatumGetFloat8(required(argument, name));
+    if (distance >= 0) return distance;
+    throw Error(sqlstate::invalid_parameter_value, concat(name, " must be 0 or more, not ", distance));
+}
+
 double read_eps(NullableDatum argument) {
-    const double eps = DatumGetFloat8(required(argument, "eps"));
-    if (eps >= 0) return eps;
-    throw Error(sqlstate::invalid_parameter_value, concat("eps must be 0 or more, not ", eps));
+    return read_distance(argument, "eps");
 }
 
 Index read_min_points(NullableDatum argument) {

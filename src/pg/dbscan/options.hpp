@@ -9,6 +9,7 @@
 
 namespace shoal::pg {
 
+double read_distance(NullableDatum argument, std::string_view name);
 double read_eps(NullableDatum argument);
 Index read_min_points(NullableDatum argument);
 Index read_k(NullableDatum argument);

@@ -90,6 +90,25 @@ void VectorInput::store(std::size_t row, Datum value) {
     }
 }
 
+void VectorInput::unify(const Call& call, VectorInput& a, VectorInput& b) {
+    const dbscan::Points of_a = a.points();
+    const dbscan::Points of_b = b.points();
+    if (of_a.rows() == 0 || of_b.rows() == 0) return;
+    if (of_a.dimensions != of_b.dimensions) {
+        throw Error(sqlstate::array_subscript_error,
+                    concat("the vectors of a have length ", of_a.dimensions, ", but those of b have length ",
+                           of_b.dimensions));
+    }
+    if (a.fits_floats_ == b.fits_floats_) return;
+    VectorInput& narrow = a.fits_floats_ ? a : b;
+    narrow.doubles_.resize(narrow.floats_.size());
+    call.run_on_cpu(seconds_per_element * static_cast<double>(narrow.floats_.size()), [&](Cpu& cpu) {
+        cpu.for_each(narrow.floats_.size(), [&](std::size_t i) { narrow.doubles_[i] = narrow.floats_[i]; });
+    });
+    narrow.floats_ = Vector<float>();
+    narrow.fits_floats_ = false;
+}
+
 dbscan::Points VectorInput::points() const {
     return {std::max<std::size_t>(dimensions_, 1), metric_, doubles_, floats_};
 }

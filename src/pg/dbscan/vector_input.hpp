@@ -13,7 +13,11 @@ public:
 
     void add(const Call& call, const InputBlock& input);
 
+    // Gives two inputs that are to be compared the same form. Throws if their lengths differ.
+    static void unify(const Call& call, VectorInput& a, VectorInput& b);
+
     dbscan::Points points() const;
+    std::variant<dbscan::Points, dbscan::Shapes> rows() const { return points(); }
     Vector<dbscan::Label> cluster(Call& call, const dbscan::Density& density) const;
 
 private:

@@ -23,17 +23,57 @@ inline void PrintTo(Label label, std::ostream* out) {
     *out << (label.is_noise() ? "noise" : concat(label.is_core() ? "core " : "border ", label.cluster()));
 }
 
-// Solves the request, and expects its searches to take no more than so many steps for each row. Steps are
-// counted only on the CPU, in a build with assertions.
-inline Vector<Label> labels_in_linear_work(const ClusterRequest& request, double steps_per_row = 5) {
+// Returns run(), and expects its searches to take no more than so many steps. Steps are counted only on the
+// CPU, in a build with assertions.
+template <class Run>
+auto expect_work(double most_steps, Run run) {
     const std::uint64_t before = counted_work;
-    Vector<Label> labels = test::on_device([&](auto& device) { return solve(device, request).labels; });
+    auto result = run();
     if (work_is_counted && !test::gpu_is_under_test()) {
-        const auto steps = static_cast<double>(counted_work - before);
-        EXPECT_GT(steps, 0);
-        EXPECT_LE(steps / static_cast<double>(labels.size()), steps_per_row);
+        EXPECT_LE(static_cast<double>(counted_work - before), most_steps);
     }
+    return result;
+}
+
+// Expects run(10 * n) to take at most 15 times the steps of run(n).
+inline void expect_linear_growth(std::size_t n, const std::function<void(std::size_t)>& run) {
+    const std::uint64_t before = counted_work;
+    run(n);
+    expect_work(15 * static_cast<double>(counted_work - before), [&] {
+        run(10 * n);
+        return true;
+    });
+}
+
+inline Vector<Label> labels_in_linear_work(const ClusterRequest& request, double steps_per_row = 5) {
+    const auto rows =
+        std::visit([](const auto& all) { return static_cast<double>(all.rows()); }, request.rows);
+    const std::uint64_t before = counted_work;
+    Vector<Label> labels = expect_work(steps_per_row * rows, [&] {
+        return test::on_device([&](auto& device) { return solve(device, request).labels; });
+    });
+    EXPECT_TRUE(counted_work > before || !work_is_counted || test::gpu_is_under_test());
     return labels;
+}
+
+inline NeighbourResult neighbours_of(const NeighbourRequest& request) {
+    return test::on_device([&](auto& device) { return solve(device, request); });
+}
+
+// This holds the distances and rows of one query's neighbours.
+using NeighbourList = std::vector<std::pair<double, Index>>;
+
+inline NeighbourList list_of(const NeighbourResult& result, std::size_t query) {
+    NeighbourList list;
+    for (std::size_t i = result.starts[query]; i < result.starts[query + 1]; ++i)
+        list.emplace_back(result.distances[i], result.rows[i]);
+    return list;
+}
+
+inline NeighbourList nearest_of(NeighbourList all, std::size_t k) {
+    std::ranges::sort(all);
+    all.resize(std::min(k, all.size()));
+    return all;
 }
 
 // is_near(i, j) is called for each j < i. It tests only the distance, and not the times.

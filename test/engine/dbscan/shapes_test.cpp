@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <complex>
 #include <numbers>
+#include <numeric>
 #include <random>
 
 #include "engine/dbscan/oracle.hpp"
 #include "engine/devices.hpp"
+#include "spatial/path_order.hpp"
 
 namespace shoal::dbscan {
 namespace {
@@ -27,17 +29,23 @@ public:
         row_size_ += path.size();
     }
     void end_row() {
+        Job job;
+        Cpu cpu(job, 1);
+        spatial::sort_paths(cpu, std::span(row_).first(row_size_));
         std::copy_n(row_.begin(), std::exchange(row_size_, 0), std::back_inserter(vertices_));
         starts_.push_back(vertices_.size());
         writer_ = geometry::ShapeWriter(row_);
     }
 
+    Shapes rows(std::size_t begin, std::size_t end) const {
+        return {vertices_, std::span(starts_).subspan(begin, end - begin + 1)};
+    }
     ClusterRequest request(const Density& density) const { return {Shapes{vertices_, starts_}, density}; }
 
 private:
     std::vector<geometry::Vertex> vertices_;
     std::vector<Index> starts_{0};
-    std::vector<geometry::Vertex> row_ = std::vector<geometry::Vertex>(4000);
+    std::vector<geometry::Vertex> row_ = std::vector<geometry::Vertex>(40000);
     std::size_t row_size_ = 0;
     geometry::ShapeWriter writer_{row_};
 };
@@ -142,6 +150,43 @@ TEST(DbscanShapes, FollowTheDefinition) {
     }
 }
 
+// The figures' distances are rounded differently from the engine's. So they check the distances of all pairs,
+// and those then give the exact answer for any k and radius.
+TEST(Neighbours, ShapesFollowTheDefinition) {
+    for (int seed = 0; seed < 40; seed += seed_step()) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        std::vector<std::optional<Figure>> figures(1 + random() % 100);
+        ShapeRows shapes;
+        for (std::size_t i = 0; i < figures.size(); ++i) {
+            // Each number stands for one shape, so that there are copies.
+            Random of_shape(seed % 5 == 0 ? random() % 12 : random());
+            if (of_shape() % 10 != 0) figures[i] = some_figure(of_shape, seed % 3 == 0 ? 10 : 100);
+            if (figures[i]) figures[i]->add_to(shapes, of_shape);
+            shapes.end_row();
+        }
+        const std::size_t first = seed % 2 == 0 ? 0 : 1 + random() % figures.size();
+        NeighbourRequest request{shapes.rows(first, figures.size()), std::nullopt, max_rows};
+        if (first > 0) request.queries = shapes.rows(0, first);
+        const NeighbourResult all = neighbours_of(request);
+        request.k = std::array<Index, 4>{1, 2, 7, max_rows}[random() % 4];
+        if (!all.distances.empty() && random() % 2 == 0)
+            request.max_distance = all.distances[random() % all.distances.size()];
+        const NeighbourResult some = neighbours_of(request);
+
+        const auto others =
+            std::ranges::count_if(std::span(figures).subspan(first), &std::optional<Figure>::has_value);
+        for (std::size_t i = 0; i < (first > 0 ? first : figures.size()); ++i) {
+            NeighbourList list = list_of(all, i);
+            ASSERT_EQ(list.size(), figures[i] ? others - (first > 0 ? 0 : 1) : 0);
+            for (const auto& [found, row] : list)
+                ASSERT_NEAR(found, std::max(0.0, distance(*figures[i], *figures[first + row])), 1e-6);
+            std::erase_if(list, [&](const auto& pair) { return pair.first > request.max_distance; });
+            ASSERT_EQ(list_of(some, i), nearest_of(list, request.k));
+        }
+    }
+}
+
 void add_square(ShapeRows& shapes, double low, double high) {
     shapes.add_line(std::vector<Point>{{low, low}, {high, low}, {high, high}, {low, high}, {low, low}});
 }
@@ -179,6 +224,142 @@ TEST(DbscanShapes, StackedShapesAreTakenWhole) {
     const auto timed = labels_in_linear_work(
         shapes.request({.eps = 0, .min_points = 2, .times = times, .eps_time = 9}), 600);
     for (std::size_t i = 0; i < timed.size(); ++i) ASSERT_EQ(timed[i], Label(i / 4 * 2 + i % 2, true));
+}
+
+// A checkerboard's rings are shuffled, and so must be sorted without losing their polygons.
+TEST(DbscanShapes, ManyPolygonsKeepTheirHoles) {
+    constexpr int side = 12;
+    Random random(1);
+    std::vector<int> squares(side * side);
+    std::iota(squares.begin(), squares.end(), 0);
+    std::ranges::shuffle(squares, random);
+    const auto corner = [](int square) {
+        return Point{square % side * 10.0, std::floor(square / (1.0 * side)) * 10};
+    };
+    ShapeRows shapes;
+    const auto add_ring = [&](Point low, double size) {
+        shapes.add_line(std::vector<Point>{low, low + Point{size, 0}, low + Point{size, size},
+                                           low + Point{0, size}, low});
+    };
+    // The first row is one polygon with many holes, beside polygons that have one hole each.
+    shapes.add_line(std::vector<Point>{{-50, -50}});
+    shapes.begin_polygon();
+    add_ring({195, -5}, 130);
+    for (const int square : squares) add_ring(corner(square) + Point{202, 2}, 4);
+    for (const int square : squares) {
+        shapes.begin_polygon();
+        add_ring(corner(square), 8);
+        add_ring(corner(square) + Point{2, 2}, 4);
+    }
+    shapes.end_polygon();
+    shapes.end_row();
+    Vector<Label> expected{Label(0, true)};
+    for (const int square : squares) {
+        for (const Point offset : {Point{1, 3}, Point{3, 3}, Point{201, 3}, Point{203, 3}}) {
+            shapes.add_line(std::vector<Point>{corner(square) + offset});
+            shapes.end_row();
+            expected.push_back(offset.x == 1 || offset.x == 201 ? Label(0, true) : Label::noise());
+        }
+    }
+    EXPECT_EQ(labels_of(shapes, {0, 2}), expected);
+}
+
+Point random_point(Random& random) {
+    std::uniform_real_distribution<double> share;
+    return {share(random), share(random)};
+}
+
+// A single light row keeps the first window from being chosen by the weights.
+TEST(DbscanGrowth, HeavyPointsBesideALine) {
+    for (const double lightest : {1e6, 0.0}) {
+        expect_linear_growth(2000, [&](std::size_t n) {
+            Random random(1);
+            ShapeRows shapes;
+            shapes.add_line(std::vector<Point>{{50, 50}, {60, 60}});
+            shapes.end_row();
+            for (std::size_t i = 0; i < n; ++i) {
+                shapes.add_line(std::vector{random_point(random)});
+                shapes.end_row();
+            }
+            std::vector<double> weights(n + 1, 1e6);
+            weights[0] = lightest;
+            EXPECT_EQ(std::ranges::count(labels_of(shapes, {2, 3000000, weights}), Label(0, true)), n);
+        });
+    }
+}
+
+// The boxes of the two lines overlap. In the second pair they also have the same centre.
+TEST(DbscanGrowth, CopiesOfTwoLinesThatAreApart) {
+    using Line = std::vector<Point>;
+    const Line diagonal{{0, 0}, {100, 100}};
+    for (const Line& other : {Line{{0, 1}, {100, 101}}, Line{{-1, 0}, {-1, 101}, {101, 101}, {101, -1}}}) {
+        expect_linear_growth(1500, [&](std::size_t n) {
+            ShapeRows shapes;
+            for (std::size_t i = 0; i < 2 * n; ++i) {
+                shapes.add_line(i % 2 == 0 ? diagonal : other);
+                shapes.end_row();
+            }
+            const Vector<Label> labels = labels_of(shapes, {0.1, 5});
+            const NeighbourResult nearest = neighbours_of({shapes.rows(0, 2 * n), {}, 1, 0.1});
+            for (std::size_t i = 2; i < 2 * n; ++i) {
+                ASSERT_EQ(labels[i], Label(i % 2, true));
+                ASSERT_EQ(list_of(nearest, i), (NeighbourList{{0.0, i % 2}}));
+            }
+        });
+    }
+}
+
+TEST(DbscanGrowth, MultipointsInNoOrder) {
+    expect_linear_growth(2000, [](std::size_t n) {
+        Random random(1);
+        ShapeRows shapes;
+        for (int row = 0; row < 2; ++row) {
+            for (std::size_t i = 0; i < n; ++i) shapes.add_line(std::vector{random_point(random)});
+            shapes.end_row();
+        }
+        EXPECT_EQ(labels_of(shapes, {1e-9, 2}), Vector<Label>(2, Label::noise()));
+    });
+}
+
+TEST(DbscanGrowth, PointsAmongTheTeethOfAComb) {
+    expect_linear_growth(3000, [](std::size_t n) {
+        // The teeth are 1 wide, and start at the even numbers.
+        const double width = static_cast<double>(n) / 2;
+        std::vector<Point> ring{{width, -1}, {0, -1}};
+        for (std::size_t tooth = 0; tooth < n / 4; ++tooth) {
+            const double x = 2.0 * static_cast<double>(tooth);
+            ring.insert(ring.end(), {{x, 100}, {x + 1, 100}, {x + 1, 0}, {x + 2, 0}});
+        }
+        ring.push_back(ring[0]);
+        ShapeRows shapes;
+        shapes.begin_polygon();
+        shapes.add_line(ring);
+        shapes.end_row();
+        Vector<Label> expected{Label(0, true)};
+        for (std::size_t i = 0; i < n; ++i) {
+            shapes.add_line(std::vector<Point>{{std::floor(i / 2.0) + 0.5, 30.0 + 40.0 * (i % 2)}});
+            shapes.end_row();
+            expected.push_back(i / 2 % 2 == 0 ? Label(0, true) : Label::noise());
+        }
+        EXPECT_EQ(labels_of(shapes, {0.1, 2}), expected);
+    });
+}
+
+// Each edge of the line is nearer to a query than the one before it, until the nearest.
+TEST(DbscanGrowth, DistancesToALongLine) {
+    expect_linear_growth(1000, [](std::size_t n) {
+        std::vector<Point> line;
+        for (std::size_t i = 0; i < n; ++i) line.push_back({static_cast<double>(i), 0});
+        ShapeRows shapes;
+        shapes.add_line(line);
+        shapes.end_row();
+        for (const Point vertex : line) {
+            shapes.add_line(std::vector{vertex + Point{0, 3}});
+            shapes.end_row();
+        }
+        const NeighbourResult nearest = neighbours_of({shapes.rows(0, 1), shapes.rows(1, n + 1)});
+        EXPECT_EQ(nearest.distances, Vector<double>(n, 3));
+    });
 }
 
 }  // namespace

@@ -1,0 +1,60 @@
+// Enough vectors are sorted into cells, and searches then skip the tiles of distant cells.
+#include "engine/dbscan/random_points.hpp"
+
+namespace shoal::dbscan {
+namespace {
+
+// Zeros in further dimensions change no distance, but move the vectors from the tree to the filter.
+TEST(VectorCells, AgreeWithTheTree) {
+    for (int seed = 0; seed < 6; ++seed) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        const std::size_t rows = 4200 + random() % 9000;
+        const std::size_t dimensions = 2 + random() % 5;
+        const Case c(random, rows, dimensions, metric_for(seed));
+        std::vector<double> values(9 * rows);
+        for (std::size_t i = 0; i < dimensions * rows; ++i)
+            values[i / dimensions * 9 + i % dimensions] = number_at(c.points, i / dimensions, i % dimensions);
+        const Points padded{9, c.points.metric, values};
+        const auto solved = [](const auto& request) {
+            return test::on_device([&](auto& device) { return solve(device, request); });
+        };
+        EXPECT_EQ(solved(ClusterRequest{padded, c.density}).labels,
+                  solved(ClusterRequest{c.points, c.density}).labels);
+        const auto is_same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+        EXPECT_TRUE(std::ranges::equal(solved(KDistanceRequest{padded, 6}).distances,
+                                       solved(KDistanceRequest{c.points, 6}).distances, is_same));
+    }
+}
+
+TEST(VectorCells, SkipMostPairsOfClusteredVectors) {
+    constexpr std::size_t rows = 25000;
+    constexpr std::size_t dimensions = 24;
+    constexpr std::size_t topics = 100;
+    Random random(1);
+    std::normal_distribution<float> normal;
+    std::vector<float> centres(topics * dimensions);
+    for (float& x : centres) x = normal(random);
+    std::vector<float> values(rows * dimensions);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = centres[i % centres.size()] + 0.15F * normal(random);
+
+    // The filter counts a step for each row and each 64 columns.
+    constexpr std::size_t all_pairs = rows * rows / 64;
+    for (const auto& [metric, eps] : {std::pair{Metric::euclidean, 1.5}, {Metric::cosine, 0.08}}) {
+        const Points points{dimensions, metric, {}, values};
+        const auto solved = [](std::size_t steps, const auto& request) {
+            return expect_work(
+                steps, [&] { return test::on_device([&](auto& device) { return solve(device, request); }); });
+        };
+        const Vector<Label> labels = solved(all_pairs / 20, ClusterRequest{points, {eps, 5}}).labels;
+        const NeighbourResult nearest = solved(all_pairs / 10, NeighbourRequest{points, {}, 1});
+        for (std::size_t i = 0; i < rows; ++i) {
+            ASSERT_EQ(labels[i].cluster(), i % topics);
+            ASSERT_EQ(nearest.rows[i] % topics, i % topics);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace shoal::dbscan
