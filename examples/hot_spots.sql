@@ -2,6 +2,7 @@
 -- scripts/with-server psql -f examples/hot_spots.sql
 \set ON_ERROR_STOP on
 \ir data/load.sql
+\ir hull.sql
 
 -- On geography, eps is in metres. A town in no crowd gets NULL.
 CREATE TABLE clustered_cities AS
@@ -13,11 +14,11 @@ CREATE TABLE hot_spots AS
 SELECT cluster_id,
        (array_agg(name ORDER BY population DESC, id))[1] AS around,
        count(*) AS towns,
-       ST_Buffer(ST_ConvexHull(ST_Collect(geom))::geography, 5000)::geometry(Polygon, 4326) AS hull
+       hull_of(ST_Collect(geom), metres => 5000)::geography(Polygon) AS hull
 FROM clustered_cities
 WHERE cluster_id IS NOT NULL
 GROUP BY cluster_id;
 ALTER TABLE hot_spots ADD PRIMARY KEY (cluster_id);
 
-SELECT around, towns, round(ST_Area(hull::geography) / 1e6) AS km2
+SELECT around, towns, round(ST_Area(hull) / 1e6) AS km2
 FROM hot_spots ORDER BY towns DESC, around LIMIT 5;

@@ -6,6 +6,7 @@ Usage: scripts/with-server /usr/bin/python3 docs/images/draw.py
 import json
 import subprocess
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def draw_boundary_changes(axes: Axes, database: str) -> None:
     axes.axis("off")
 
 
-def draw_hot_spots(axes: Axes, database: str) -> None:
+def draw_hot_spots(title: str, axes: Axes, database: str) -> None:
     """Map the towns, with a hull around each cluster."""
     colours = pyplot.get_cmap("Dark2").colors[:7]
     towns = rows(database, "SELECT cluster_id, ST_Transform(geom, 3035) AS geom FROM clustered_cities")
@@ -69,19 +70,21 @@ def draw_hot_spots(axes: Axes, database: str) -> None:
         s=3,
         linewidths=0,
     )
-    for spot in rows(database, "SELECT cluster_id, ST_Transform(hull, 3035) AS hull FROM hot_spots"):
+    for spot in rows(
+        database, "SELECT cluster_id, ST_Transform(hull::geometry, 3035) AS hull FROM hot_spots"
+    ):
         fill(axes, spot["hull"], color=colours[spot["cluster_id"] % len(colours)], alpha=0.3, linewidth=0.8)
     for spot in rows(
         database,
         "SELECT around, ST_X(ST_Centroid(outline)) AS x, ST_YMin(outline) AS y"
-        " FROM hot_spots, ST_Transform(hull, 3035) AS outline"
+        " FROM hot_spots, ST_Transform(hull::geometry, 3035) AS outline"
         " WHERE around IN ('Berlin', 'Brussels', 'Budapest', 'City of London', 'Milano', 'Paris', 'Warsaw')",
     ):
         axes.annotate(
             spot["around"], (spot["x"], spot["y"]), ha="center", va="top", size=8, path_effects=[HALO]
         )
     axes.set(aspect="equal", xlim=(3.0e6, 5.5e6), ylim=(2.38e6, 3.82e6))
-    axes.set_title("Europe's hot spots: twelve or more towns within 25 km")
+    axes.set_title(title)
     axes.axis("off")
 
 
@@ -106,7 +109,8 @@ def main() -> None:
     """Run three examples and save a picture of each."""
     for example, draw, height in (
         ("boundary_changes", draw_boundary_changes, 3.8),
-        ("hot_spots", draw_hot_spots, 4.9),
+        ("hot_spots", partial(draw_hot_spots, "Europe's hot spots: twelve or more towns within 25 km"), 4.9),
+        ("mixed_density", partial(draw_hot_spots, "Hot spots of any density, with 20 towns or more"), 4.9),
         ("regimes", draw_regimes, 3.0),
     ):
         run_example(example)

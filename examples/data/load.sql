@@ -7,6 +7,7 @@ CREATE TABLE counties_old (id int PRIMARY KEY, name text, geom geometry(MultiPol
 CREATE TABLE counties_new (id int PRIMARY KEY, name text, geom geometry(MultiPolygon, 4326));
 CREATE TABLE georgia (id int PRIMARY KEY, population int, geom geometry(MultiPolygon, 26916));
 CREATE TABLE cities (id int PRIMARY KEY, name text, country text, population int, geom geometry(Point, 4326));
+CREATE TABLE cases (id int PRIMARY KEY, day date, geom geometry(Point));
 CREATE TABLE digits (id int PRIMARY KEY, digit int, pixels real[]);
 CREATE TABLE weather (day date PRIMARY KEY, precipitation float8, temp_max float8, temp_min float8, wind float8);
 CREATE TABLE genomes (name text PRIMARY KEY, bases text);
@@ -15,6 +16,7 @@ CREATE TABLE genomes (name text PRIMARY KEY, bases text);
 \copy counties_new FROM 'examples/data/counties_new.csv' (FORMAT csv, HEADER)
 \copy georgia FROM 'examples/data/georgia.csv' (FORMAT csv, HEADER)
 \copy cities FROM 'examples/data/cities.csv' (FORMAT csv, HEADER, ENCODING 'UTF8')
+\copy cases FROM 'examples/data/cases.csv' (FORMAT csv, HEADER)
 \copy digits FROM 'examples/data/digits.csv' (FORMAT csv, HEADER)
 \copy weather FROM 'examples/data/weather.csv' (FORMAT csv, HEADER)
 \copy genomes FROM 'examples/data/genomes.csv' (FORMAT csv, HEADER)
