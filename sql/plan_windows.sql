@@ -37,6 +37,7 @@ SELECT query, nodes(query), detail(query, 'Reader') AS reader FROM unnest(ARRAY[
     'SELECT gpu_cocluster(zone, count(*)) OVER (ORDER BY zone) FROM spots GROUP BY zone',
     'SELECT gpu_kdistance(id, 1) OVER w, rank() OVER w FROM spots WINDOW w AS (ORDER BY id)',
     'SELECT gpu_kdistance(id, 1) OVER (), gpu_kdistance(id, 2) OVER (ORDER BY id) FROM spots',
+    'SELECT gpu_kdistance(id, 1) OVER (), count(*) OVER (ORDER BY id) FROM spots',
     'SELECT gpu_kdistance(random(), 2) OVER () FROM spots',
     'SELECT gpu_kdistance(id, 1) OVER () FROM spots GROUP BY ROLLUP (id)']) query;
 BEGIN ISOLATION LEVEL SERIALIZABLE;

@@ -37,14 +37,13 @@ std::vector<SortKey> keys_of(const CustomScan* plan, const Plan* child) {
     return keys;
 }
 
-// Returns the call that an entry of custom_scan_tlist stands for.
-//
-// EXPLAIN in PostgreSQL 18 fails on a WindowFunc that has no WindowAgg. The planner needs it until its last
-// step, for which there is no hook in a session's first statement. So the first execution puts a plain call
-// in its place. That is safe in a cached plan: the call has the plan's lifetime, and means the same to this
-// node.
-FuncExpr* call_of(TargetEntry* entry) {
-    if (IsA(entry->expr, WindowFunc)) {
+// EXPLAIN in PostgreSQL 18 fails on a WindowFunc that has no WindowAgg. The planner needs those in
+// custom_scan_tlist until its last step, for which there is no hook in a session's first statement. So the
+// first execution puts plain calls in their place, also for the windows that only pass through. That is safe
+// in a cached plan: a call has the plan's lifetime, and means the same to this node.
+void replace_windows_by_calls(const List* targets) {
+    for (TargetEntry* entry : members<TargetEntry>(targets)) {
+        if (!IsA(entry->expr, WindowFunc)) continue;
         const WindowFunc* window = castNode(WindowFunc, entry->expr);
         const ContextSwitch with_the_plan(GetMemoryChunkContext(entry));
         entry->expr = node_cast<Expr>(server([&] {
@@ -52,7 +51,6 @@ FuncExpr* call_of(TargetEntry* entry) {
                                 window->inputcollid, COERCE_EXPLICIT_CALL);
         }));
     }
-    return castNode(FuncExpr, entry->expr);
 }
 
 class WindowScan {
@@ -63,11 +61,11 @@ public:
           input_(child, keys_of(plan_, child->plan), integer_field(plan_, partition_key_count)),
           constants_(server([&] { return CreateExprContext(node_.ps.state); })) {
         evaluators_.reserve(list_length(list_field(plan_, argument_positions)));
+        replace_windows_by_calls(plan_->custom_scan_tlist);
         int next_constant = 0;
         for (const int position : integers(list_field(plan_, scan_positions))) {
-            if (position == not_from_child)
-                add_function(call_of(list_nth_node(TargetEntry, plan_->custom_scan_tlist, outputs_.size())),
-                             next_constant);
+            const auto* target = list_nth_node(TargetEntry, plan_->custom_scan_tlist, outputs_.size());
+            if (position == not_from_child) add_function(castNode(FuncExpr, target->expr), next_constant);
             outputs_.push_back({position, position == not_from_child ? &evaluators_.back() : nullptr});
         }
     }
