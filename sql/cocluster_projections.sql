@@ -39,7 +39,7 @@ CREATE FUNCTION iou_with_pieces(shape geometry, srid int, seam float8) RETURNS f
 $$;
 SELECT srid, count(*) AS shapes,
        array_agg(what) FILTER (WHERE coalesce(iou_with_pieces(geom, srid, seam), 0) < 0.9999) AS wrong
-FROM shapes, (VALUES (3857, 180), (6933, -180), (3832, -30), (8857, 180), (54009, 180), (5070, 84)) v (srid, seam)
+FROM shapes, (VALUES (3857, 180), (6933, -180), (3832, -30), (8857, 180), (54009, 180), (102022, -155)) v (srid, seam)
 GROUP BY 1 ORDER BY 1;
 
 -- A projected layer can cross the seam of longitude and latitude. A band can go around the whole globe.
