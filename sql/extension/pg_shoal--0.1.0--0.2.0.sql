@@ -73,3 +73,83 @@ CREATE FUNCTION st_gpu_changes_win(
     on_invalid text DEFAULT 'repair')
 RETURNS polygon_change AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
 COMMENT ON FUNCTION st_gpu_changes_win IS 'the group and the change of each polygon, over the rows of both layers';
+
+CREATE FUNCTION gpu_knn(
+    a regclass, b regclass DEFAULT NULL, k int DEFAULT 1, max_distance float8 DEFAULT 'Infinity',
+    metric text DEFAULT 'euclidean',
+    a_id name DEFAULT NULL, b_id name DEFAULT NULL, a_col name DEFAULT NULL, b_col name DEFAULT NULL)
+RETURNS TABLE (a_id bigint, b_id bigint, rank int, distance float8)
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_knn IS 'for each row of a, the k nearest rows of b within max_distance; without b, those of a itself';
+
+CREATE FUNCTION gpu_knn_text(
+    a regclass, b regclass DEFAULT NULL, k int DEFAULT 1, max_distance float8 DEFAULT 'Infinity',
+    metric text DEFAULT 'euclidean',
+    a_id name DEFAULT NULL, b_id name DEFAULT NULL, a_col name DEFAULT NULL, b_col name DEFAULT NULL)
+RETURNS TABLE (a_id text, b_id text, rank int, distance float8)
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_knn_text IS 'as gpu_knn, for keys of any type';
+
+CREATE TYPE hdbscan_label AS (cluster_id int, strength float8);
+COMMENT ON TYPE hdbscan_label IS 'a row''s HDBSCAN cluster, NULL for noise, and how firmly it belongs there, from 0 to 1';
+
+CREATE FUNCTION gpu_hdbscan(
+    geom geometry, min_cluster_size int, minpoints int DEFAULT NULL,
+    selection text DEFAULT 'eom', eps float8 DEFAULT 0)
+RETURNS int AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_hdbscan(geometry, int, int, text, float8)
+IS 'the row''s HDBSCAN cluster among points of varying density; NULL for noise';
+
+CREATE FUNCTION gpu_hdbscan(
+    geog geography, min_cluster_size int, minpoints int DEFAULT NULL,
+    selection text DEFAULT 'eom', eps float8 DEFAULT 0)
+RETURNS int AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_hdbscan(geography, int, int, text, float8)
+IS 'the row''s HDBSCAN cluster among points on the Earth of varying density; NULL for noise';
+
+CREATE FUNCTION gpu_hdbscan(
+    vec anyelement, min_cluster_size int, minpoints int DEFAULT NULL,
+    selection text DEFAULT 'eom', eps float8 DEFAULT 0, metric text DEFAULT 'euclidean')
+RETURNS int AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_hdbscan(anyelement, int, int, text, float8, text)
+IS 'the row''s HDBSCAN cluster among numbers or vectors of varying density; NULL for noise';
+
+CREATE FUNCTION gpu_hdbscan_detail(
+    geom geometry, min_cluster_size int, minpoints int DEFAULT NULL,
+    selection text DEFAULT 'eom', eps float8 DEFAULT 0)
+RETURNS hdbscan_label AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_hdbscan_detail(geometry, int, int, text, float8)
+IS 'as gpu_hdbscan, and how firmly the row belongs to its cluster';
+
+CREATE FUNCTION gpu_hdbscan_detail(
+    geog geography, min_cluster_size int, minpoints int DEFAULT NULL,
+    selection text DEFAULT 'eom', eps float8 DEFAULT 0)
+RETURNS hdbscan_label AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_hdbscan_detail(geography, int, int, text, float8)
+IS 'as gpu_hdbscan, and how firmly the row belongs to its cluster';
+
+CREATE FUNCTION gpu_hdbscan_detail(
+    vec anyelement, min_cluster_size int, minpoints int DEFAULT NULL,
+    selection text DEFAULT 'eom', eps float8 DEFAULT 0, metric text DEFAULT 'euclidean')
+RETURNS hdbscan_label AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION gpu_hdbscan_detail(anyelement, int, int, text, float8, text)
+IS 'as gpu_hdbscan, and how firmly the row belongs to its cluster';
+
+CREATE TYPE road_match AS (
+    edge_id bigint, forward bool, fraction float8, point geometry, distance float8,
+    piece int, route bigint[], route_forward bool[], path geometry);
+COMMENT ON TYPE road_match IS 'where a GPS fix lies on the roads, and the way there from the fix before it';
+
+CREATE FUNCTION st_gpu_mapmatch(
+    geom geometry, ts timestamptz, roads regclass, accuracy float8 DEFAULT NULL, radius float8 DEFAULT NULL,
+    oneway name DEFAULT NULL, road_id name DEFAULT NULL, road_geom name DEFAULT NULL)
+RETURNS road_match AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION st_gpu_mapmatch(geometry, timestamptz, regclass, float8, float8, name, name, name)
+IS 'matches each partition, a GPS trace, to its likeliest way along the roads';
+
+CREATE FUNCTION st_gpu_mapmatch(
+    geog geography, ts timestamptz, roads regclass, accuracy float8 DEFAULT NULL, radius float8 DEFAULT NULL,
+    oneway name DEFAULT NULL, road_id name DEFAULT NULL, road_geom name DEFAULT NULL)
+RETURNS road_match AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION st_gpu_mapmatch(geography, timestamptz, regclass, float8, float8, name, name, name)
+IS 'matches each partition, a GPS trace, to its likeliest way along the roads';
