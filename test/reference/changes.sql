@@ -20,6 +20,9 @@ FROM (VALUES (0, false, 15), (3, false, 15), (8, false, 15), (12, false, 15), (3
 SELECT *, (SELECT count(*) FROM well_matched) AS of_groups FROM recovered;
 SELECT expect('99% of the well matched groups come back after each move', min(share) >= 0.99) FROM recovered;
 
+-- A max_shift that spans thousands of buildings still finds the offset.
+SELECT expect('99% come back after a move of 500 m', pg_temp.share_that_comes_back(500, false, 1000) >= 0.99);
+
 -- The EUBUCCO project's labellers voted on which pairs are the same building.
 \i load_buildings.sql
 CREATE TEMP TABLE matched AS

@@ -20,18 +20,19 @@ SHOAL_HD inline double reach(const Feature& feature, double max_shift) {
 }
 
 // Returns the square of the most by which the displacements of two polygons differ if they moved together.
-SHOAL_HD inline double squared_tolerance(const Feature& one, const Feature& other) {
-    const double tolerance =
-        centroid_noise * (one.size + other.size) / 2 + max_gradient * length(one.centroid - other.centroid);
-    return tolerance * tolerance;
+template <class Real>
+SHOAL_HD Real squared_tolerance(Real size, Real other_size, Real squared_distance) {
+    const Real noise = static_cast<Real>(centroid_noise) * (size + other_size);
+    return noise * noise / 2 + static_cast<Real>(2 * max_gradient * max_gradient) * squared_distance;
 }
 
 // Tukey's biweight falls smoothly from 1, for no difference, to 0 at the limit.
-SHOAL_HD inline double biweight(Point difference, double squared_limit) {
-    const double squared = dot(difference, difference);
-    if (squared >= squared_limit) return 0;
-    const double rest = 1 - squared / squared_limit;
-    return rest * rest;
+template <class Real>
+SHOAL_HD Real biweight(Real squared_difference, Real squared_limit) {
+    // Adding the absolute value turns a negative number into 0 without a branch, so that loops vectorise.
+    const Real rest = 1 - squared_difference / squared_limit;
+    const Real positive = (rest + std::abs(rest)) / 2;
+    return positive * positive;
 }
 
 }  // namespace shoal::cocluster

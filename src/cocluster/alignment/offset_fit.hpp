@@ -4,30 +4,67 @@
 // reweighted least squares. Neither the slope nor the offset is believed unless it stands out from the noise.
 #pragma once
 
+#include <array>
+
 #include "cocluster/alignment/agreement.hpp"
-#include "cocluster/alignment/nearest.hpp"
 
 namespace shoal::cocluster {
 
+struct Vote {
+    Point displacement;
+    float likeness;  // This says how alike the polygon and its partner are. It is 0 if there is no vote.
+};
+
 struct OffsetEstimate {
+    // Polygons that match by chance are less alike than true partners, and their votes scatter more.
+    static constexpr float min_confidence = 0.25F;
+
     Point offset{0, 0};
-    bool has_evidence = false;  // Evidence that the offset is 0 counts too.
+    // This is the mean over the votes of their likeness times their agreement with the plane, from 0 to 1.
+    float confidence = 0;
+
+    // Evidence that the offset is 0 counts too.
+    SHOAL_HD bool has_evidence() const { return confidence >= min_confidence; }
 };
 
 class OffsetFit {
 public:
-    // `voters` are rows of `features` and of `displacements`.
-    SHOAL_HD OffsetFit(const Feature& own, const Nearest<neighbourhood>& voters, const Feature* features,
-                       const Point* displacements)
-        : count_(voters.size()) {
+    // Uses the votes of those of the `near` rows that have one, except that of `own`.
+    SHOAL_HD OffsetFit(Index own, std::span<const Index> near, const Feature* features, const Vote* votes) {
+        const auto for_each_voter = [&](auto visit) {
+            count_ = 0;
+            for (const Index row : near) {
+                if (row != own && votes[row].likeness > 0) visit(count_++, features[row], votes[row]);
+            }
+        };
+        const Point origin = features[own].centroid;
+        double farthest = 0;
+        for_each_voter([&](Index /*i*/, const Feature& voter, const Vote& vote) {
+            farthest = std::max(farthest, dot(voter.centroid - origin, voter.centroid - origin));
+            base_ = vote.displacement;
+        });
         if (count_ < min_votes) return;
-        unit_ = own.size + length(features[voters[count_ - 1]].centroid - own.centroid);
-        for (Index i = 0; i < count_; ++i) {
-            places_[i] = (1 / unit_) * (features[voters[i]].centroid - own.centroid);
-            votes_[i] = displacements[voters[i]];
-            mean_size_ += features[voters[i]].size / count_;
-        }
-        start_from_mode(voters, features);
+
+        scale_ = 1 / (features[own].size + std::sqrt(farthest));
+        for_each_voter([&](Index i, const Feature& voter, const Vote& vote) {
+            x_[i] = scaled(voter.centroid.x - origin.x);
+            y_[i] = scaled(voter.centroid.y - origin.y);
+            sizes_[i] = std::max(scaled(voter.size), 1 / float_limit);
+            likenesses_[i] = vote.likeness;
+            set_displacement(i, vote);
+        });
+        const Index mode = find_mode();
+        for (Index i = 0; i < count_; ++i) weights_[i] = agreement(i, mode);
+        // Measuring from the mode keeps the digits that matter, and gives equal votes exactly their value.
+        for_each_voter([&](Index i, const Feature& /*voter*/, const Vote& vote) {
+            if (i == mode) base_ = vote.displacement;
+        });
+        for_each_voter([&](Index i, const Feature& /*voter*/, const Vote& vote) {
+            set_displacement(i, vote);
+            mean_size_ += sizes_[i];
+        });
+        mean_size_ /= count_;
+
         for (int round = 0; round < rounds; ++round) {
             fit_plane();
             reweigh();
@@ -37,53 +74,72 @@ public:
 
     SHOAL_HD OffsetEstimate estimate(double max_shift) const {
         if (agreeing_ < min_votes) return {};
-        const Point offset = mode_ + fitted({0, 0});
-        const double squared_margin = significance * significance * variance_ / weight_;
-        if (!(dot(offset, offset) > squared_margin)) {
-            const double precision = max_noise * mean_size_;
-            return {{0, 0}, squared_margin < precision * precision};
+        float confidence = 0;
+        for (Index i = 0; i < count_; ++i) {
+            const float limit = significance * static_cast<float>(centroid_noise) * sizes_[i];
+            confidence += likenesses_[i] * biweight(squared_residual(i), limit * limit);
         }
-        return {std::min(max_shift / length(offset), 1.0) * offset, true};
+        OffsetEstimate result{{0, 0}, confidence / static_cast<float>(count_)};
+        const Point offset = base_ + (1 / scale_) * fitted({0, 0});
+        const double margin = significance * std::sqrt(variance_ / weight_) / scale_;
+        if (result.has_evidence() && length(offset) > margin)
+            result.offset = std::min(max_shift / length(offset), 1.0) * offset;
+        return result;
     }
 
 private:
+    using PerVote = std::array<float, neighbourhood>;
+
     static constexpr Index min_votes = 3;
     static constexpr int rounds = 3;
     // An estimate is significant if it exceeds this many standard errors.
-    static constexpr double significance = 3;
+    static constexpr float significance = 3;
     // A plane needs votes of this total weight. Fewer would fit it too well to show their noise.
     static constexpr double min_weight_for_slope = 5;
     // A vote has no weight if it is this many median residuals from the plane. For normal noise, that is five
     // standard deviations.
-    static constexpr double outlier_limit = 4.25;
-    // These fractions of the voters' size bound the noise. Exact votes count as having the first. An offset
-    // that is less certain than the second is no evidence that the layers agree.
+    static constexpr float outlier_limit = 4.25F;
+    // Exact votes count as having this fraction of the voters' size as their noise.
     static constexpr double min_noise = 1e-3;
-    static constexpr double max_noise = 0.25;
+    // Scaled lengths are kept within this, so that ratios of their squares fit a float.
+    static constexpr float float_limit = 1e6F;
 
-    // Weighs the votes by their agreement with the one that has the most, and measures them from that one.
-    SHOAL_HD void start_from_mode(const Nearest<neighbourhood>& voters, const Feature* features) {
-        const auto agreement = [&](Index i, Index j) {
-            return biweight(votes_[i] - votes_[j],
-                            squared_tolerance(features[voters[i]], features[voters[j]]));
-        };
-        std::array<double, neighbourhood> density{};
-        Index mode = 0;
-        for (Index i = 0; i < count_; ++i) {
-            for (Index j = i + 1; j < count_; ++j) {
-                const double value = agreement(i, j);
-                density[i] += value;
-                density[j] += value;
-            }
-            if (density[i] > density[mode]) mode = i;
+    SHOAL_HD float scaled(double length) const {
+        return static_cast<float>(
+            std::min(std::max(length * scale_, double{-float_limit}), double{float_limit}));
+    }
+
+    SHOAL_HD void set_displacement(Index i, const Vote& vote) {
+        dx_[i] = scaled(vote.displacement.x - base_.x);
+        dy_[i] = scaled(vote.displacement.y - base_.y);
+    }
+
+    SHOAL_HD static float squared(float x, float y) { return x * x + y * y; }
+
+    SHOAL_HD float agreement(Index i, Index j) const {
+        return biweight(squared(dx_[i] - dx_[j], dy_[i] - dy_[j]),
+                        squared_tolerance(sizes_[i], sizes_[j], squared(x_[i] - x_[j], y_[i] - y_[j])));
+    }
+
+    // Returns the vote that the others agree with most.
+    SHOAL_HD Index find_mode() {
+        PerVote& densities = weights_;
+        densities = {};
+        for (Index j = 0; j < count_; ++j) {
+            for (std::size_t i = 0; i < count_; ++i) densities[i] += likenesses_[j] * agreement(i, j);
         }
-        for (Index i = 0; i < count_; ++i) weights_[i] = agreement(i, mode);
-        mode_ = votes_[mode];
-        for (Index i = 0; i < count_; ++i) votes_[i] = votes_[i] - mode_;
+        Index mode = 0;
+        for (Index i = 1; i < count_; ++i) mode = densities[i] > densities[mode] ? i : mode;
+        return mode;
     }
 
     SHOAL_HD Point fitted(Point place) const {
         return mean_ + (place.x - centre_.x) * slope_x_ + (place.y - centre_.y) * slope_y_;
+    }
+
+    SHOAL_HD float squared_residual(Index i) const {
+        const Point residual = Point{dx_[i], dy_[i]} - fitted({x_[i], y_[i]});
+        return static_cast<float>(dot(residual, residual));
     }
 
     SHOAL_HD void fit_plane() {
@@ -91,8 +147,8 @@ private:
         centre_ = mean_ = slope_x_ = slope_y_ = {0, 0};
         for (Index i = 0; i < count_; ++i) {
             weight_ += weights_[i];
-            centre_ = centre_ + weights_[i] * places_[i];
-            mean_ = mean_ + weights_[i] * votes_[i];
+            centre_ = centre_ + weights_[i] * Point{x_[i], y_[i]};
+            mean_ = mean_ + weights_[i] * Point{dx_[i], dy_[i]};
         }
         centre_ = (1 / weight_) * centre_;
         mean_ = (1 / weight_) * mean_;
@@ -104,8 +160,8 @@ private:
         Point along_x{0, 0};
         Point along_y{0, 0};
         for (Index i = 0; i < count_; ++i) {
-            const Point place = places_[i] - centre_;
-            const Point vote = votes_[i] - mean_;
+            const Point place = Point{x_[i], y_[i]} - centre_;
+            const Point vote = Point{dx_[i], dy_[i]} - mean_;
             xx += weights_[i] * place.x * place.x;
             xy += weights_[i] * place.x * place.y;
             yy += weights_[i] * place.y * place.y;
@@ -113,12 +169,11 @@ private:
             along_x = along_x + weights_[i] * place.x * vote;
             along_y = along_y + weights_[i] * place.y * vote;
         }
-        variance_ = weight_ > 1 ? scatter / (weight_ - 1) : infinity;
+        variance_ = weight_ > 1 ? scatter / (weight_ - 1) : double{infinity};
         if (weight_ < min_weight_for_slope) return;
 
         // Votes along a street do not show the slope across it. The ridge keeps that slope near 0.
-        const double steepest = max_gradient * unit_;
-        const double ridge = squared_noise_ / (steepest * steepest) + 1e-6;
+        const double ridge = squared_noise_ / (max_gradient * max_gradient) + 1e-6;
         xx += ridge;
         yy += ridge;
         const double inverse = 1 / (xx * yy - xy * xy);
@@ -133,36 +188,39 @@ private:
     }
 
     SHOAL_HD void reweigh() {
-        std::array<double, neighbourhood> squares;
-        for (Index i = 0; i < count_; ++i) {
-            const Point residual = votes_[i] - fitted(places_[i]);
-            squares[i] = dot(residual, residual);
-        }
+        PerVote& squares = weights_;
+        for (std::size_t i = 0; i < count_; ++i) squares[i] = squared_residual(i);
         // The median is the largest value that at most half of the others are below. Counting needs no
         // branches.
-        const double floor = min_noise * mean_size_;
+        const auto floor = static_cast<float>(min_noise * mean_size_);
         squared_noise_ = floor * floor;
         for (Index i = 0; i < count_; ++i) {
             Index below = 0;
-            for (Index j = 0; j < count_; ++j) below += squares[j] < squares[i] ? 1 : 0;
+            for (std::size_t j = 0; j < count_; ++j) below += squares[j] < squares[i] ? 1 : 0;
             squared_noise_ = std::max(squared_noise_, below <= count_ / 2 ? squares[i] : 0);
         }
+        const float squared_limit = outlier_limit * outlier_limit * squared_noise_;
         agreeing_ = 0;
         for (Index i = 0; i < count_; ++i) {
-            weights_[i] =
-                biweight(votes_[i] - fitted(places_[i]), outlier_limit * outlier_limit * squared_noise_);
+            weights_[i] = biweight(squares[i], squared_limit);
             agreeing_ += weights_[i] > 0 ? 1 : 0;
         }
     }
 
-    Index count_;
+    Index count_ = 0;
     Index agreeing_ = 0;
-    double unit_ = 0;  // Places are measured from the polygon, in this unit, so that no product overflows.
+    // Places are measured from the polygon and displacements from base_. All lengths are multiplied by
+    // scale_.
+    Point base_{};
+    double scale_ = 0;
     double mean_size_ = 0;
-    std::array<Point, neighbourhood> places_;
-    std::array<Point, neighbourhood> votes_;
-    std::array<double, neighbourhood> weights_;
-    Point mode_{};
+    PerVote x_;
+    PerVote y_;
+    PerVote dx_;
+    PerVote dy_;
+    PerVote sizes_;
+    PerVote likenesses_;
+    PerVote weights_;
 
     // The plane has the value mean_ at centre_.
     Point centre_{};
@@ -171,7 +229,7 @@ private:
     Point slope_y_{};
     double weight_ = 0;
     double variance_ = 0;
-    double squared_noise_ = 0;
+    float squared_noise_ = 0;
 };
 
 }  // namespace shoal::cocluster

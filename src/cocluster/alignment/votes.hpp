@@ -6,16 +6,31 @@
 // known as relaxation labelling.
 #pragma once
 
-#include "cocluster/alignment/agreement.hpp"
+#include <functional>
+
 #include "cocluster/alignment/nearest.hpp"
+#include "cocluster/alignment/offset_fit.hpp"
 
 namespace shoal::cocluster {
 
-// A loop body captures this to use the candidates and neighbours of b's rows. The arrays hold every row's
-// first entry, then every row's second, and so on. So a warp reads them together, and the memory of entries
-// that no row needs is never touched.
+struct VoteSearch {
+    std::span<const Feature> a;  // Both layers are in the order of a space-filling curve.
+    std::span<const Feature> b;
+    double max_shift;
+    double min_size;                 // Only polygons that are larger than this take part.
+    const OffsetEstimate* expected;  // If this is given, each row of b looks for its partner that far back.
+
+    SHOAL_HD double radius(std::size_t row) const { return max_shift + centroid_noise * b[row].size; }
+    SHOAL_HD Point place_to_look(std::size_t row) const {
+        return expected != nullptr ? b[row].centroid - expected[row].offset : b[row].centroid;
+    }
+};
+
+// A loop body captures this to use the candidates of b's rows. The arrays hold every row's first entry, then
+// every row's second, and so on. So a warp reads them together, and the memory of entries that no row needs
+// is never touched.
 struct Candidates {
-    static constexpr Index searched = 64;
+    static constexpr Index searched = 32;
     static constexpr Index kept = 8;
     static constexpr int rounds = 6;
     // A candidate with less weight is out of the race.
@@ -24,155 +39,160 @@ struct Candidates {
     static constexpr float winning_weight = 0.8F;
     static constexpr double min_support = 0.25;
 
-    using Supports = std::array<double, kept>;
-
     std::span<const Feature> b;
     std::uint8_t* counts;
     Point* displacements;
-    float* likenesses;  // Each is relative to the row's most alike candidate.
-    std::uint8_t* neighbour_counts;
-    Index* neighbours;
+    float* likenesses;
 
     SHOAL_HD std::size_t at(Index row, Index entry) const { return entry * b.size() + row; }
 
-    // Keeps the most alike of the polygons that were found near a row.
-    SHOAL_HD void choose(Index row, const Feature* a, const Nearest<searched>& found, double radius) const {
-        std::array<float, kept + 1> best;
+    // Keeps the most alike of the polygons that were found for a row, and of equally alike ones the nearer.
+    // Returns true if there may be other candidates.
+    SHOAL_HD bool choose(Index row, const VoteSearch& search, std::span<const Index> found) const {
+        std::array<double, kept + 1> merits;
         std::array<Index, kept + 1> partners;
+        Index alike = 0;
         Index count = 0;
-        for (Index rank = 0; rank < found.size(); ++rank) {
-            const Feature& partner = a[found[rank]];
-            const float value = likeness(partner, b[row]);
-            if (value == 0 || length(b[row].centroid - partner.centroid) > radius) continue;
-            Index place = count;
-            for (; place > 0 && best[place - 1] < value; --place) {
-                best[place] = best[place - 1];
-                partners[place] = partners[place - 1];
+        for (const Index partner : found) {
+            const Point place = search.a[partner].centroid;
+            const float value = likeness(search.a[partner], b[row]);
+            if (value == 0 || length(b[row].centroid - place) > search.radius(row)) continue;
+            const double merit = value / (b[row].size + length(search.place_to_look(row) - place) / 4);
+            Index rank = count;
+            for (; rank > 0 && merits[rank - 1] < merit; --rank) {
+                merits[rank] = merits[rank - 1];
+                partners[rank] = partners[rank - 1];
             }
-            best[place] = value;
-            partners[place] = found[rank];
-            if (count < kept) ++count;
+            merits[rank] = merit;
+            partners[rank] = partner;
+            count = ++alike < kept ? alike : kept;
         }
         counts[row] = static_cast<std::uint8_t>(count);
         for (Index i = 0; i < count; ++i) {
-            displacements[at(row, i)] = b[row].centroid - a[partners[i]].centroid;
-            likenesses[at(row, i)] = best[i] / best[0];
+            displacements[at(row, i)] = b[row].centroid - search.a[partners[i]].centroid;
+            likenesses[at(row, i)] = likeness(search.a[partners[i]], b[row]);
         }
+        return alike > kept || found.size() == searched;
     }
 
-    // Each neighbour supports a candidate with the one of its own that agrees best, times that one's weight.
-    SHOAL_HD Supports supports(Index row, const float* weights) const {
-        Supports total{};
-        for (Index n = 0; n < neighbour_counts[row]; ++n) {
-            const Index other = neighbours[at(row, n)];
-            const double tolerance = squared_tolerance(b[row], b[other]);
-            Supports best{};
+    // Each neighbour supports a displacement with its candidate that agrees best, times that one's weight.
+    SHOAL_HD double support(Index row, Point displacement, std::span<const Index> neighbours,
+                            const float* weights) const {
+        double total = 0;
+        for (const Index other : neighbours) {
+            const Point apart = b[row].centroid - b[other].centroid;
+            const double tolerance = squared_tolerance(b[row].size, b[other].size, dot(apart, apart));
+            double best = 0;
             for (Index j = 0; j < counts[other]; ++j) {
-                const float weight = weights[at(other, j)];
-                if (weight < min_weight) continue;
-                const Point theirs = displacements[at(other, j)];
-                for (Index i = 0; i < counts[row]; ++i)
-                    best[i] =
-                        std::max(best[i], weight * biweight(displacements[at(row, i)] - theirs, tolerance));
+                const Point difference = displacement - displacements[at(other, j)];
+                const double squared = dot(difference, difference);
+                if (squared < tolerance)
+                    best = std::max(best, weights[at(other, j)] * biweight(squared, tolerance));
             }
-            for (Index i = 0; i < counts[row]; ++i) total[i] += best[i];
+            total += best;
         }
         return total;
     }
 
-    // Writes the row's weights, in proportion to `weights` times `factors`, so that they add up to 1.
-    SHOAL_HD void normalise(Index row, const float* weights, const Supports& factors, float* out) const {
-        double sum = 0;
-        for (Index i = 0; i < counts[row]; ++i) sum += weights[at(row, i)] * factors[i];
-        for (Index i = 0; i < counts[row]; ++i)
-            out[at(row, i)] = sum > 0 ? static_cast<float>(weights[at(row, i)] * factors[i] / sum) : 0;
+    // Writes the row's weights, in proportion to weight_of(candidate), so that they add up to 1.
+    template <class WeightOf>
+    SHOAL_HD void normalise(Index row, WeightOf weight_of, float* out) const {
+        float sum = 0;
+        for (Index i = 0; i < counts[row]; ++i) sum += out[at(row, i)] = weight_of(i);
+        for (Index i = 0; i < counts[row] && sum > 0; ++i) out[at(row, i)] /= sum;
     }
 
-    // Returns the candidate that the row votes for, or no_index. The rounds produce a winner even among
-    // unrelated polygons, so its support is measured with the likenesses, which they have not changed.
-    SHOAL_HD Index winner(Index row, const float* weights) const {
+    SHOAL_HD void reweigh(Index row, std::span<const Index> neighbours, const float* before,
+                          float* after) const {
+        const auto weight_of = [&](Index i) {
+            const float weight = before[at(row, i)];
+            if (weight < min_weight) return 0.0F;
+            // Once a candidate has no rival, its support changes nothing.
+            if (weight > 1 - min_weight) return weight;
+            return weight * static_cast<float>(support(row, displacements[at(row, i)], neighbours, before));
+        };
+        normalise(row, weight_of, after);
+    }
+
+    // The rounds produce a winner even among unrelated polygons, so its support is measured with the
+    // likenesses, which they have not changed.
+    SHOAL_HD Vote vote(Index row, std::span<const Index> neighbours, const float* weights) const {
         for (Index i = 0; i < counts[row]; ++i) {
             if (weights[at(row, i)] < winning_weight) continue;
-            return supports(row, likenesses)[i] > min_support * neighbour_counts[row] ? i : no_index;
+            const Vote winner{displacements[at(row, i)], likenesses[at(row, i)]};
+            if (support(row, winner.displacement, neighbours, likenesses) >
+                min_support * static_cast<double>(neighbours.size()))
+                return winner;
         }
-        return no_index;
+        return {};
     }
-};
-
-struct VoteSearch {
-    std::span<const Feature> a;  // Both layers are in the order of a space-filling curve.
-    std::span<const Feature> b;
-    double max_shift;
-    double min_size;                // Only polygons that are larger than this take part.
-    const Point* expected_offsets;  // If this is given, each row of b looks for its partner that far back.
 };
 
 template <class Device>
 struct Votes {
-    ArrayOn<Device, Point> displacements;
-    ArrayOn<Device, std::uint8_t> has_voted;
-    bool is_crowded;  // Some row had more polygons within max_shift than it could look at.
+    ArrayOn<Device, Vote> of_row;
+    Nearest<Device> neighbours;  // A row that has candidates lists its nearest such rows.
+    std::size_t crowded_rows;    // These had more candidates than they could keep.
 };
 
-// Returns true if some search was crowded.
+// Returns the number of crowded rows.
 template <class Device>
-bool find_candidates(Device& device, VoteSearch search, Candidates candidates) {
-    device.job().enter("finding similar polygons");
-    const auto index = index_centroids(
-        device, search.a, [=] SHOAL_HD(std::size_t i) { return search.a[i].size > search.min_size; });
-    const CentroidTree tree = index.view();
-    auto flag = filled(device, 1, Index{0});
-    Index* is_crowded = flag.data();
-    const auto find = [=] SHOAL_HD(std::size_t i) {
-        const Feature& own = search.b[i];
-        candidates.counts[i] = 0;
-        if (own.size <= search.min_size) return;
-        const double radius = search.max_shift + centroid_noise * own.size;
-        const Point expected = search.expected_offsets != nullptr ? search.expected_offsets[i] : Point{0, 0};
-        const Nearest<Candidates::searched> found(tree, own.centroid - expected, radius);
-        if (found.size() == Candidates::searched && atomic::load(*is_crowded) == 0)
-            atomic::store(*is_crowded, Index{1});
-        candidates.choose(static_cast<Index>(i), search.a.data(), found, radius);
+std::size_t find_candidates(Device& device, VoteSearch search, Candidates candidates) {
+    const auto takes_part = [=] SHOAL_HD(std::size_t row) {
+        return search.b[row].size > search.min_size &&
+               (search.expected == nullptr || search.expected[row].has_evidence());
     };
-    device.for_each(search.b.size(), find, 256);
-    return device.read(is_crowded) != 0;
+    const auto in_a = index_places(
+        device, search.a.size(),
+        [=] SHOAL_HD(std::size_t row) { return search.a[row].size > search.min_size; },
+        [=] SHOAL_HD(std::size_t row) { return search.a[row].centroid; });
+    const auto in_b = index_places(device, search.b.size(), takes_part,
+                                   [=] SHOAL_HD(std::size_t row) { return search.place_to_look(row); });
+    const Nearest<Device> nearest =
+        find_nearest(device, in_b, in_a, search.expected != nullptr ? Candidates::kept : Candidates::searched,
+                     [=] SHOAL_HD(Index row) { return search.radius(row); });
+
+    device.job().enter("comparing shapes");
+    const NearestView found = nearest.view();
+    ArrayOn<Device, std::uint8_t> flags(search.b.size());
+    std::uint8_t* is_crowded = flags.data();
+    device.for_each(flags.size(), [=] SHOAL_HD(std::size_t row) {
+        is_crowded[row] = candidates.choose(static_cast<Index>(row), search, found[row]) ? 1 : 0;
+    });
+    return device.reduce(
+        flags.size(), std::size_t{0},
+        [=] SHOAL_HD(std::size_t row) -> std::size_t { return is_crowded[row]; }, std::plus());
 }
 
 template <class Device>
-void find_neighbours(Device& device, Candidates candidates, double max_shift) {
-    device.job().enter("finding neighbours");
-    const auto index = index_centroids(device, candidates.b,
-                                       [=] SHOAL_HD(std::size_t i) { return candidates.counts[i] > 0; });
-    const CentroidTree tree = index.view();
-    const auto find = [=] SHOAL_HD(std::size_t i) {
-        const auto row = static_cast<Index>(i);
-        if (candidates.counts[row] == 0) return;
-        const Feature& own = candidates.b[row];
-        const Nearest<neighbourhood> found(tree, own.centroid, reach(own, max_shift), row);
-        candidates.neighbour_counts[row] = static_cast<std::uint8_t>(found.size());
-        for (Index n = 0; n < found.size(); ++n) candidates.neighbours[candidates.at(row, n)] = found[n];
-    };
-    device.for_each(candidates.b.size(), find, 256);
+Nearest<Device> find_neighbours(Device& device, Candidates candidates, double max_shift) {
+    const auto tree = index_places(
+        device, candidates.b.size(), [=] SHOAL_HD(std::size_t row) { return candidates.counts[row] > 0; },
+        [=] SHOAL_HD(std::size_t row) { return candidates.b[row].centroid; });
+    return find_nearest(device, tree, tree, neighbourhood,
+                        [=] SHOAL_HD(Index row) { return reach(candidates.b[row], max_shift); });
 }
 
 template <class Device>
-ArrayOn<Device, float> weigh_candidates(Device& device, Candidates candidates) {
+ArrayOn<Device, float> weigh_candidates(Device& device, Candidates candidates, NearestView neighbours) {
     const std::size_t rows = candidates.b.size();
     ArrayOn<Device, float> weights(Candidates::kept * rows);
     ArrayOn<Device, float> earlier(Candidates::kept * rows);
-    for (int round = 0; round <= Candidates::rounds; ++round) {
-        device.job().enter("weighing candidates", round, Candidates::rounds + 1);
+    float* first = weights.data();
+    device.for_each(rows, [=] SHOAL_HD(std::size_t i) {
+        const auto row = static_cast<Index>(i);
+        candidates.normalise(
+            row, [&](Index entry) { return candidates.likenesses[candidates.at(row, entry)]; }, first);
+    });
+    for (int round = 0; round < Candidates::rounds; ++round) {
+        device.job().enter("weighing candidates", round, Candidates::rounds);
         weights.swap(earlier);
-        const float* before = round == 0 ? candidates.likenesses : earlier.data();
+        const float* before = earlier.data();
         float* after = weights.data();
-        const auto weigh = [=] SHOAL_HD(std::size_t i) {
-            const auto row = static_cast<Index>(i);
-            Candidates::Supports factors;
-            for (double& factor : factors) factor = 1;
-            if (round > 0 && candidates.counts[row] > 1) factors = candidates.supports(row, before);
-            candidates.normalise(row, before, factors, after);
+        const auto reweigh = [=] SHOAL_HD(std::size_t row) {
+            candidates.reweigh(static_cast<Index>(row), neighbours[row], before, after);
         };
-        device.for_each(rows, weigh, 512);
+        device.for_each(rows, reweigh, 512);
     }
     return weights;
 }
@@ -183,27 +203,21 @@ Votes<Device> find_votes(Device& device, const VoteSearch& search) {
     ArrayOn<Device, std::uint8_t> counts(rows);
     ArrayOn<Device, Point> displacements(Candidates::kept * rows);
     ArrayOn<Device, float> likenesses(Candidates::kept * rows);
-    ArrayOn<Device, std::uint8_t> neighbour_counts(rows);
-    ArrayOn<Device, Index> neighbours(neighbourhood * rows);
-    const Candidates candidates{search.b,          counts.data(),           displacements.data(),
-                                likenesses.data(), neighbour_counts.data(), neighbours.data()};
-    const bool is_crowded = find_candidates(device, search, candidates);
-    find_neighbours(device, candidates, search.max_shift);
-    const auto weights = weigh_candidates(device, candidates);
+    const Candidates candidates{search.b, counts.data(), displacements.data(), likenesses.data()};
+    const std::size_t crowded_rows = find_candidates(device, search, candidates);
+    Nearest<Device> nearest = find_neighbours(device, candidates, search.max_shift);
+    const NearestView neighbours = nearest.view();
+    const auto weights = weigh_candidates(device, candidates, neighbours);
 
     device.job().enter("voting");
-    Votes<Device> votes{ArrayOn<Device, Point>(rows), ArrayOn<Device, std::uint8_t>(rows), is_crowded};
+    ArrayOn<Device, Vote> votes(rows);
     const float* weight = weights.data();
-    Point* vote = votes.displacements.data();
-    std::uint8_t* has_voted = votes.has_voted.data();
-    const auto cast = [=] SHOAL_HD(std::size_t i) {
-        const auto row = static_cast<Index>(i);
-        const Index winner = candidates.winner(row, weight);
-        has_voted[row] = winner != no_index ? 1 : 0;
-        if (winner != no_index) vote[row] = candidates.displacements[candidates.at(row, winner)];
+    Vote* vote = votes.data();
+    const auto cast = [=] SHOAL_HD(std::size_t row) {
+        vote[row] = candidates.vote(static_cast<Index>(row), neighbours[row], weight);
     };
     device.for_each(rows, cast, 512);
-    return votes;
+    return {std::move(votes), std::move(nearest), crowded_rows};
 }
 
 }  // namespace shoal::cocluster

@@ -48,8 +48,8 @@ private:
     RowList rows_;
     BySubset<Score> scores_;
     BySubset<Score> best_;
-    BySubset<std::uint16_t>
-        first_group_;  // This is the group of a subset's lowest row, in its best division.
+    // This is the group of a subset's lowest row, in its best division.
+    BySubset<std::uint16_t> first_group_;
 };
 
 // Divides rows that are connected by links: exactly if they are few, and otherwise greedily or not at all,

@@ -15,10 +15,12 @@ namespace {
 constexpr int max_rounds = 16;
 // A group tries only the neighbours with which it has the largest overlaps.
 constexpr std::size_t max_neighbours = 8;
+// Two groups are divided anew only up to this many rows. Each further row would triple the time.
+constexpr std::size_t max_union = 8;
 
 // The rows of two groups together, if they are few enough to be divided exactly.
 struct Union {
-    std::array<Index, ExactDivision::max_size> rows;
+    std::array<Index, max_union> rows;
     std::size_t size = 0;
     ExactDivision::Subset first = 0;
     ExactDivision::Subset second = 0;

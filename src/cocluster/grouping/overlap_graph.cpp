@@ -13,7 +13,8 @@ Index place_in(RowList rows, Index row) {
 }
 
 OverlapGraph::OverlapGraph(Cpu& cpu, const MatchRequest& request, const Vector<Link>& pairs)
-    : a_rows_(static_cast<Index>(request.a.rows())),
+    : job_(cpu.job()),
+      a_rows_(static_cast<Index>(request.a.rows())),
       areas_(request.a.rows() + request.b.rows()),
       starts_(filled(cpu, areas_.size() + 1, Index{0})),
       overlaps_(2 * pairs.size()) {
@@ -35,8 +36,12 @@ OverlapGraph::OverlapGraph(Cpu& cpu, const MatchRequest& request, const Vector<L
         overlaps_[atomic::add(ends[b], Index{1})] = {a, links, shared};
     });
     cpu.for_each(rows(), [&](std::size_t row) {
-        cpu.job().check_stop();
-        std::ranges::sort(overlaps_.begin() + starts_[row], overlaps_.begin() + ends[row], {}, &Overlap::row);
+        // One polygon can overlap millions.
+        std::sort(overlaps_.begin() + starts_[row], overlaps_.begin() + ends[row],
+                  [&](const Overlap& x, const Overlap& y) {
+                      job_.check_stop();
+                      return x.row < y.row;
+                  });
     });
 }
 
@@ -52,6 +57,7 @@ GroupAreas OverlapGraph::measure(RowList group) const {
         (is_b(row) ? areas.b : areas.a) += area(row);
         if (is_b(row)) continue;
         for (const Overlap& overlap : overlaps(row)) {
+            job_.check_stop();
             if (place_in(group, overlap.row) != no_index) areas.shared += overlap.area;
         }
     }

@@ -46,6 +46,7 @@ public:
     GroupAreas measure(RowList group) const;
 
 private:
+    const Job& job_;
     Index a_rows_;
     Vector<double> areas_;
     Vector<Index> starts_;

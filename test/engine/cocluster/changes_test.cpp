@@ -283,6 +283,17 @@ TEST(Alignment, FindsAnOffsetThatPassesHundredsOfHouses) {
     expect_aligned(30, 300, [](Point /*place*/) { return Point{210, 90}; });
 }
 
+TEST(Alignment, IsNotMisledByAMinorityThatMovedOtherwise) {
+    std::mt19937 random(8);
+    const Boxes a = town(random, 6);
+    Boxes b = surveyed(random, a, [](Point /*place*/) { return Point{-5, 3}; });
+    for (std::size_t i = 0; i < b.size(); i += 5) b[i] = moved(b[i], {0, 2.5});
+    const Changes changes = changes_of(shapes_of(a), shapes_of(b), 10);
+    EXPECT_EQ(changes.count(Change::moved), a.size() / 5);
+    EXPECT_EQ(changes.count(Change::same), a.size() - a.size() / 5);
+    for (const Found& group : changes.groups) EXPECT_LT(length(group.offset - Point{-5, 3}), 0.3);
+}
+
 TEST(Alignment, NeverExceedsMaxShift) {
     std::mt19937 random(4);
     const Boxes a = town(random, 4);
@@ -348,34 +359,66 @@ TEST(Changes, OfLayersLargerThanTheGpusMemory) {
     for (const std::size_t megabytes : {2, 4, 6, 8, 12}) EXPECT_EQ(on_device(run, megabytes << 20), expected);
 }
 
-// Returns how much the work grows from a grid of 20 by 20 squares to one with nine times as many.
-double growth_of_work(Point offset, double max_shift) {
-    const auto work = [&](int side) {
-        Boxes a;
-        Boxes b;
-        for (int i = 0; i < side * side; ++i) {
-            a.push_back(moved({{0, 0}, {1, 1}}, {1.0 * (i % side), 1.0 * (i / side)}));
-            b.push_back(moved(a.back(), offset));
-        }
-        const Layer a_layer = layer_of(shapes_of(a));
-        const Layer b_layer = layer_of(shapes_of(b));
+// Returns unit squares in rows of `width`.
+Boxes squares(int count, int width, Point corner) {
+    Boxes boxes;
+    for (int i = 0; i < count; ++i)
+        boxes.push_back(moved({{0, 0}, {1, 1}}, corner + Point{1.0 * (i % width), 1.0 * (i / width)}));
+    return boxes;
+}
+
+// layers_of(side) returns both layers, with about side * side polygons. Nine times as many may cost up to 14
+// times as much.
+template <class LayersOf>
+void expect_linear_cost(double max_shift, LayersOf layers_of) {
+    if (!work_is_counted) GTEST_SKIP() << "Only a build with assertions counts work.";
+    const auto work_and_bytes = [&](int side) {
+        const auto [a_boxes, b_boxes] = layers_of(side);
+        const Layer a = layer_of(shapes_of(a_boxes));
+        const Layer b = layer_of(shapes_of(b_boxes));
         const std::uint64_t before = counted_work;
-        on_cpu(1, [&](Cpu& cpu) {
-            return changes_on(cpu, {{a_layer, b_layer, link_share}, {max_shift, 0.1, 0.8}});
-        });
-        return static_cast<double>(counted_work - before);
+        host_budget().reset_peak();
+        on_cpu(1, [&](Cpu& cpu) { return changes_on(cpu, {{a, b, link_share}, {max_shift, 0.1, 0.8}}); });
+        return std::pair(counted_work - before, host_budget().peak() - host_budget().used());
     };
-    return work(60) / work(20);
+    const auto [small_work, small_bytes] = work_and_bytes(20);
+    const auto [large_work, large_bytes] = work_and_bytes(60);
+    EXPECT_LT(large_work, 14 * small_work);
+    EXPECT_LT(large_bytes, 14 * small_bytes);
 }
 
-TEST(Changes, TakeLinearWorkInOneConnectedSet) {
-    if (!work_is_counted) GTEST_SKIP() << "Only a build with assertions counts work.";
-    EXPECT_LT(growth_of_work({0.5, 0.4}, 0), 14);
+std::pair<Boxes, Boxes> staggered_grids(int side) {
+    return {squares(side * side, side, {0, 0}), squares(side * side, side, {0.5, 0.4})};
 }
 
-TEST(Alignment, TakesLinearWorkIfMaxShiftSpansTheLayer) {
-    if (!work_is_counted) GTEST_SKIP() << "Only a build with assertions counts work.";
-    EXPECT_LT(growth_of_work({0.5, 0.4}, 1e6), 14);
+TEST(Changes, HaveLinearCostInOneConnectedGrid) {
+    expect_linear_cost(0, staggered_grids);
+}
+
+TEST(Changes, HaveLinearCostInOneChainOfTies) {
+    expect_linear_cost(0, [](int side) {
+        const int count = side * side;
+        return std::pair(squares(count, count, {0, 0}), squares(count, count, {0.5, 0}));
+    });
+}
+
+TEST(Changes, HaveLinearCostIfOnePolygonCoversAllOthers) {
+    expect_linear_cost(0, [](int side) {
+        auto layers = staggered_grids(side);
+        layers.first.push_back({{0, 0}, {side + 1.0, side + 1.0}});
+        return layers;
+    });
+}
+
+TEST(Alignment, HasLinearCostIfMaxShiftSpansTheLayer) {
+    expect_linear_cost(1e6, staggered_grids);
+}
+
+TEST(Alignment, HasLinearCostAmongCopiesOfOnePolygon) {
+    expect_linear_cost(5, [](int side) {
+        const Rectangle square{{0, 0}, {1, 1}};
+        return std::pair(Boxes(side * side, square), Boxes(side * side, moved(square, {20, 0})));
+    });
 }
 
 }  // namespace
