@@ -17,6 +17,8 @@ WORKERS = 15
 # Each input script, and the tables that it makes.
 INPUTS = {
     "footprints": ["footprints_a", "footprints_b"],
+    "terraces": ["terraces_a", "terraces_b"],
+    "squares": ["squares_a", "squares_b"],
     "zones": ["zones_a", "zones_b"],
     "points": ["points", "points_1m"],
     "vectors": ["vectors"],
