@@ -4,8 +4,10 @@ CREATE EXTENSION IF NOT EXISTS pg_shoal CASCADE;
 RESET client_min_messages;
 
 CREATE TABLE counties_old (id int PRIMARY KEY, name text, geom geometry(MultiPolygon, 4326));
+CREATE TABLE counties_2010 (id int PRIMARY KEY, name text, geom geometry(MultiPolygon, 4326));
 CREATE TABLE counties_new (id int PRIMARY KEY, name text, geom geometry(MultiPolygon, 4326));
-CREATE TABLE georgia (id int PRIMARY KEY, population int, geom geometry(MultiPolygon, 26916));
+CREATE TABLE georgia (id int PRIMARY KEY, population int, percent_poor float8, geom geometry(MultiPolygon, 26916));
+CREATE TABLE buildings (id int PRIMARY KEY, geom geometry(Polygon, 3067));
 CREATE TABLE cities (id int PRIMARY KEY, name text, country text, population int, geom geometry(Point, 4326));
 CREATE TABLE cases (id int PRIMARY KEY, day date, geom geometry(Point));
 CREATE TABLE digits (id int PRIMARY KEY, digit int, pixels real[]);
@@ -13,10 +15,13 @@ CREATE TABLE weather (day date PRIMARY KEY, precipitation float8, temp_max float
 CREATE TABLE genomes (name text PRIMARY KEY, bases text);
 
 \copy counties_old FROM 'examples/data/counties_old.csv' (FORMAT csv, HEADER)
+\copy counties_2010 FROM 'examples/data/counties_2010.csv' (FORMAT csv, HEADER)
 \copy counties_new FROM 'examples/data/counties_new.csv' (FORMAT csv, HEADER)
 \copy georgia FROM 'examples/data/georgia.csv' (FORMAT csv, HEADER)
+\copy buildings FROM 'examples/data/buildings.csv' (FORMAT csv, HEADER)
 \copy cities FROM 'examples/data/cities.csv' (FORMAT csv, HEADER, ENCODING 'UTF8')
 \copy cases FROM 'examples/data/cases.csv' (FORMAT csv, HEADER)
 \copy digits FROM 'examples/data/digits.csv' (FORMAT csv, HEADER)
 \copy weather FROM 'examples/data/weather.csv' (FORMAT csv, HEADER)
 \copy genomes FROM 'examples/data/genomes.csv' (FORMAT csv, HEADER)
+\ir survey.sql
