@@ -103,6 +103,7 @@ struct Candidates {
 };
 
 inline constexpr Index max_states = 2 * Candidates::capacity;
+inline constexpr std::uint8_t no_state = 0xFF;
 
 struct Key {
     Position at;

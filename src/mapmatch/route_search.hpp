@@ -17,7 +17,6 @@ struct Arrival {
     std::uint8_t source;  // This is no_state until the search finds a better way than the one it was given.
 };
 
-inline constexpr std::uint8_t no_state = 0xFF;
 // A state whose arrival starts with this penalty is not searched for.
 inline constexpr Penalty unwanted = std::numeric_limits<Penalty>::min();
 
@@ -34,6 +33,7 @@ public:
           targets_(*step.to().candidates),
           arrivals_(arrivals),
           beam_(beam) {
+        count_work();
         space_.clear();
         for (Index i = 0; i < targets_.count; ++i) {
             const Candidate& target = targets_.items[i];
