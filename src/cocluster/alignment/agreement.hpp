@@ -26,12 +26,24 @@ SHOAL_HD Real squared_tolerance(Real size, Real other_size, Real squared_distanc
     return noise * noise / 2 + static_cast<Real>(2 * max_gradient * max_gradient) * squared_distance;
 }
 
+// Displacements are compared in float4, after they have been scaled to the size of their surroundings.
+// Keeping the scaled lengths within this limit lets ratios of their squares fit.
+inline constexpr double max_scaled_length = 1e6;
+
+SHOAL_HD inline float to_float(double scaled_length) {
+    return static_cast<float>(
+        std::min(std::max(scaled_length, -max_scaled_length), double{max_scaled_length}));
+}
+
+SHOAL_HD inline float squared(float x, float y) {
+    return x * x + y * y;
+}
+
 // Tukey's biweight falls smoothly from 1, for no difference, to 0 at the limit.
-template <class Real>
-SHOAL_HD Real biweight(Real squared_difference, Real squared_limit) {
+SHOAL_HD inline float biweight(float squared_difference, float squared_limit) {
     // Adding the absolute value turns a negative number into 0 without a branch, so that loops vectorise.
-    const Real rest = 1 - squared_difference / squared_limit;
-    const Real positive = (rest + std::abs(rest)) / 2;
+    const float rest = 1 - squared_difference / squared_limit;
+    const float positive = (rest + std::abs(rest)) / 2;
     return positive * positive;
 }
 

@@ -49,7 +49,7 @@ public:
         for_each_voter([&](Index i, const Feature& voter, const Vote& vote) {
             x_[i] = scaled(voter.centroid.x - origin.x);
             y_[i] = scaled(voter.centroid.y - origin.y);
-            sizes_[i] = std::max(scaled(voter.size), 1 / float_limit);
+            sizes_[i] = std::max(scaled(voter.size), to_float(1 / max_scaled_length));
             likenesses_[i] = vote.likeness;
             set_displacement(i, vote);
         });
@@ -101,20 +101,13 @@ private:
     static constexpr float outlier_limit = 4.25F;
     // Exact votes count as having this fraction of the voters' size as their noise.
     static constexpr double min_noise = 1e-3;
-    // Scaled lengths are kept within this, so that ratios of their squares fit a float.
-    static constexpr float float_limit = 1e6F;
 
-    SHOAL_HD float scaled(double length) const {
-        return static_cast<float>(
-            std::min(std::max(length * scale_, double{-float_limit}), double{float_limit}));
-    }
+    SHOAL_HD float scaled(double length) const { return to_float(length * scale_); }
 
     SHOAL_HD void set_displacement(Index i, const Vote& vote) {
         dx_[i] = scaled(vote.displacement.x - base_.x);
         dy_[i] = scaled(vote.displacement.y - base_.y);
     }
-
-    SHOAL_HD static float squared(float x, float y) { return x * x + y * y; }
 
     SHOAL_HD float agreement(Index i, Index j) const {
         return biweight(squared(dx_[i] - dx_[j], dy_[i] - dy_[j]),

@@ -37,7 +37,9 @@ struct Candidates {
     static constexpr float min_weight = 1e-3F;
     // A vote needs this much of its row's weight, and this much support from the average neighbour.
     static constexpr float winning_weight = 0.8F;
-    static constexpr double min_support = 0.25;
+    static constexpr float min_support = 0.25F;
+
+    using PerCandidate = std::array<float, kept>;
 
     std::span<const Feature> b;
     std::uint8_t* counts;
@@ -67,29 +69,56 @@ struct Candidates {
             partners[rank] = partner;
             count = ++alike < kept ? alike : kept;
         }
-        counts[row] = static_cast<std::uint8_t>(count);
-        for (Index i = 0; i < count; ++i) {
-            displacements[at(row, i)] = b[row].centroid - search.a[partners[i]].centroid;
-            likenesses[at(row, i)] = likeness(search.a[partners[i]], b[row]);
-        }
+        counts[row] = 0;
+        for (Index i = 0; i < count; ++i) add(row, search.a[partners[i]]);
         return alike > kept || found.size() == searched;
     }
 
-    // Each neighbour supports a displacement with its candidate that agrees best, times that one's weight.
-    SHOAL_HD double support(Index row, Point displacement, std::span<const Index> neighbours,
-                            const float* weights) const {
-        double total = 0;
+    // Copies of one polygon are a single candidate. As rivals, none of them could win.
+    SHOAL_HD void add(Index row, const Feature& partner) const {
+        const Point displacement = b[row].centroid - partner.centroid;
+        for (Index i = 0; i < counts[row]; ++i) {
+            if (length(displacement - displacements[at(row, i)]) < centroid_noise * b[row].size) return;
+        }
+        displacements[at(row, counts[row])] = displacement;
+        likenesses[at(row, counts[row])] = likeness(partner, b[row]);
+        ++counts[row];
+    }
+
+    // Each neighbour supports a candidate with that of its own which agrees best, times that one's weight.
+    // The innermost loops cover all of a row's entries, used or not, so that they are a few vector
+    // instructions.
+    SHOAL_HD PerCandidate supports(Index row, std::span<const Index> neighbours, const float* weights) const {
+        const Feature own = b[row];
+        const Point first = displacements[at(row, 0)];
+        const double scale = 1 / own.size;
+        PerCandidate x{};
+        PerCandidate y{};
+        for (Index i = 0; i < kept; ++i) {
+            const Point displacement = i < counts[row] ? displacements[at(row, i)] : first;
+            x[i] = to_float(scale * (displacement.x - first.x));
+            y[i] = to_float(scale * (displacement.y - first.y));
+        }
+        PerCandidate total{};
         for (const Index other : neighbours) {
-            const Point apart = b[row].centroid - b[other].centroid;
-            const double tolerance = squared_tolerance(b[row].size, b[other].size, dot(apart, apart));
-            double best = 0;
+            const Point apart = own.centroid - b[other].centroid;
+            const auto strictness = static_cast<float>(
+                own.size * own.size / squared_tolerance(own.size, b[other].size, dot(apart, apart)));
+            PerCandidate best{};
             for (Index j = 0; j < counts[other]; ++j) {
-                const Point difference = displacement - displacements[at(other, j)];
-                const double squared = dot(difference, difference);
-                if (squared < tolerance)
-                    best = std::max(best, weights[at(other, j)] * biweight(squared, tolerance));
+                const float weight = weights[at(other, j)];
+                const float other_x = to_float(scale * (displacements[at(other, j)].x - first.x));
+                const float other_y = to_float(scale * (displacements[at(other, j)].y - first.y));
+#ifndef __CUDACC__
+#pragma GCC unroll 1  // GCC would otherwise unroll this loop, and then fail to vectorise it.
+#endif
+                for (Index i = 0; i < kept; ++i) {
+                    const float difference = strictness * squared(x[i] - other_x, y[i] - other_y);
+                    const float support = weight * biweight(difference, 1);
+                    best[i] = support > best[i] ? support : best[i];
+                }
             }
-            total += best;
+            for (Index i = 0; i < kept; ++i) total[i] += best[i];
         }
         return total;
     }
@@ -104,12 +133,14 @@ struct Candidates {
 
     SHOAL_HD void reweigh(Index row, std::span<const Index> neighbours, const float* before,
                           float* after) const {
+        Index rivals = 0;
+        for (Index i = 0; i < counts[row]; ++i) rivals += before[at(row, i)] >= min_weight ? 1 : 0;
+        // Once a candidate has no rival, its support changes nothing.
+        const PerCandidate support = rivals > 1 ? supports(row, neighbours, before) : PerCandidate{};
         const auto weight_of = [&](Index i) {
             const float weight = before[at(row, i)];
             if (weight < min_weight) return 0.0F;
-            // Once a candidate has no rival, its support changes nothing.
-            if (weight > 1 - min_weight) return weight;
-            return weight * static_cast<float>(support(row, displacements[at(row, i)], neighbours, before));
+            return rivals > 1 ? weight * support[i] : weight;
         };
         normalise(row, weight_of, after);
     }
@@ -118,11 +149,10 @@ struct Candidates {
     // likenesses, which they have not changed.
     SHOAL_HD Vote vote(Index row, std::span<const Index> neighbours, const float* weights) const {
         for (Index i = 0; i < counts[row]; ++i) {
-            if (weights[at(row, i)] < winning_weight) continue;
-            const Vote winner{displacements[at(row, i)], likenesses[at(row, i)]};
-            if (support(row, winner.displacement, neighbours, likenesses) >
-                min_support * static_cast<double>(neighbours.size()))
-                return winner;
+            if (weights[at(row, i)] >= winning_weight &&
+                supports(row, neighbours, likenesses)[i] >
+                    min_support * static_cast<float>(neighbours.size()))
+                return {displacements[at(row, i)], likenesses[at(row, i)]};
         }
         return {};
     }

@@ -294,6 +294,16 @@ TEST(Alignment, IsNotMisledByAMinorityThatMovedOtherwise) {
     for (const Found& group : changes.groups) EXPECT_LT(length(group.offset - Point{-5, 3}), 0.3);
 }
 
+TEST(Alignment, WorksIfALayerWasLoadedTwice) {
+    std::mt19937 random(9);
+    const Boxes once = town(random, 4);
+    Boxes twice = once;
+    twice.insert(twice.end(), once.begin(), once.end());
+    const Shapes shifted = shapes_of(surveyed(random, once, [](Point /*place*/) { return Point{8, 2}; }));
+    EXPECT_EQ(changes_of(shapes_of(twice), shifted, 10).count(Change::same), once.size());
+    EXPECT_EQ(changes_of(shifted, shapes_of(twice), 10).count(Change::same), once.size());
+}
+
 TEST(Alignment, NeverExceedsMaxShift) {
     std::mt19937 random(4);
     const Boxes a = town(random, 4);
