@@ -1,4 +1,4 @@
-"""Times st_gpu_changes beside st_gpu_cocluster: each in a new connection, on a server with default settings."""
+"""Times st_gpu_changes beside st_gpu_cocluster, in new connections to a server with default settings."""
 
 import argparse
 import re

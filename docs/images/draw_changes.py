@@ -57,7 +57,8 @@ def draw_offset(axes: Axes) -> None:
         fill(axes, row["part"], facecolor="none", edgecolor=BLUE, linewidth=0.5)
     arrows = rows(
         DATABASE,
-        "SELECT ST_X(centre) AS x, ST_Y(centre) AS y, dx, dy FROM building_changes, ST_Centroid(geom) AS centre"
+        "SELECT ST_X(centre) AS x, ST_Y(centre) AS y, dx, dy"
+        " FROM building_changes, ST_Centroid(geom) AS centre"
         f" WHERE change = 'same' AND ST_Area(geom) > 50 AND centre && {IN_WINDOW}",
     )
     columns = ([arrow[name] for arrow in arrows] for name in ("x", "y", "dx", "dy"))

@@ -19,6 +19,7 @@ struct Objective {
     // Returns 0 for rows that are better left unmatched.
     Score score(const GroupAreas& areas) const {
         constexpr double scale = 0x1p32;
+        // NOLINTNEXTLINE(*-incorrect-roundings): the value is not negative, and llround would be a call.
         return static_cast<Score>(std::max(areas.iou() - min_iou, 0.0) * scale + 0.5);
     }
 };

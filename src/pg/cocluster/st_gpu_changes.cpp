@@ -18,7 +18,7 @@ ResultTable compare(Call& call, Arguments arguments, IdType id_type) {
         find_changes(call, matching, matching.srid_to_project_to(), settings,
                      "Set srid to a local projection in metres, such as the layers' UTM zone."));
 
-    const auto column = [=](auto value_of) {
+    const auto column = [=](const auto& value_of) {
         return [=](std::size_t row) { return value_of(found->groups[row]); };
     };
     return {found->groups.size(),

@@ -234,7 +234,8 @@ Boxes town(std::mt19937& random, int side) {
     Boxes houses;
     for (int block = 0; block < side * side; ++block) {
         double x = 90 * (block % side) + uniform(random, 0, 10);
-        const double y = 30 * (block / side) + uniform(random, 0, 5);
+        const int street = block / side;
+        const double y = 30 * street + uniform(random, 0, 5);
         for (int i = 0; i < 10; ++i, x = houses.back().high[0])
             houses.push_back({{x, y}, {x + uniform(random, 5, 7), y + uniform(random, 8, 12)}});
     }
@@ -372,8 +373,10 @@ TEST(Changes, OfLayersLargerThanTheGpusMemory) {
 // Returns unit squares in rows of `width`.
 Boxes squares(int count, int width, Point corner) {
     Boxes boxes;
-    for (int i = 0; i < count; ++i)
-        boxes.push_back(moved({{0, 0}, {1, 1}}, corner + Point{1.0 * (i % width), 1.0 * (i / width)}));
+    for (int i = 0; i < count; ++i) {
+        const int row = i / width;
+        boxes.push_back(moved({{0, 0}, {1, 1}}, corner + Point{1.0 * (i % width), 1.0 * row}));
+    }
     return boxes;
 }
 
