@@ -73,8 +73,16 @@ Keys<Device> choose_keys(Device& device, NetworkView network, Noise noise) {
         const TraceFix& own = traces.fixes[i];
         const bool starts_run = k == 0 || traces.fixes[fix[kept[k - 1]]].trace != own.trace ||
                                 kept[k] - kept[k - 1] - 1 > model::max_keys_off_map;
-        key[k] = {own.at,          own.seconds, noise.sigma(i), traces.trace_of(i).reach,
-                  found + kept[k], i,           starts_run};
+        const double gap = starts_run ? 0 : std::abs(own.seconds - traces.fixes[i - 1].seconds);
+        const double unseen = gap > model::max_unseen_seconds ? model::max_unseen_seconds : gap;
+        key[k] = {own.at,
+                  own.seconds,
+                  std::isnan(unseen) ? 0 : unseen,
+                  noise.sigma(i),
+                  traces.trace_of(i).reach,
+                  found + kept[k],
+                  i,
+                  starts_run};
     });
     return {std::move(candidates), std::move(keys)};
 }

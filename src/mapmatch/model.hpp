@@ -36,19 +36,23 @@ inline constexpr Index max_keys_off_map = 2;
 inline constexpr Index max_lag = 3;
 
 // Drivers prefer routes with few turns and few forks. See turn_penalty().
-inline constexpr double right_angle = 1;
+inline constexpr double right_angle = 1.5;
 inline constexpr double fork = 0.15;
 inline constexpr double turn_in_place = 14;
 inline constexpr double new_piece = 40;
-// A skip costs more when fixes are rare, because a real detour can then show in a single fix.
+// A skip costs more when fixes are rare, because a real detour can then show in a single fix. It also
+// costs more for each further fix that stays near the key, and so confirms it.
 inline constexpr double skip = 12;
 inline constexpr double skip_per_second = 0.3;
+inline constexpr double skip_per_fix = 0.25;
 inline constexpr double usual_speed = 15;  // This stands in for unknown times.
 
 // See Step.
-inline constexpr double forward_weight = 1.2;
+inline constexpr double forward_weight = 1.3;
 inline constexpr double backward_weight = 4;
 inline constexpr double scale_per_length = 0.05;
+inline constexpr double scale_per_second = 0.3;
+inline constexpr double max_unseen_seconds = 120;
 
 // A piece's first or last road is dropped if it is driven for no more than this many times the noise.
 inline constexpr double trim_sigmas = 2;
@@ -108,6 +112,8 @@ inline constexpr std::uint8_t no_state = 0xFF;
 struct Key {
     Position at;
     double seconds;
+    double
+        unseen_seconds;  // This is the time since the fix before it, up to a limit, or 0 if that is unknown.
     double sigma;
     double reach;
     const Candidates* candidates;
@@ -128,7 +134,8 @@ SHOAL_HD inline Penalty emission(const Key& key, const Candidate& candidate) {
 SHOAL_HD inline Penalty skip_penalty(const Key* keys, Index i) {
     double seconds = std::abs(keys[i + 1].seconds - keys[i - 1].seconds);
     if (!(seconds > 0)) seconds = length(keys[i + 1].at - keys[i - 1].at) / model::usual_speed;
-    return penalty_of(std::min(model::skip + model::skip_per_second * seconds / 2, 1.5 * model::new_piece));
+    const double alone = std::min(model::skip + model::skip_per_second * seconds / 2, 1.5 * model::new_piece);
+    return penalty_of(alone + model::skip_per_fix * (keys[i + 1].fix - keys[i].fix - 1));
 }
 
 // The move from one key to a later one. Its penalty is
@@ -136,9 +143,10 @@ SHOAL_HD inline Penalty skip_penalty(const Key* keys, Index i) {
 //     (forward_weight * length of the route - progress) / scale + turns,
 //
 // where progress is how far the position moves in the direction from the one fix to the other. So a detour
-// costs much, and a straight drive costs little. Newson and Krumm take an absolute difference instead. This
-// form is a sum of a term for the start, one for each link and one for the end, so a single search from all
-// states at once finds the best way to each state of the later key.
+// costs much, and a straight drive costs little. The scale grows with the distance and with the time in which
+// the vehicle was not seen, as both leave more room for a detour. Newson and Krumm take an absolute
+// difference instead. This form is a sum of a term for the start, one for each link and one for the end, so a
+// single search from all states at once finds the best way to each state of the later key.
 class Step {
 public:
     SHOAL_HD Step(const Key* keys, Index from, Index to) : from_(keys[from]), to_(keys[to]) {
@@ -146,8 +154,8 @@ public:
         const double sigma = std::max(from_.sigma, to_.sigma);
         straight_ = length(way);
         direction_ = direction_of(way);
-        per_length_ = 1 / (sigma + model::scale_per_length * straight_);
-        // A trace that keeps moving one way does not jitter, and may not creep backward along a one-way road.
+        per_length_ =
+            1 / (sigma + model::scale_per_length * straight_ + model::scale_per_second * to_.unseen_seconds);
         const bool keeps_moving =
             !from_.starts_run && length(to_.at - keys[from - 1].at) > 1.5 * model::key_spacing_sigmas * sigma;
         max_step_back_ = keeps_moving ? sigma : model::radius_sigmas * sigma;
@@ -168,8 +176,11 @@ public:
                penalty_of((straight_ + dot(candidate.offset(), direction_)) * per_length_);
     }
 
-    // Jitter can move a position backward on its arc.
-    SHOAL_HD bool may_step_back(double length) const { return length <= max_step_back_; }
+    // Jitter can move a position backward on its arc. But a trace that keeps moving may not creep along a
+    // one-way road in that way.
+    SHOAL_HD bool may_step_back(double length, bool is_one_way) const {
+        return length <= max_step_back_ || !is_one_way;
+    }
     SHOAL_HD Penalty step_back(double length) const {
         return penalty_of(model::backward_weight * length * per_length_);
     }

@@ -135,7 +135,9 @@ private:
 
     SHOAL_HD void arrive(const Way& way, Index state) {
         const double driven = advance(way.arc, way.along, targets_.of(state).along);
-        if (driven < 0 ? !step_.may_step_back(-driven) : !is_within_reach(way, driven)) return;
+        if (driven < 0 ? !step_.may_step_back(-driven, !network_.is_open(opposite(way.arc)))
+                       : !is_within_reach(way, driven))
+            return;
         const Penalty penalty = way.penalty + (driven < 0 ? step_.step_back(-driven) : step_.drive(driven)) +
                                 arrival_penalties_[state / 2];
         Arrival& arrival = arrivals_[state];

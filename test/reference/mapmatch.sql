@@ -20,7 +20,7 @@ END $$;
 CREATE TEMP TABLE mapmatch_scores AS
 SELECT drives, seconds, round(mismatch::numeric, 3) AS mismatch, most_mismatch, round(unmatched::numeric, 2) AS unmatched, most_unmatched
 FROM (VALUES ('seattle', 1, 'true', 0.5, 0.2), ('seattle', 10, 'every_10', 0.35, 0.2), ('seattle', 30, 'every_30', 0.12, 0.2),
-             ('kubicka', 1, 'true', 1.4, 1), ('kubicka', 10, 'every_10', 1.4, 1), ('kubicka', 30, 'every_30', 1.4, 4))
+             ('kubicka', 1, 'true', 1.4, 1), ('kubicka', 10, 'every_10', 1.4, 1), ('kubicka', 30, 'every_30', 1.4, 1))
          job (drives, seconds, sample, most_mismatch, most_unmatched),
      pg_temp.score(drives, sample);
 TABLE mapmatch_scores;

@@ -79,10 +79,11 @@ private:
         return turn_penalty(-dot(network_.heading(opposite(a)), network_.heading(b)), ways_on > 1);
     }
 
-    static Penalty on_arc(const Step& step, Arc arc, double from, double to) {
+    Penalty on_arc(const Step& step, Arc arc, double from, double to) const {
         const double driven = advance(arc, from, to);
         if (driven >= 0) return step.drive(driven);
-        return step.may_step_back(-driven) ? step.step_back(-driven) : impossible;
+        return step.may_step_back(-driven, !network_.is_open(opposite(arc))) ? step.step_back(-driven)
+                                                                             : impossible;
     }
 
     Penalty to_end(const Step& step, Arc arc, double from) const {
