@@ -103,7 +103,7 @@ Problem baum_welch(const Hmm& model, const Sequences& sequences) {
     const auto engine = [model = for_engine(model), store = for_engine(sequences)](auto& device) {
         hmm::TrainingOptions options;
         options.max_iter = 1;
-        return hmm::solve(device, hmm::TrainingRequest{model, store.view(), options, {}});
+        return hmm::solve(device, hmm::TrainingRequest{model, store.view(), options, {}}).model;
     };
     return problem(model, sequences, solver(method, probabilities), solver(engine, probabilities));
 }

@@ -31,6 +31,7 @@ struct GpuKernels {
     public:
         explicit Output(std::span<T> on_host) : on_host_(on_host), on_gpu_(on_host.size()) {}
         T* data() { return on_gpu_.data(); }
+        bool empty() const { return on_host_.empty(); }
         void upload(Gpu& gpu) {
             if (!on_host_.empty()) gpu.copy_to_gpu(data(), on_host_.data(), on_host_.size_bytes());
         }

@@ -79,7 +79,15 @@ InferenceResult solve(Gpu& gpu, const InferenceRequest& request) {
     return infer(gpu.host(), passes_on<GpuKernels>(gpu), request);
 }
 
-Model solve(Gpu& gpu, const TrainingRequest& request) {
+std::optional<Model> solve(Gpu& gpu, const AdvanceRequest& request) {
+    return advance_model(gpu.host(), passes_on<GpuKernels>(gpu), request);
+}
+
+Vector<double> solve(Gpu& gpu, const CountsRequest& request) {
+    return take_counts(gpu.host(), passes_on<GpuKernels>(gpu), request);
+}
+
+TrainingResult solve(Gpu& gpu, const TrainingRequest& request) {
     return train(gpu.host(), passes_on<GpuKernels>(gpu), request);
 }
 

@@ -12,7 +12,7 @@ namespace shoal::hmm {
 namespace {
 
 constexpr std::uint8_t version = 1;
-constexpr std::size_t fixed_bytes = 24;  // the header and the fit
+constexpr std::size_t fixed_bytes = 32;  // the header and the fit
 constexpr std::size_t values_between_checks = 4096;
 
 enum Flag : std::uint8_t {
@@ -20,7 +20,18 @@ enum Flag : std::uint8_t {
     unknown_is_missing = 2,
     has_fit = 4,
     has_converged = 8,
+    is_tied = 16,
+    is_spherical = 32,
 };
+
+// Lists the sizes that the header holds.
+std::vector<std::size_t Sizes::*> stored_sizes(Family family) {
+    std::vector<std::size_t Sizes::*> sizes = {&Sizes::states, &Sizes::width};
+    with_family(family, [&]<class F>(F) {
+        for (const auto size : F::own_sizes) sizes.push_back(size);
+    });
+    return sizes;
+}
 
 template <class T>
 using Bytes = std::array<char, sizeof(T)>;
@@ -140,10 +151,12 @@ Vector<char> to_binary(const Model& model, const Job& job) {
     out.number(model.family);
     out.number(static_cast<std::uint16_t>((model.state_names.empty() ? 0 : has_state_names) |
                                           (model.unknown_is_missing ? unknown_is_missing : 0) |
-                                          (model.fit ? has_fit : 0) | (fit.converged ? has_converged : 0)));
-    out.number(static_cast<std::uint32_t>(model.states));
-    out.number(static_cast<std::uint32_t>(model.width()));
-    for (const ModelArray& array : arrays_of(model.family, model.states, model.width())) {
+                                          (model.fit ? has_fit : 0) | (fit.converged ? has_converged : 0) |
+                                          (model.constraint == Constraint::tied ? is_tied : 0) |
+                                          (model.constraint == Constraint::spherical ? is_spherical : 0)));
+    const Sizes sizes = model.sizes();
+    for (const auto size : stored_sizes(model.family)) out.number(static_cast<std::uint32_t>(sizes.*size));
+    for (const ModelArray& array : arrays_of(model.family, sizes)) {
         out.numbers<double>(model.*array.field->values);
     }
     out.names(model.state_names);
@@ -164,21 +177,22 @@ Model from_binary(std::string_view bytes, const Job& job) {
     if (!is_family(family)) reject("its kind is not known");
     const auto flags = in.number<std::uint16_t>();
     const bool converged_without_fit = (flags & (has_fit | has_converged)) == has_converged;
-    if (flags >= 2 * has_converged || converged_without_fit) reject("its flags are not known");
-    const std::size_t k = in.number<std::uint32_t>();
-    const std::size_t width = in.number<std::uint32_t>();
-    check_size(family, k, width);
+    if (flags >= (is_tied | is_spherical) || converged_without_fit) reject("its flags are not known");
+    Sizes sizes;
+    for (const auto size : stored_sizes(family)) sizes.*size = in.number<std::uint32_t>();
+    check_size(family, sizes);
     const ObservationKind observations = observation_kind(family);
-    if (observations == ObservationKind::log_likelihoods && width != k)
+    if (observations == ObservationKind::log_likelihoods && sizes.width != sizes.states)
         reject("it has not one score for each state");
 
     Fields fields;
     fields.kind = kind_of(family);
-    for (auto& [field, shape] : arrays_of(family, k, width))
-        fields.*field->member = in.tensor(std::move(shape));
-    if ((flags & has_state_names) != 0) fields.states = in.names(k);
-    if (observations == ObservationKind::symbol) fields.symbols = in.names(width);
+    for (auto& [field, shape] : arrays_of(family, sizes)) fields.*field->member = in.tensor(std::move(shape));
+    if ((flags & has_state_names) != 0) fields.states = in.names(sizes.states);
+    if (observations == ObservationKind::symbol) fields.symbols = in.names(sizes.width);
     if ((flags & unknown_is_missing) != 0) fields.unknown = "missing";
+    if ((flags & is_tied) != 0) fields.covariance = name_of(Constraint::tied);
+    if ((flags & is_spherical) != 0) fields.covariance = name_of(Constraint::spherical);
     if ((flags & has_fit) != 0) {
         fields.log_likelihood = in.number<double>();
         fields.iterations = in.number<std::int32_t>();

@@ -88,6 +88,27 @@ void ChunkedSweeps::filter() {
     sum_log_likelihoods();
 }
 
+void ChunkedSweeps::filter_in_order() {
+    Boundaries entries(partial_chunks_ * states_, Log::zero);
+    Vector<Index> chosen;
+    for (Index p = 0; p < partial_chunks_; ++p) {
+        if (chunks_[p].starts_sequence) chosen.push_back(p);
+    }
+    while (!chosen.empty()) {
+        const PassResult pass = passes_.filter(semiring_, select(chosen), select(entries, chosen));
+        Vector<Index> next;
+        for (std::size_t i = 0; i < chosen.size(); ++i) {
+            if (chunks_[chosen[i]].ends_sequence || (pass.results[i].flags & impossible) != 0) continue;
+            next.push_back(chosen[i] + 1);
+            std::copy_n(&pass.exits_of(Direction::forward)[i * states_], states_,
+                        &entries[next.back() * states_]);
+        }
+        chosen = std::move(next);
+    }
+    if (partial_chunks_ < chunks_.size())
+        passes_.filter(semiring_, std::span(chunks_).subspan(partial_chunks_), {});
+}
+
 void ChunkedSweeps::smooth(FunctionRef<Counts*()> fresh_counts) {
     if (!begin(impossible | total_near_underflow)) return;
     Boundaries forward = guess_entries(Direction::forward);

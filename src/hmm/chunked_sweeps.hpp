@@ -44,6 +44,8 @@ public:
     void likelihood();
     void decode();
     void filter();
+    // This takes each sequence's chunks in turn, so the outputs before an impossible step are right too.
+    void filter_in_order();
     // This may take two passes, of which only the last is right. So each pass calls fresh_counts() for the
     // counts to add to. If that returns null, the pass outputs the posterior instead.
     void smooth(FunctionRef<Counts*()> fresh_counts);

@@ -1,9 +1,10 @@
 // Forecasts the running time of each request.
 #include "hmm/cost.hpp"
 
+#include "hmm/batch/batch_training.hpp"
 #include "hmm/chunked_sweeps.hpp"
 #include "hmm/emissions/families.hpp"
-#include "hmm/training.hpp"
+#include "hmm/search.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -18,6 +19,8 @@ constexpr std::size_t least_sharing_chunks = 32;
 constexpr double score_operation = 4e-10;
 constexpr double path_value = 2e-8;
 constexpr double sampled_value = 5e-8;
+constexpr double small_fit_step = 2e-8;  // in one update
+constexpr double small_fit_update = 2e-6;
 }  // namespace cpu_time
 
 // These times are in seconds, on an H100.
@@ -31,6 +34,8 @@ constexpr double large_model_latency = 1e-5;
 constexpr double sweep = 3e-4;
 constexpr double matrix_entry_upload = 2e-9;
 constexpr double transferred_byte = 1e-10;
+constexpr double small_fit_step = 6e-11;
+constexpr double small_fit_latency = 1e-6;
 }  // namespace gpu_time
 
 // An exponential costs about as much as this many multiply-adds.
@@ -44,6 +49,8 @@ double sweeps_of(Task task) {
     switch (task) {
         case Task::likelihood:
         case Task::filter:
+        case Task::step_scores:
+        case Task::last_filter:
             return 1;
         case Task::path:
             return 1.5;
@@ -141,15 +148,71 @@ double expected_updates(const TrainingRequest& request) {
 
 Cost estimate(const InferenceRequest& request) {
     const StepOutputs& outputs = request.outputs;
-    return sweep_cost(request.model.model(), request.model.tables().edges(), request.sequences,
-                      sweeps_of(request.task),
-                      outputs.path.size_bytes() + outputs.probabilities.size_bytes());
+    return sweep_cost(
+        request.model.model(), request.model.tables().edges(), request.sequences, sweeps_of(request.task),
+        outputs.path.size_bytes() + outputs.probabilities.size_bytes() + outputs.scores.size_bytes());
+}
+
+Cost estimate(const AdvanceRequest& request) {
+    return estimate(InferenceRequest{Task::last_filter, request.model, request.sequence, {}});
 }
 
 Cost estimate(const TrainingRequest& request) {
     const Model& model = request.model;
     const std::size_t edges = request.has_initial_model() ? count_edges(model) : model.states * model.states;
     return sweep_cost(model, edges, request.sequences, 1 + sweeps_per_update * expected_updates(request), 0);
+}
+
+// A GPU helps with the small fits and the long rows. Threads take the others on either device.
+Cost estimate(const BatchTrainingRequest& request) {
+    constexpr double usual_threads = 16;
+    Cost total{.max_threads = 0};
+    double longest_wait = 0;
+    for (const TrainingRequest& row : request.rows) {
+        const Cost alone = estimate(row);
+        if (!is_small_fit(row)) {
+            total.cpu_seconds += alone.cpu_seconds;
+            total.gpu_seconds +=
+                needs_whole_device(row) ? alone.gpu_seconds : alone.cpu_seconds / usual_threads;
+            total.max_threads += alone.max_threads;
+            continue;
+        }
+        const double steps = as_double(row.sequences.steps());
+        const double updates = 1 + expected_updates(row);
+        const double score_work =
+            with_family(row.model.family, [&]<class F>(F) { return F::score_work(row.model); });
+        const double work = steps * updates * (row.model.states <= narrow_fit ? 1 : 3) * (1 + score_work / 4);
+        total.cpu_seconds += work * cpu_time::small_fit_step + updates * cpu_time::small_fit_update;
+        total.gpu_float8_seconds += work * gpu_time::small_fit_step;
+        total.gpu_seconds +=
+            work * gpu_time::small_fit_step + updates * cpu_time::small_fit_update / usual_threads;
+        total.max_threads += row.has_initial_model() ? 1 : finalists;
+        const double rounds = row.options.max_iter + (row.has_initial_model() ? 0.0 : screening_updates);
+        longest_wait =
+            std::max(longest_wait, rounds * (gpu_time::sweep + steps * gpu_time::small_fit_latency));
+    }
+    total.gpu_seconds += longest_wait;
+    total.max_threads = std::max(total.max_threads, 1.0);
+    return total;
+}
+
+Cost estimate(const CountsRequest& request) {
+    return sweep_cost(request.model, count_edges(request.model), request.sequences, sweeps_per_update, 0);
+}
+
+Cost estimate(const UpdateRequest& request) {
+    const double states = as_double(request.model.states);
+    return {
+        .cpu_seconds =
+            cpu_time::path_value * as_double(request.counts.size()) +
+            (request.options.stationary_start ? states * states * states * cpu_time::lone_matrix_entry : 0)};
+}
+
+Cost estimate(const ForecastRequest& request) {
+    const Model& model = request.model;
+    const std::size_t entries = model.states * (model.states + model.width()) * (1 + model.lags * model.lags);
+    return {.cpu_seconds = as_double(request.steps) *
+                           (cpu_time::step + as_double(entries) * cpu_time::lone_matrix_entry)};
 }
 
 Cost estimate(const PathScoreRequest& request) {

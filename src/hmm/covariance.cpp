@@ -113,6 +113,8 @@ void floor_covariance(const Job& job, double* covariance, std::span<const double
                 (1 - solved.eigenvalues()[axis]) * (direction[i / n] * direction[i % n]) * units[i];
         }
     }
+    // Rounding may have left a variance just below its floor.
+    for (std::size_t d = 0; d < n; ++d) covariance[d * n + d] = std::max(covariance[d * n + d], floors[d]);
 }
 
 PartialGaussian::PartialGaussian(const Job& job, const double* mean, const double* covariance,

@@ -147,7 +147,15 @@ InferenceResult solve(Cpu& cpu, const InferenceRequest& request) {
     return infer(cpu.host(), passes_on<CpuKernels>(cpu), request);
 }
 
-Model solve(Cpu& cpu, const TrainingRequest& request) {
+std::optional<Model> solve(Cpu& cpu, const AdvanceRequest& request) {
+    return advance_model(cpu.host(), passes_on<CpuKernels>(cpu), request);
+}
+
+Vector<double> solve(Cpu& cpu, const CountsRequest& request) {
+    return take_counts(cpu.host(), passes_on<CpuKernels>(cpu), request);
+}
+
+TrainingResult solve(Cpu& cpu, const TrainingRequest& request) {
     return train(cpu.host(), passes_on<CpuKernels>(cpu), request);
 }
 

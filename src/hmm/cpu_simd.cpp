@@ -210,6 +210,7 @@ HWY_INLINE void advance(const Sweep& sweep, const Chunk& chunk, unsigned done, c
     }
     const double total = V::total(sum);
     normaliser.record<S>(total, at.log_peak);
+    sweep.write_step_score<S>(chunk, done, total, at.log_peak);
     const Vec factor = hn::Set(tag, normaliser.factor_for<S>(total));
     double* kept = sweep.trellis != nullptr && !sweep.smooths() ? sweep.trellis + at.row_start : current;
     for (std::size_t j = 0; j < stride; j += lanes) {

@@ -15,6 +15,12 @@ struct DataSummary {
     Vector<double> highest;
     Vector<double> mean;
     Vector<double> variance;
+    // A few extreme values do not change the next three, which are taken from a sample of the steps.
+    Vector<double> median;
+    Vector<double> robust_variance;  // that of a normal distribution with the same quartiles
+    Vector<double> spacing;          // a small distance between neighbouring distinct values
+    // These are the steps, in order, at which the first few dimensions are lowest and highest.
+    Vector<std::size_t> extreme_steps;
 };
 
 }  // namespace shoal::hmm

@@ -8,6 +8,11 @@
 
 namespace shoal::hmm {
 
+template <class Range>
+auto data_or_null(Range& range) {
+    return range.empty() ? nullptr : range.data();
+}
+
 // Holds the sequences and the current model in a device's memory, and hands out the views that kernels read.
 // The sequences are uploaded once, and each of a model's tables when it is first asked for.
 template <class Device>
@@ -38,8 +43,9 @@ public:
 
     EmissionData emission_data() const {
         return {.family = model().family,
+                .components = static_cast<std::uint32_t>(model().components),
                 .states = model().states,
-                .dimensions = model().dimensions,
+                .dimensions = sequences_.numbers_per_step,
                 .parameters = parameters_.data(),
                 .codes = codes_.data(),
                 .numbers = numbers_.data(),
@@ -92,11 +98,6 @@ private:
         Uploaded<double> values;
         Uploaded<double> log_peaks;
     };
-
-    template <class Range>
-    static auto data_or_null(const Range& range) {
-        return range.empty() ? nullptr : range.data();
-    }
 
     Device& device_;
     const PreparedSequences& sequences_;

@@ -38,6 +38,8 @@ public:
           inputs_(device, sequences),
           path_(outputs.path),
           probabilities_(outputs.probabilities),
+          last_probabilities_(outputs.last_probabilities),
+          scores_(outputs.scores),
           runner_(device, inputs_) {}
 
     std::size_t chunks_at_once() const override { return Kernels::chunks_at_once; }
@@ -55,6 +57,11 @@ public:
     }
 
     PassResult filter(Semiring semiring, std::span<const Chunk> chunks, const Boundaries& entries) override {
+        if (probabilities_.empty()) {
+            return runner_.run({semiring, Direction::forward, chunks, entries, 0, 0, data_or_null(scores_),
+                                data_or_null(last_probabilities_)},
+                               [](const SweptSlab& /*swept*/) {});
+        }
         return runner_.run({semiring, Direction::forward, chunks, entries, 1}, [&](const SweptSlab& swept) {
             write_probabilities(semiring, swept, swept.sweep.trellis, probabilities_.data());
         });
@@ -94,6 +101,8 @@ public:
         runner_.free_workspaces();
         path_.download(device_);
         probabilities_.download(device_);
+        last_probabilities_.download(device_);
+        scores_.download(device_);
     }
 
 private:
@@ -151,6 +160,8 @@ private:
     DeviceInputs<Device> inputs_;
     Output<std::int32_t> path_;
     Output<double> probabilities_;
+    Output<double> last_probabilities_;
+    Output<double> scores_;
     SlabRunner<Kernels> runner_;  // It comes last, to measure the memory that the others leave.
 };
 

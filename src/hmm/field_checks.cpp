@@ -12,12 +12,6 @@ namespace {
 constexpr double exact_sum_tolerance = 1e-12;
 constexpr double rescaled_sum_tolerance = 0.02;
 
-std::string shape_text(const Shape& shape) {
-    std::string text;
-    for (const std::size_t extent : shape) text += concat(text.empty() ? "" : " x ", extent);
-    return text.empty() ? "0" : text;
-}
-
 // Sums pairwise. The error of a plain sum could make a long row be rescaled again whenever it is read.
 double accurate_sum(std::span<const double> values) {
     constexpr std::size_t longest_plain_sum = 512;
@@ -26,6 +20,19 @@ double accurate_sum(std::span<const double> values) {
 }
 
 }  // namespace
+
+std::string shape_text(const Shape& shape) {
+    std::string text;
+    for (const std::size_t extent : shape) text += concat(text.empty() ? "" : " x ", extent);
+    return text.empty() ? "0" : text;
+}
+
+std::string subscripts_text(const Shape& shape, std::size_t position) {
+    std::string text;
+    for (std::size_t axis = shape.size(); axis-- > 0; position /= shape[axis])
+        text.insert(0, concat("[", position % shape[axis] + 1, "]"));
+    return text;
+}
 
 void reject_model(std::string message, std::string hint) {
     throw Error(sqlstate::invalid_parameter_value, std::move(message), std::move(hint));
@@ -38,12 +45,8 @@ void reject_shape(std::string_view name, const Tensor& tensor, std::string_view 
 
 void reject_element(std::string_view name, const Tensor& tensor, std::size_t position,
                     std::string_view rule) {
-    const double value = tensor.values[position];
-    std::string subscripts;
-    for (std::size_t axis = tensor.shape.size(); axis-- > 0; position /= tensor.shape[axis]) {
-        subscripts.insert(0, concat("[", position % tensor.shape[axis] + 1, "]"));
-    }
-    reject_model(concat(name, subscripts, " is ", value, ", but must be ", rule));
+    reject_model(concat(name, subscripts_text(tensor.shape, position), " is ", tensor.values[position],
+                        ", but must be ", rule));
 }
 
 Tensor take_field(std::optional<Tensor>& field, std::string_view name) {
@@ -51,15 +54,20 @@ Tensor take_field(std::optional<Tensor>& field, std::string_view name) {
     return *std::exchange(field, std::nullopt);
 }
 
-std::size_t dimensions_of(std::string_view name, const Tensor& tensor, std::size_t states) {
-    if (tensor.values.empty() || tensor.shape.size() > 2 || tensor.shape[0] != states) {
-        reject_shape(name, tensor, concat(states, ", or ", states, " x D for D dimensions"));
-    }
-    return tensor.values.size() / states;
+std::size_t dimensions_of(std::string_view name, const Tensor& tensor, const Shape& rows) {
+    const bool begins_with_rows = std::ranges::mismatch(rows, tensor.shape).in1 == rows.end();
+    if (tensor.values.empty() || tensor.shape.size() > rows.size() + 1 || !begins_with_rows)
+        reject_shape(name, tensor,
+                     concat(shape_text(rows), ", or ", shape_text(rows), " x D for D dimensions"));
+    return tensor.values.size() / element_count(rows);
 }
 
 void check_finite(const Job& job, std::string_view name, Tensor& tensor) {
     check_values(job, name, tensor, "finite", [](double /*value*/) { return true; });
+}
+
+void check_variances(const Job& job, std::string_view name, Tensor& tensor) {
+    check_values(job, name, tensor, "a positive variance", [](double value) { return value > 0; });
 }
 
 Vector<double> checked_distributions(const Job& job, std::string_view name, Tensor tensor) {

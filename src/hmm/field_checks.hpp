@@ -9,6 +9,10 @@
 
 namespace shoal::hmm {
 
+// These return text such as "3 x 2", and the subscripts of an element, such as "[2][1]".
+std::string shape_text(const Shape& shape);
+std::string subscripts_text(const Shape& shape, std::size_t position);
+
 [[noreturn]] void reject_model(std::string message, std::string hint = {});
 [[noreturn]] void reject_shape(std::string_view name, const Tensor& tensor, std::string_view expected);
 [[noreturn]] void reject_element(std::string_view name, const Tensor& tensor, std::size_t position,
@@ -17,8 +21,8 @@ namespace shoal::hmm {
 // Moves a required field out. make_model refuses the fields that nothing took.
 Tensor take_field(std::optional<Tensor>& field, std::string_view name);
 
-// Returns D for an array of size K x D, or 1 for one of size K.
-std::size_t dimensions_of(std::string_view name, const Tensor& tensor, std::size_t states);
+// Returns D for an array of size `rows` x D, or 1 for one of size `rows`.
+std::size_t dimensions_of(std::string_view name, const Tensor& tensor, const Shape& rows);
 
 // Checks that each value is finite and allowed. It also turns -0 into 0, so that equal models have equal
 // bits.
@@ -38,6 +42,7 @@ void check_values(const Job& job, std::string_view name, Tensor& tensor, std::st
 }
 
 void check_finite(const Job& job, std::string_view name, Tensor& tensor);
+void check_variances(const Job& job, std::string_view name, Tensor& tensor);
 
 // Checks that each row is a probability distribution, and rescales a row whose sum is only near 1.
 Vector<double> checked_distributions(const Job& job, std::string_view name, Tensor tensor);

@@ -29,6 +29,7 @@ private:
     }
     template <class Visit>
     void for_patterns(Cpu& cpu, const Model& model, const Visit& visit) const;
+    Vector<double> gaussian_scores(Cpu& cpu, const Model& model) const;
 
     std::span<const double> numbers_;
     std::size_t dimensions_ = 0;

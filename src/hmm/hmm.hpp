@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <variant>
 
 #include "core/dispatch.hpp"
 #include "hmm/model.hpp"
@@ -39,17 +40,22 @@ private:
 // Scoring and decoding.
 
 enum class Task : std::uint8_t {
-    likelihood,  // the forward algorithm
-    path,        // Viterbi's algorithm
-    filter,      // each state's probability at each step, given the steps so far
-    posterior,   // each state's probability at each step, given the whole sequence
+    likelihood,   // the forward algorithm
+    path,         // Viterbi's algorithm
+    filter,       // each state's probability at each step, given the steps so far
+    posterior,    // each state's probability at each step, given the whole sequence
+    step_scores,  // the log-probability of each step, given the steps before it
+    last_filter,  // each state's probability at the last step of each sequence, which must have one
 };
 
 // The results for single steps go into the caller's memory, because they are too large to copy. They are
 // laid out as the steps of the sequences are. A span that the task does not fill stays empty.
 struct StepOutputs {
-    std::span<std::int32_t> path;     // one state for each step, counting from 1
-    std::span<double> probabilities;  // one row of all states for each step
+    std::span<std::int32_t> path;            // one state for each step, counting from 1
+    std::span<double> probabilities;         // one row of all states for each step
+    std::span<double> last_probabilities{};  // one such row for each sequence
+    // A step that emits nothing has missing_number, and so have all after the first impossible one.
+    std::span<double> scores{};
 };
 
 struct InferenceRequest {
@@ -60,8 +66,8 @@ struct InferenceRequest {
 };
 
 struct InferenceResult {
-    // A sequence that is impossible has -infinity here, and its step outputs mean nothing. Task::path reports
-    // only that: its finite values are not log-likelihoods.
+    // A sequence that is impossible has -infinity here, and its path and probabilities mean nothing.
+    // Task::path reports only that: its finite values are not log-likelihoods.
     Vector<double> log_likelihoods;
 };
 
@@ -69,9 +75,22 @@ Cost estimate(const InferenceRequest& request);
 InferenceResult solve(Cpu& cpu, const InferenceRequest& request);
 InferenceResult solve(Gpu& gpu, const InferenceRequest& request);
 
+// Asks for the model that has seen one sequence. The result is nothing if the sequence is impossible.
+struct AdvanceRequest {
+    const PreparedModel& model;
+    Sequences sequence;
+};
+
+Cost estimate(const AdvanceRequest& request);
+std::optional<Model> solve(Cpu& cpu, const AdvanceRequest& request);
+std::optional<Model> solve(Gpu& gpu, const AdvanceRequest& request);
+
 // Training.
 
-// docs/hmm.md describes these.
+enum class Covariance : std::uint8_t { diagonal, full, tied, spherical };
+enum class StateOrder : std::uint8_t { mean, variance };
+
+// docs/hmm-training.md describes these.
 struct TrainingOptions {
     std::int32_t max_iter = 200;
     double tol = 1e-7;
@@ -80,14 +99,23 @@ struct TrainingOptions {
     bool fixed_start = false;
     bool fixed_transition = false;
     bool fixed_emission = false;
-    std::optional<Family> emission;  // diagonal_gaussian stands for both Gaussian families
-    std::optional<bool> full_covariance;
+    bool stationary_start = false;
+    double min_variance = 0;
     std::optional<double> pseudocount;
+    std::optional<StateOrder> order_by;
+
+    // The remaining options describe the model. They reach training only through the two functions below,
+    // which throw if one does not apply.
+    std::optional<Family> emission;  // a diagonal family stands for the full one too
+    std::optional<Covariance> covariance;
+    std::optional<std::size_t> components;
+    std::optional<std::size_t> lags;
+    std::optional<Names> symbols;
     std::optional<bool> unknown_is_missing;
 
-    // Returns the family to fit, where the data or the initial model suggest `usual`. Throws if an option
-    // does not apply to that family.
-    Family family(Family usual) const;
+    // Returns a model without states or parameters. `usual` is the family that the data suggests.
+    Model outline(const Job& job, Family usual) const;
+    Model applied_to(const Job& job, Model initial) const;
 };
 
 // With labels, the model is fitted by counting. Otherwise Baum-Welch runs from the initial model, or from
@@ -96,17 +124,75 @@ struct TrainingRequest {
     // This is the initial model, or a model without parameters that gives the family, sizes and names.
     const Model& model;
     Sequences sequences;
-    TrainingOptions options;
+    const TrainingOptions& options;
     std::span<const std::int32_t> labels;  // empty, or each step's state, counting from 1
 
     bool has_initial_model() const { return !model.start.empty(); }
 };
 
+struct TrainingResult {
+    Model model;
+    bool has_collapsed_state = false;
+};
+
 Cost estimate(const TrainingRequest& request);
-Model solve(Cpu& cpu, const TrainingRequest& request);
-Model solve(Gpu& gpu, const TrainingRequest& request);
+TrainingResult solve(Cpu& cpu, const TrainingRequest& request);
+TrainingResult solve(Gpu& gpu, const TrainingRequest& request);
+
+// Asks for many independent models, which are trained side by side and without labels.
+struct BatchTrainingRequest {
+    std::span<const TrainingRequest> rows;
+};
+
+// Each row has its model, or the error that says why its observations allow none.
+using BatchTrainingResult = Vector<std::variant<TrainingResult, Error>>;
+
+Cost estimate(const BatchTrainingRequest& request);
+BatchTrainingResult solve(Cpu& cpu, const BatchTrainingRequest& request);
+BatchTrainingResult solve(Gpu& gpu, const BatchTrainingRequest& request);
+
+// Asks for the first half of one update: the expected counts, as an array. The arrays of one model can be
+// added.
+struct CountsRequest {
+    const Model& model;
+    Sequences sequences;
+};
+
+Cost estimate(const CountsRequest& request);
+Vector<double> solve(Cpu& cpu, const CountsRequest& request);
+Vector<double> solve(Gpu& gpu, const CountsRequest& request);
+
+// Returns the length of that array.
+std::size_t counts_size(const Model& model);
 
 // The remaining jobs take too little time for each step to repay a transfer, so they run on the CPU alone.
+
+// Asks for the second half of an update, from counts that were taken under the model.
+struct UpdateRequest {
+    const Model& model;
+    std::span<const double> counts;
+    const TrainingOptions& options;
+};
+
+Cost estimate(const UpdateRequest& request);
+TrainingResult solve(Cpu& cpu, const UpdateRequest& request);
+
+// Asks what the model expects of its first steps.
+struct ForecastRequest {
+    const Model& model;
+    std::size_t steps;
+};
+
+// Each matrix has a row for each step, or is empty if it does not apply to the model's family.
+struct Forecast {
+    Vector<double> state_probabilities;
+    Vector<double> means;
+    Vector<double> variances;
+    Vector<double> symbol_probabilities;
+};
+
+Cost estimate(const ForecastRequest& request);
+Forecast solve(Cpu& cpu, const ForecastRequest& request);
 
 // Asks for the log of the joint probability of one sequence and one path.
 struct PathScoreRequest {

@@ -6,5 +6,6 @@
 namespace shoal::hmm {
 
 InferenceResult infer(Cpu& host, OpenPasses open_passes, const InferenceRequest& request);
+std::optional<Model> advance_model(Cpu& host, OpenPasses open_passes, const AdvanceRequest& request);
 
 }  // namespace shoal::hmm

@@ -21,7 +21,7 @@
 namespace shoal::hmm {
 namespace {
 
-constexpr std::size_t max_axes = 3;
+constexpr std::size_t max_axes = 4;
 
 // An input stream for RapidJSON that ends the parse when the job is stopped.
 class Input {
@@ -157,6 +157,7 @@ private:
         if (key == "states") return &fields_.states;
         if (key == "symbols") return &fields_.symbols;
         if (key == "unknown") return &fields_.unknown;
+        if (key == "covariance") return &fields_.covariance;
         if (key == "log_likelihood") return &fields_.log_likelihood;
         if (key == "iterations") return &fields_.iterations;
         if (key == "converged") return &fields_.converged;
@@ -221,7 +222,7 @@ private:
         if (field<std::int32_t>() != nullptr) reject("must be an integer");
         if (field<bool>() != nullptr) reject("must be true or false");
         throw Error(sqlstate::invalid_text_representation, concat("hmm_model has no field \"", key_, "\""),
-                    "The fields are the columns of hmm_parameters.");
+                    "The fields are the columns of hmm_parameters and the arguments of the constructors.");
     }
 
     const Input& input_;

@@ -86,6 +86,7 @@ std::string to_json(Model model, const Job& job, Charset charset) {
     if (fields.states) add("states", json_names(job, *fields.states, charset));
     if (fields.symbols) add("symbols", json_names(job, *fields.symbols, charset));
     if (fields.unknown) add("unknown", json_string(*fields.unknown));
+    if (fields.covariance) add("covariance", json_string(*fields.covariance));
     out.reserve(out.size() + numbers * most_bytes_per_number);
     for (const TensorField& field : tensor_fields) {
         if (const std::optional<Tensor>& tensor = fields.*field.member) {

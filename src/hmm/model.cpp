@@ -5,6 +5,7 @@
 
 #include "hmm/emissions/families.hpp"
 #include "hmm/field_checks.hpp"
+#include "hmm/variances.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -26,11 +27,17 @@ Family family_of_kind(std::string_view name) {
 
 void reject_unused_fields(const Fields& fields, Family family) {
     const auto reject_if = [&](bool is_left, std::string_view name) {
-        if (is_left) reject_model(concat("a ", kind_of(family), " model has no ", name));
+        if (is_left) reject_model(concat(a_model_of(family), " has no ", name));
     };
     for (const TensorField& field : tensor_fields) reject_if((fields.*field.member).has_value(), field.name);
     reject_if(fields.symbols.has_value(), "symbols");
     reject_if(fields.unknown.has_value(), "unknown");
+}
+
+Constraint constraint_named(std::string_view name) {
+    constexpr std::array constraints = {Constraint::tied, Constraint::spherical};
+    const std::array names = {name_of(constraints[0]), name_of(constraints[1])};
+    return constraints.at(choose("value for covariance", name, names));
 }
 
 std::optional<Fit> fit_of(const Fields& fields) {
@@ -63,10 +70,11 @@ const TensorField* tensor_field(std::string_view name) {
     return field != std::end(tensor_fields) ? field : nullptr;
 }
 
-std::vector<ModelArray> arrays_of(Family family, std::size_t states, std::size_t width) {
+std::vector<ModelArray> arrays_of(Family family, const Sizes& sizes) {
+    const std::size_t states = sizes.states;
     std::vector<ModelArray> arrays = {{tensor_field("start"), {states}},
                                       {tensor_field("transition"), {states, states}}};
-    for (auto& [name, shape] : with_family(family, [&]<class F>(F) { return F::arrays(states, width); })) {
+    for (auto& [name, shape] : with_family(family, [&]<class F>(F) { return F::arrays(sizes); })) {
         arrays.push_back({tensor_field(name), std::move(shape)});
     }
     return arrays;
@@ -93,6 +101,7 @@ Model make_model(Fields fields, const Job& job) {
     model.transition = checked_distributions(job, "transition", std::move(transition));
     with_family(family, [&]<class F>(F) { F::read(job, fields, model); });
     reject_unused_fields(fields, family);
+    if (fields.covariance) constrain(job, model, constraint_named(*fields.covariance));
 
     if (fields.states) {
         check_names(job, "states", *fields.states, k);
@@ -102,12 +111,37 @@ Model make_model(Fields fields, const Job& job) {
     return model;
 }
 
+Model copy_parameters(const Job& job, const Model& model) {
+    constexpr std::size_t values_between_checks = std::size_t{1} << 16;
+    Model copy;
+    copy.family = model.family;
+    copy.states = model.states;
+    copy.dimensions = model.dimensions;
+    copy.components = model.components;
+    copy.lags = model.lags;
+    copy.constraint = model.constraint;
+    copy.state_names = model.state_names;
+    copy.symbols = model.symbols;
+    copy.unknown_is_missing = model.unknown_is_missing;
+    for (const TensorField& field : tensor_fields) {
+        const Vector<double>& from = model.*field.values;
+        Vector<double>& to = copy.*field.values;
+        to.resize(from.size());
+        for (std::size_t first = 0; first < from.size(); first += values_between_checks) {
+            job.check_stop();
+            std::copy_n(&from[first], std::min(values_between_checks, from.size() - first), &to[first]);
+        }
+    }
+    return copy;
+}
+
 Fields fields_of(Model model) {
     Fields fields;
     fields.kind = kind_of(model.family);
-    for (auto& [field, shape] : arrays_of(model.family, model.states, model.width())) {
+    for (auto& [field, shape] : arrays_of(model.family, model.sizes())) {
         fields.*field->member = {std::move(shape), std::move(model.*field->values)};
     }
+    if (model.constraint != Constraint::none) fields.covariance = name_of(model.constraint);
     if (!model.state_names.empty()) fields.states = std::move(model.state_names);
     if (model.has_symbols()) {
         fields.symbols = std::move(model.symbols);
@@ -125,15 +159,37 @@ std::string_view kind_of(Family family) {
     return with_family(family, []<class F>(F) { return F::kind; });
 }
 
+std::string a_model_of(Family family) {
+    return concat(kind_of(family).starts_with('a') ? "an " : "a ", kind_of(family), " model");
+}
+
 ObservationKind observation_kind(Family family) {
     return with_family(family, []<class F>(F) { return F::observations; });
 }
 
-void check_size(Family family, std::size_t states, std::size_t width) {
-    check_limit(states, max_states, "states");
-    if (observation_kind(family) != ObservationKind::symbol) check_limit(width, max_dimensions, "dimensions");
+std::string_view name_of(Constraint constraint) {
+    assert(constraint != Constraint::none);
+    return constraint == Constraint::tied ? "tied" : "spherical";
+}
+
+// Each of the K + 1 distributions of the chain sums to 1, which leaves it K - 1 parameters.
+std::size_t free_parameters(const Model& model) {
+    return (model.states + 1) * (model.states - 1) +
+           with_family(model.family, [&]<class F>(F) { return F::free_parameters(model); });
+}
+
+void check_size(Family family, const Sizes& sizes) {
+    check_limit(sizes.states, max_states, "states");
+    check_limit(sizes.components, max_components, "components");
+    check_limit(sizes.lags, max_lags, "lags");
+    if (observation_kind(family) != ObservationKind::symbol)
+        check_limit(sizes.width, max_dimensions, "dimensions");
+    if (family == Family::autoregressive && sizes.width != 1) {
+        throw Error(sqlstate::array_subscript_error,
+                    concat("an autoregressive model has one number for each step, not ", sizes.width));
+    }
     std::size_t numbers = 0;
-    for (const ModelArray& array : arrays_of(family, states, width)) numbers += element_count(array.shape);
+    for (const ModelArray& array : arrays_of(family, sizes)) numbers += element_count(array.shape);
     check_limit(numbers, max_numbers, "numbers");
 }
 

@@ -16,11 +16,30 @@ namespace shoal::hmm {
 
 inline constexpr std::size_t max_states = 4096;
 inline constexpr std::size_t max_dimensions = 16000;
+inline constexpr std::size_t max_components = 1024;
+inline constexpr std::size_t max_lags = 256;
 inline constexpr std::size_t max_numbers = std::size_t{1} << 25;
 
 // The families of emissions, each of which has a file in emissions/. Their numbers are part of the stored
 // form.
-enum class Family : std::uint8_t { categorical = 1, diagonal_gaussian, full_gaussian, poisson, scores };
+enum class Family : std::uint8_t {
+    categorical = 1,
+    diagonal_gaussian,
+    full_gaussian,
+    poisson,
+    scores,
+    diagonal_mixture,
+    full_mixture,
+    autoregressive,
+};
+
+// A constraint makes some variances equal. The model's arrays hold every copy, so only training and the count
+// of free parameters need to know of it.
+enum class Constraint : std::uint8_t {
+    none,
+    tied,       // all states have one covariance, or in a mixture all components of a state
+    spherical,  // all dimensions of a Gaussian have one variance
+};
 
 // What one step of a sequence consists of.
 enum class ObservationKind : std::uint8_t {
@@ -32,6 +51,10 @@ enum class ObservationKind : std::uint8_t {
 
 ObservationKind observation_kind(Family family);
 
+inline bool is_mixture(Family family) {
+    return family == Family::diagonal_mixture || family == Family::full_mixture;
+}
+
 // Records how the training that made a model ended.
 struct Fit {
     double log_likelihood = 0;
@@ -39,25 +62,45 @@ struct Fit {
     bool converged = false;
 };
 
+// These give the shapes of a model's arrays.
+struct Sizes {
+    std::size_t states = 1;
+    std::size_t width = 1;  // the number of symbols or dimensions
+    std::size_t components = 1;
+    std::size_t lags = 0;
+    std::size_t history = 0;
+};
+
 // Matrices are row-major, with one row for each state. The arrays that belong to other families are empty.
 struct Model {
     Family family = Family::categorical;
     std::size_t states = 0;
     std::size_t dimensions = 0;  // the numbers in one step: 0 if categorical, `states` for scores
-    Names state_names;           // may be empty
+    std::size_t components = 1;  // the Gaussians in each state of a mixture
+    std::size_t lags = 0;        // the earlier values on which a step of an autoregression depends
+    Constraint constraint = Constraint::none;
+    Names state_names;  // may be empty
     Names symbols;
     bool unknown_is_missing = false;
     Vector<double> start;
     Vector<double> transition;
     Vector<double> emission;
+    Vector<double> weights;
     Vector<double> means;
     Vector<double> covariances;
     Vector<double> rates;
+    Vector<double> intercepts;
+    Vector<double> coefficients;
+    Vector<double> variances;
+    Vector<double> history;  // up to `lags` values that precede every sequence, the oldest first
     std::optional<Fit> fit;
 
     bool has_symbols() const { return observation_kind(family) == ObservationKind::symbol; }
     // Returns the number of symbols or of dimensions, whichever the model has.
     std::size_t width() const { return has_symbols() ? symbols.size() : dimensions; }
+    Sizes sizes() const { return {states, width(), components, lags, history.size()}; }
+    // Gaussian g is component g % components of state g / components.
+    std::size_t gaussians() const { return states * components; }
     // Counts the numbers in all the arrays.
     std::size_t numbers() const;
 };
@@ -72,18 +115,24 @@ struct Tensor {
     Vector<double> values;
 };
 
-// A model as users write and read it: the columns of hmm_parameters, unchecked.
+// A model as users write and read it: the keys of the text form, unchecked.
 struct Fields {
     std::optional<std::string> kind;
     std::optional<Names> states;
     std::optional<Names> symbols;
     std::optional<std::string> unknown;
+    std::optional<std::string> covariance;
     std::optional<Tensor> start;
     std::optional<Tensor> transition;
     std::optional<Tensor> emission;
+    std::optional<Tensor> weights;
     std::optional<Tensor> means;
     std::optional<Tensor> covariances;
     std::optional<Tensor> rates;
+    std::optional<Tensor> intercepts;
+    std::optional<Tensor> coefficients;
+    std::optional<Tensor> variances;
+    std::optional<Tensor> history;
     std::optional<double> log_likelihood;
     std::optional<std::int32_t> iterations;
     std::optional<bool> converged;
@@ -101,9 +150,14 @@ inline constexpr TensorField tensor_fields[] = {
     {"start", &Fields::start, &Model::start},
     {"transition", &Fields::transition, &Model::transition},
     {"emission", &Fields::emission, &Model::emission},
+    {"weights", &Fields::weights, &Model::weights},
     {"means", &Fields::means, &Model::means},
     {"covariances", &Fields::covariances, &Model::covariances},
     {"rates", &Fields::rates, &Model::rates},
+    {"intercepts", &Fields::intercepts, &Model::intercepts},
+    {"coefficients", &Fields::coefficients, &Model::coefficients},
+    {"variances", &Fields::variances, &Model::variances},
+    {"history", &Fields::history, &Model::history},
 };
 
 // Returns null if no array has this name.
@@ -115,20 +169,31 @@ struct ModelArray {
 };
 
 // Lists the arrays of a model of this family and size, in the order of the binary form.
-std::vector<ModelArray> arrays_of(Family family, std::size_t states, std::size_t width);
+std::vector<ModelArray> arrays_of(Family family, const Sizes& sizes);
 
 // Checks all the fields, and throws Error for a bad one. Equal models get equal bits, however they were
 // written.
 Model make_model(Fields fields, const Job& job = Job());
+
+// Unlike the copy constructor, this can be stopped while it copies the arrays. It leaves out the fit.
+Model copy_parameters(const Job& job, const Model& model);
 
 // Undoes make_model.
 Fields fields_of(Model model);
 
 // Returns the name by which users know the family, such as "gaussian".
 std::string_view kind_of(Family family);
+// Returns words such as "a gaussian model", for messages.
+std::string a_model_of(Family family);
 
-// Throws the error for a model past the limits. `width` is the number of symbols or dimensions.
-void check_size(Family family, std::size_t states, std::size_t width);
+// Returns "tied" or "spherical". There must be a constraint.
+std::string_view name_of(Constraint constraint);
+
+// Counts the parameters that training can choose freely.
+std::size_t free_parameters(const Model& model);
+
+// Throws the error for a model past the limits.
+void check_size(Family family, const Sizes& sizes);
 
 // Throws the error for a list of names whose text would take too many bytes.
 void check_name_bytes(std::string_view field, std::size_t bytes);

@@ -53,7 +53,7 @@ public:
 
     const TransitionTables& transitions(Cpu& cpu, Semiring semiring, Direction direction);
     const SymbolTables& symbols(Cpu& cpu, Semiring semiring);
-    // Returns EmissionData::parameters.
+    // Returns EmissionData::parameters, which a model with symbols does not need.
     const Vector<double>& parameters(Cpu& cpu);
 
 private:

@@ -43,7 +43,8 @@ public:
                              const Boundaries& entries) = 0;
     // Outputs the likeliest path.
     virtual PassResult decode(std::span<const Chunk> chunks, const Boundaries& entries) = 0;
-    // Outputs the probabilities of the states, given the steps so far.
+    // Outputs what follows from the steps so far: the probabilities of the states, or the steps' scores. Last
+    // probabilities are left in the semiring.
     virtual PassResult filter(Semiring semiring, std::span<const Chunk> chunks,
                               const Boundaries& entries) = 0;
     // Sweeps both ways. It adds to `counts`, or, if that is null, outputs the probabilities given all steps.

@@ -73,8 +73,8 @@ struct Accumulator {
         if (offset == 0 && chunk.starts_sequence) {
             for (std::size_t j = begin; j < end; ++j) sums[j] += weights[j];
         }
-        const WeightedStep weighted{weights, begin,      end, data.states, sums + data.states,
-                                    centres, gap_weights};
+        const WeightedStep weighted{weights + begin,    begin,   end,        data.states,
+                                    sums + data.states, centres, gap_weights};
         with_family(data.family,
                     [&](auto family) { decltype(family)::accumulate(data, chunk.first + offset, weighted); });
     }

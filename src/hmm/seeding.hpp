@@ -19,10 +19,23 @@ struct Seeding {
 // nearly uniform over all distributions.
 void perturb_distribution(Random& random, std::span<double> row);
 
-// Returns a matrix in which each state's row is the mean of the data.
-Vector<double> repeated_mean(Cpu& cpu, const DataSummary& data, std::size_t states);
+// Returns a matrix that has this row `count` times.
+Vector<double> repeated_row(Cpu& cpu, std::span<const double> row, std::size_t count);
 
-// Moves each row of such a matrix to a step of the sample, choosing steps that lie far apart.
-void seed_centres(const Seeding& seeding, std::span<double> centres);
+// Steps of the sample that lie far apart.
+struct DrawnCentres {
+    Vector<double> centres;  // a row for each
+    Vector<Index> nearest;   // for each step of the sample, its nearest centre
+};
+
+DrawnCentres draw_centres(const Seeding& seeding, std::size_t count);
+
+// The means and variances of Gaussians, with a row for each.
+struct SeededGaussians {
+    Vector<double> means;
+    Vector<double> variances;
+};
+
+SeededGaussians seed_gaussians(const Seeding& seeding, std::size_t count);
 
 }  // namespace shoal::hmm

@@ -19,8 +19,10 @@ struct Pass {
     Direction direction;
     std::span<const Chunk> chunks;
     const Boundaries& entries;
-    std::size_t arrays;    // how many arrays have a row for each step; the first is the trellis
-    std::size_t sums = 0;  // how many numbers the pass adds up
+    std::size_t arrays;             // how many arrays have a row for each step; the first is the trellis
+    std::size_t sums = 0;           // how many numbers the pass adds up
+    double* step_scores = nullptr;  // Sweep describes these two
+    double* last_vectors = nullptr;
 };
 
 template <class Kernels>
@@ -75,6 +77,8 @@ public:
         common.results = results.data();
         common.stop = device_.stop_token();
         common.stride = stride;
+        common.step_scores = pass.step_scores;
+        common.last_vectors = pass.last_vectors;
 
         Kernels::for_groups(device_, groups, [&](Device& worker, std::size_t group) {
             Workspace workspace = borrow_workspace(workspace_size);

@@ -3,6 +3,7 @@
 #include "core/algorithms.hpp"
 #include "hmm/emissions/families.hpp"
 #include "hmm/seeding.hpp"
+#include "hmm/variances.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -20,12 +21,24 @@ void randomise_transitions(const Seeding& seeding, Model& model) {
     }
 }
 
+Random random_for(const TrainingOptions& options, int attempt) {
+    const auto seed = static_cast<std::uint64_t>(options.seed);
+    std::seed_seq seeds{seed, seed >> 32U, static_cast<std::uint64_t>(attempt)};
+    return Random(seeds);
+}
+
 }  // namespace
 
 Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data) {
     Model model = std::move(outline);
     const std::size_t k = model.states;
-    check_size(model.family, k, model.width());
+    if (model.dimensions == 1) {
+        // In one dimension, a matrix is a single variance.
+        if (model.family == Family::full_gaussian) model.family = Family::diagonal_gaussian;
+        if (model.family == Family::full_mixture) model.family = Family::diagonal_mixture;
+        if (model.constraint == Constraint::spherical) model.constraint = Constraint::none;
+    }
+    check_size(model.family, model.sizes());
     model.start.assign(k, 1 / static_cast<double>(k));
     model.transition = filled(cpu, k * k, 1 / static_cast<double>(k));
     with_family(model.family, [&]<class F>(F) { F::set_uniform(cpu, data, model); });
@@ -34,9 +47,7 @@ Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data) {
 
 Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataSummary& data,
                    const TrainingOptions& options, int attempt) {
-    const auto seed = static_cast<std::uint64_t>(options.seed);
-    std::seed_seq seeds{seed, seed >> 32U, static_cast<std::uint64_t>(attempt)};
-    Random random(seeds);
+    Random random = random_for(options, attempt);
     const Seeding seeding{cpu, random, sample, data, attempt};
     Model model = std::move(uniform);
     if (!options.fixed_transition) randomise_transitions(seeding, model);
@@ -44,12 +55,34 @@ Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataS
     return model;
 }
 
+void seed_components(Cpu& cpu, Model& model, const TrainingRequest& request) {
+    const std::size_t n = model.dimensions;
+    std::vector<SequenceStore> steps_of(model.states);
+    for (std::size_t step = 0; step < request.labels.size(); ++step) {
+        cpu.job().check_stop();
+        Vector<double>& numbers = steps_of[request.labels[step] - 1].numbers;
+        const std::span<const double> x = request.sequences.numbers.subspan(step * n, n);
+        numbers.insert(numbers.end(), x.begin(), x.end());
+    }
+    Random random = random_for(request.options, 0);
+    Vector<double> variances;
+    model.means.clear();
+    for (SequenceStore& own : steps_of) {
+        own.close(own.numbers.size() / n);
+        const DataSummary data(cpu, own.view(), n);
+        const SeededGaussians seeded = seed_gaussians({cpu, random, own.view(), data, 0}, model.components);
+        model.means.insert(model.means.end(), seeded.means.begin(), seeded.means.end());
+        variances.insert(variances.end(), seeded.variances.begin(), seeded.variances.end());
+    }
+    set_variances(cpu, model, std::move(variances));
+}
+
 void mix_with_uniform(Cpu& cpu, Model& model, const Model& uniform) {
     constexpr double share = 1e-3;
-    for (const TensorField& field : tensor_fields) {
-        if (field.values == &Model::means) continue;  // A mean of zero rules nothing out.
-        Vector<double>& own = model.*field.values;
-        const Vector<double>& other = uniform.*field.values;
+    for (const auto array :
+         {&Model::start, &Model::transition, &Model::emission, &Model::weights, &Model::rates}) {
+        Vector<double>& own = model.*array;
+        const Vector<double>& other = uniform.*array;
         assert(own.size() == other.size());
         cpu.for_each(own.size(), [&](std::size_t i) { own[i] = std::lerp(own[i], other[i], share); });
     }

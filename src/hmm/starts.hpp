@@ -14,8 +14,11 @@ Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data);
 Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataSummary& data,
                    const TrainingOptions& options, int attempt);
 
-// Mixes a little of the uniform model into one that was fitted to a sample. That fit has zeros for whatever
-// the sample lacks, and Baum-Welch never changes a zero.
+// Makes the components of a uniform mixture differ, by seeding each state from the steps that have its label.
+void seed_components(Cpu& cpu, Model& model, const TrainingRequest& request);
+
+// Mixes a little of the uniform model's probabilities and rates into a model that was fitted to a sample.
+// That fit has zeros for whatever the sample lacks, and Baum-Welch never changes a zero.
 void mix_with_uniform(Cpu& cpu, Model& model, const Model& uniform);
 
 }  // namespace shoal::hmm

@@ -126,6 +126,10 @@ struct Sweep {
     double* posterior;
     double* onward;
 
+    // These outputs of a forward sweep are optional too.
+    double* step_scores;   // by step, among those of all sequences
+    double* last_vectors;  // by sequence
+
     struct Step {
         std::size_t row_start;
         const double* emission;
@@ -138,9 +142,23 @@ struct Sweep {
         const std::size_t offset = direction == Direction::forward ? done : chunk.length - 1 - done;
         const std::size_t row = chunk.row + offset;
         const std::size_t emitted = emissions.codes != nullptr ? emissions.codes[chunk.first + offset] : row;
-        const bool exits_now = done + 1 + chunk.lookahead == chunk.length && !chunk.is_last(direction);
+        const bool exits_now = done + 1 + chunk.lookahead == chunk.length;
         return {row * stride, emissions.values + emitted * emissions.stride, emissions.log_peaks[emitted],
-                exits_now ? exits + std::size_t{chunk.id} * transitions.states : nullptr};
+                exits_now ? exit_of(chunk) : nullptr};
+    }
+
+    SHOAL_HD double* exit_of(const Chunk& chunk) const {
+        if (!chunk.is_last(direction)) return exits + std::size_t{chunk.id} * transitions.states;
+        return last_vectors != nullptr ? last_vectors + std::size_t{chunk.sequence} * transitions.states
+                                       : nullptr;
+    }
+
+    // The total by which a step's vector is rescaled is the probability of the step, given those before it.
+    template <class S>
+    SHOAL_HD void write_step_score(const Chunk& chunk, unsigned done, double total, double log_peak) const {
+        if (S::semiring == Semiring::max || step_scores == nullptr) return;
+        step_scores[chunk.first + done] =
+            (S::semiring == Semiring::real ? std::log(total) : total) + log_peak;
     }
 
     template <class S>
@@ -248,6 +266,7 @@ SHOAL_HD void advance(const Team& team, const Sweep& sweep, const Chunk& chunk, 
     });
     total = team.reduce(total, plus);
     normaliser.record<S>(total, at.log_peak);
+    if (team.rank() == 0) sweep.write_step_score<S>(chunk, done, total, at.log_peak);
     const double factor = normaliser.factor_for<S>(total);
     team.for_states(states, [&](unsigned n, unsigned j) {
         current[n] = S::floored(S::times(current[n], factor));

@@ -4,12 +4,13 @@
 
 #include "core/algorithms.hpp"
 #include "hmm/scoring.hpp"
+#include "hmm/variances.hpp"
 
 namespace shoal::hmm {
 namespace {
 
-// With gaps, even known states leave missing numbers to estimate, which takes this many rounds of EM.
-constexpr int rounds_with_gaps = 100;
+// Even known states leave gaps and a mixture's components to estimate, which takes this many rounds of EM.
+constexpr int rounds_with_unknowns = 100;
 
 Counts copy_of(const Cpu& cpu, const Counts& counts) {
     const auto copy = [&](const auto& values) { return shoal::copy_of(cpu, values); };
@@ -19,52 +20,41 @@ Counts copy_of(const Cpu& cpu, const Counts& counts) {
 
 }  // namespace
 
-Trainer::Trainer(Cpu& host, OpenPasses open_passes, const Sequences& sequences, const DataSummary& data,
-                 const Model& initial, const TrainingOptions& options)
+Trainer::Trainer(Cpu& host, OpenPasses open_passes, const Sequences& sequences, const Model& basis)
     : cpu_(host),
-      sequences_(host, sequences, initial),
-      updater_(host, sequences_, data, initial, options),
+      sequences_(host, sequences, basis),
       passes_(open_passes(sequences_, {})),
-      states_(initial.states),
+      states_(basis.states),
       results_(sequences.count()),
-      all_sequences_(sweeps_in(Semiring::real, [](std::size_t /*i*/) { return true; })),
-      least_gain_(options.tol > 0 ? options.tol * static_cast<double>(sequences.steps()) : -infinity) {}
+      all_sequences_(sweeps_in(Semiring::real, [](std::size_t /*i*/) { return true; })) {}
 
-// Each round scores the model before it updates it, so the log-likelihood is that of the model returned.
-Model Trainer::baum_welch(Model model, std::int32_t max_updates, const char* phase) {
-    assert(model.states == states_);
-    Fit fit{.log_likelihood = -infinity};
-    for (;; ++fit.iterations) {
-        cpu_.job().enter(phase, fit.iterations, std::size_t{1} + max_updates);
-        ModelTables tables(model);
-        passes_->use(tables);
-        std::optional<Counts> counts;
-        if (fit.iterations < max_updates) {
-            counts = expected_counts(model);
+void Trainer::baum_welch(const Updater& updater, Candidate& candidate, const char* phase) {
+    assert(candidate.model.states == states_);
+    for (bool goes_on = true; goes_on;) {
+        cpu_.job().enter(phase, candidate.fit.iterations, std::size_t{1} + candidate.max_updates);
+        Counts counts;
+        if (candidate.may_be_updated()) {
+            counts = expected_counts(updater, candidate.model);
         } else {
-            score();
+            score(candidate.model);
         }
-        const double before = std::exchange(fit.log_likelihood, total_log_likelihood());
-        fit.converged = fit.log_likelihood - before < least_gain_;
-        if (fit.converged || !counts) break;
-        updater_.update(model, *counts);
+        goes_on = updater.take_round(cpu_, candidate, total_log_likelihood(), sequences_.steps(), counts);
     }
-    model.fit = fit;
-    return model;
 }
 
-Model Trainer::fit_labels(Model model, std::span<const std::int32_t> labels) {
+void Trainer::fit_labels(const Updater& updater, Candidate& candidate, std::span<const std::int32_t> labels) {
     assert(labels.size() == sequences_.steps());
+    const Model& model = candidate.model;
     // Moments are accurate only about a centre near the mean, so a first round finds the means.
-    const int rounds = sequences_.gaps.count() > 0 ? rounds_with_gaps : model.means.empty() ? 1 : 2;
+    const int plain_rounds = variance_form(model.family) == VarianceForm::none ? 1 : 2;
+    const int rounds =
+        sequences_.gaps.count() > 0 || model.components > 1 ? rounds_with_unknowns : plain_rounds;
     for (int round = 0; round < rounds; ++round) {
         cpu_.job().enter("counting labeled steps", round, rounds);
-        Counts counts = count_labels(model, labels);
-        updater_.update(model, counts);
+        updater.update(cpu_, candidate, count_labels(updater, model, labels));
     }
-    model = baum_welch(std::move(model), 0, "scoring the model");
-    model.fit->converged = true;
-    return model;
+    baum_welch(updater, candidate, "scoring the model");
+    candidate.fit.converged = true;
 }
 
 ChunkedSweeps Trainer::sweeps_in(Semiring semiring, FunctionRef<bool(std::size_t)> is_wanted) {
@@ -75,26 +65,35 @@ double Trainer::total_log_likelihood() const {
     const Vector<double>& each = results_.log_likelihoods;
     const auto impossible_one = std::ranges::find(each, -infinity);
     if (impossible_one == each.end()) return std::accumulate(each.begin(), each.end(), 0.0);
+    const std::string row = each.size() > 1 ? concat(" in row ", impossible_one - each.begin() + 1) : "";
     throw Error(
-        sqlstate::data_exception,
-        concat("the sequence in row ", impossible_one - each.begin() + 1,
-               " is impossible under the initial model"),
+        sqlstate::data_exception, concat("the sequence", row, " is impossible under the initial model"),
         "Training keeps zero probabilities at zero. Give those that the sequence needs a small value.");
 }
 
-void Trainer::score() {
+void Trainer::score(const Model& model) {
+    ModelTables tables(model);
+    passes_->use(tables);
     all_sequences_.likelihood();
     if (!results_.any_needs_logarithms()) return;
     sweeps_in(Semiring::log, [&](std::size_t i) { return results_.needs_logarithms(i); }).likelihood();
 }
 
-// This is the E step. It scores the sequences too.
-Counts Trainer::expected_counts(const Model& model) {
+Counts Trainer::expected_counts(const Updater& updater, const Model& model) {
+    ModelTables tables(model);
+    passes_->use(tables);
+    Counts counts = sweep_counts([&] { return updater.empty_counts(cpu_, model, sequences_.gaps.count()); });
+    sequences_.gaps.accumulate(cpu_, model, counts);
+    return counts;
+}
+
+Counts Trainer::sweep_counts(FunctionRef<Counts()> empty_counts) {
     std::optional<Counts> counts;
     const auto restart_counts = [&] {
         counts.reset();
-        return &counts.emplace(updater_.empty_counts(model));
+        return &counts.emplace(empty_counts());
     };
+    if (sequences_.steps() == 0) return empty_counts();
     all_sequences_.smooth(restart_counts);
     if (!results_.any_needs_logarithms()) return std::move(counts).value();
 
@@ -117,11 +116,14 @@ Counts Trainer::expected_counts(const Model& model) {
 }
 
 // A label gives its state the weight 1, and a stride of 0 makes every step read the same row of weights.
-Counts Trainer::count_labels(const Model& model, std::span<const std::int32_t> labels) const {
-    Counts counts = updater_.empty_counts(model);
+Counts Trainer::count_labels(const Updater& updater, const Model& model,
+                             std::span<const std::int32_t> labels) const {
+    Counts counts = updater.empty_counts(cpu_, model, sequences_.gaps.count());
+    ModelTables tables(model);
+    EmissionData data = sequences_.emission_data(model);
+    data.parameters = tables.parameters(cpu_).data();
     const Vector<double> ones(model.states, 1);
-    const Accumulator accumulator{sequences_.emission_data(model), ones.data(), 0, counts.centres.data(),
-                                  counts.gap_weights.data()};
+    const Accumulator accumulator{data, ones.data(), 0, counts.centres.data(), counts.gap_weights.data()};
     for (std::size_t i = 0; i < sequences_.count(); ++i) {
         for (std::size_t step = sequences_.bounds[i]; step < sequences_.bounds[i + 1]; ++step) {
             cpu_.job().check_stop();
@@ -132,6 +134,7 @@ Counts Trainer::count_labels(const Model& model, std::span<const std::int32_t> l
             if (!is_first) ++counts.transitions[(labels[step - 1] - 1) * model.states + state];
         }
     }
+    sequences_.gaps.accumulate(cpu_, model, counts);
     return counts;
 }
 

@@ -1,11 +1,9 @@
 #include "hmm/emissions/categorical.hpp"
 
 #include "core/algorithms.hpp"
-#include "hmm/cost.hpp"
 #include "hmm/counts.hpp"
 #include "hmm/field_checks.hpp"
 #include "hmm/seeding.hpp"
-#include "hmm/state_order.hpp"
 
 namespace shoal::hmm {
 
@@ -16,12 +14,22 @@ void Categorical::read(const Job& job, Fields& fields, Model& model) {
     }
     const std::size_t symbols = emission.shape[1];
     model.family = Family::categorical;
-    check_size(model.family, model.states, symbols);
+    check_size(model.family, {model.states, symbols});
     model.emission = checked_distributions(job, "emission", std::move(emission));
     model.symbols =
         fields.symbols ? *std::exchange(fields.symbols, std::nullopt) : Names::counting(symbols, job);
     check_names(job, "symbols", model.symbols, symbols);
     model.unknown_is_missing = parse_unknown(std::exchange(fields.unknown, std::nullopt).value_or("error"));
+}
+
+void Categorical::moments(const Model& model, std::size_t state, const Moments& moments) {
+    const std::span<const double> row(&model.emission[state * model.symbols.size()], model.symbols.size());
+    double mean = 0;
+    double variance = 0;
+    for (std::size_t i = 0; i < row.size(); ++i) mean += row[i] * static_cast<double>(i);
+    for (std::size_t i = 0; i < row.size(); ++i) variance += row[i] * square(static_cast<double>(i) - mean);
+    moments.means[0] = mean;
+    moments.variances[0] = variance;
 }
 
 void Categorical::update(const StateUpdate& update) {
@@ -47,18 +55,6 @@ void Categorical::randomise(const Seeding& seeding, Model& model) {
         std::copy(frequencies.begin() + 1, frequencies.end(), row.begin());
         perturb_distribution(seeding.random, row);
     }
-}
-
-// A state's mean emission is the mean position of its symbols.
-std::vector<std::size_t> Categorical::state_order(Cpu& cpu, const Model& model) {
-    const std::size_t symbols = model.symbols.size();
-    Vector<double> means(model.states, 0);
-    const auto add_up = [&](std::size_t state) {
-        for (std::size_t i = 0; i < symbols; ++i)
-            means[state] += model.emission[state * symbols + i] * static_cast<double>(i);
-    };
-    cpu.for_each(model.states, add_up, grain_for(symbols));
-    return order_of_rows(means, model.states);
 }
 
 }  // namespace shoal::hmm

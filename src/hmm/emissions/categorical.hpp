@@ -1,8 +1,6 @@
 // Each state emits one of M symbols, with the probabilities in its row of `emission`.
 #pragma once
 
-#include <cassert>
-
 #include "hmm/emissions/family.hpp"
 #include "hmm/row_sampler.hpp"
 
@@ -12,23 +10,31 @@ struct Categorical : WithoutVariances {
     static constexpr std::string_view kind = "categorical";
     static constexpr ObservationKind observations = ObservationKind::symbol;
 
-    static std::vector<ArrayShape> arrays(std::size_t states, std::size_t symbols) {
-        return {{"emission", {states, symbols}}};
+    static std::vector<ArrayShape> arrays(const Sizes& sizes) {
+        return {{"emission", {sizes.states, sizes.width}}};
     }
     static void read(const Job& job, Fields& fields, Model& model);
+    static std::size_t free_parameters(const Model& model) { return model.emission.size() - model.states; }
+    static void moments(const Model& model, std::size_t state, const Moments& moments);
 
-    // Symbols are never scored step by step. ModelTables builds a row of scores for each, from this.
     static double log_probability(const Model& model, std::size_t state, std::size_t code) {
         return code == missing_code ? 0 : std::log(model.emission[state * model.symbols.size() + code - 1]);
     }
     static void prepare(Cpu& /*cpu*/, const Model& /*model*/, PreparedSequences& /*sequences*/) {}
-    static std::size_t parameter_rows(const Model& /*model*/) { return 0; }
-    static void write_parameters(const Job& /*job*/, const Model& /*model*/, std::size_t /*state*/,
-                                 FunctionRef<void(double)> /*append*/) {}
+
+    // Each code has a row of its log-probabilities. Only a batch of fits reads these. Other sweeps look up
+    // whole rows of emissions, which ModelTables builds for each symbol.
+    static std::size_t parameter_rows(const Model& model) { return 1 + model.symbols.size(); }
+    static void write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
+                                 FunctionRef<void(double)> append) {
+        for (std::size_t code = 0; code <= model.symbols.size(); ++code)
+            append(log_probability(model, state, code));
+    }
     template <std::size_t N>
-    SHOAL_HD static void score(const EmissionData& /*data*/, std::size_t /*step*/, std::size_t /*first*/,
-                               double (& /*scores*/)[N]) {
-        assert(false);
+    SHOAL_HD static void score(const EmissionData& data, std::size_t step, std::size_t first,
+                               double (&scores)[N]) {
+        const double* row = data.parameters + data.codes[step] * data.states + first;
+        for_lanes<N>([&](std::size_t n) { scores[n] = row[n]; });
     }
     static double score_work(const Model& /*model*/) { return 0; }
 
@@ -41,7 +47,6 @@ struct Categorical : WithoutVariances {
     static void update(const StateUpdate& update);
     static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
     static void randomise(const Seeding& seeding, Model& model);
-    static std::vector<std::size_t> state_order(Cpu& cpu, const Model& model);
 
     class Sampler {
     public:

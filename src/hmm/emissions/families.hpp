@@ -1,9 +1,11 @@
 // Chooses an emission family's code. The rest of the engine reaches a family only through with_family.
 #pragma once
 
+#include "hmm/emissions/autoregressive.hpp"
 #include "hmm/emissions/categorical.hpp"
 #include "hmm/emissions/diagonal_gaussian.hpp"
 #include "hmm/emissions/full_gaussian.hpp"
+#include "hmm/emissions/mixture.hpp"
 #include "hmm/emissions/poisson.hpp"
 #include "hmm/emissions/scores.hpp"
 
@@ -28,9 +30,24 @@ SHOAL_HD auto with_family(Family family, const Body& body) {
             return call_with<Poisson>(body);
         case Family::scores:
             return call_with<Scores>(body);
+        case Family::diagonal_mixture:
+            return call_with<Mixture<DiagonalGaussian>>(body);
+        case Family::full_mixture:
+            return call_with<Mixture<FullGaussian>>(body);
+        case Family::autoregressive:
+            return call_with<Autoregressive>(body);
     }
     __builtin_unreachable();
 }
+
+// Counts the rows of a model's matrices of parameters, centres and statistics.
+struct EmissionSizes {
+    explicit EmissionSizes(const Model& model);
+
+    std::size_t parameters = 0;
+    std::size_t centres = 0;
+    std::size_t statistics = 0;
+};
 
 // Returns false for a stored number that names no family.
 constexpr bool is_family(Family family) {
@@ -40,6 +57,9 @@ constexpr bool is_family(Family family) {
         case Family::full_gaussian:
         case Family::poisson:
         case Family::scores:
+        case Family::diagonal_mixture:
+        case Family::full_mixture:
+        case Family::autoregressive:
             return true;
     }
     return false;

@@ -7,18 +7,23 @@
 namespace shoal::hmm {
 
 struct FullGaussian : Gaussian {
-    static std::vector<ArrayShape> arrays(std::size_t states, std::size_t dimensions) {
-        return {{"means", per_dimension(states, dimensions)},
-                {"covariances", {states, dimensions, dimensions}}};
+    static constexpr VarianceForm variance_form = VarianceForm::matrix;
+
+    static std::vector<ArrayShape> arrays(const Sizes& sizes) {
+        return {{"means", per_dimension(sizes.states, sizes.width)},
+                {"covariances", {sizes.states, sizes.width, sizes.width}}};
+    }
+
+    // A Gaussian has this many rows of parameters, and as many of statistics.
+    SHOAL_HD static std::size_t rows(std::size_t dimensions) {
+        return 1 + dimensions + dimensions * (dimensions + 1) / 2;
     }
 
     static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
 
     // The rows are the log density at the mean, the D means, and the lower triangle of the whitening matrix.
-    static std::size_t parameter_rows(const Model& model) {
-        return 1 + model.dimensions + model.dimensions * (model.dimensions + 1) / 2;
-    }
-    static void write_parameters(const Job& job, const Model& model, std::size_t state,
+    static std::size_t parameter_rows(const Model& model) { return rows(model.dimensions); }
+    static void write_parameters(const Job& job, const Model& model, std::size_t gaussian,
                                  FunctionRef<void(double)> append);
 
     // The squared Mahalanobis distance is the squared length of the whitened difference from the mean.
@@ -50,37 +55,45 @@ struct FullGaussian : Gaussian {
         return static_cast<double>(model.dimensions * model.dimensions) / 2;
     }
 
-    // The rows are the weight, the D first moments, and the lower triangle of the second moments.
-    static std::size_t statistic_rows(const Model& model) { return parameter_rows(model); }
+    // The rows are the weight, the D first moments, and the lower triangle of the second moments. This adds
+    // the vector whose elements are value(dimension, state).
+    template <class Value>
+    SHOAL_HD static void add_moments(const WeightedStep& weighted, std::size_t dimensions, Value value) {
+        weighted.add_weight(0);
+        for (std::size_t d = 0, row = 1 + dimensions; d < dimensions; ++d) {
+            weighted.add(1 + d, [&](std::size_t j) { return value(d, j); });
+            for (std::size_t e = 0; e <= d; ++e)
+                weighted.add(row++, [&](std::size_t j) { return value(d, j) * value(e, j); });
+        }
+    }
+    // Adds to a full matrix the weighted products of the differences from the mean.
+    static void add_scatter(const GaussianCounts& counts, std::size_t dimensions, double* matrix);
+
+    static std::size_t statistic_rows(const Model& model) { return rows(model.dimensions); }
     SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
                                     const WeightedStep& weighted) {
         if (const Index gap = data.gap(step); gap != no_index) {
             for (std::size_t j = weighted.begin; j < weighted.end; ++j)
-                weighted.gap_weights[gap * data.states + j] = weighted.weights[j];
+                weighted.gap_weights[gap * data.states + j] = weighted.weights[j - weighted.begin];
             return;
         }
         const double* x = data.numbers_of(step);
-        weighted.add_weight(0);
-        for (std::size_t d = 0, row = 1 + data.dimensions; d < data.dimensions; ++d) {
-            weighted.add(1 + d, [&](std::size_t j) { return weighted.centred(x, d, j); });
-            for (std::size_t e = 0; e <= d; ++e) {
-                weighted.add(row++, [&](std::size_t j) {
-                    return weighted.centred(x, d, j) * weighted.centred(x, e, j);
-                });
-            }
-        }
+        add_moments(weighted, data.dimensions,
+                    [&](std::size_t d, std::size_t j) { return weighted.centred(x, d, j); });
     }
+    static double gaussian_weight(const Model& model, const Counts& counts, std::size_t gaussian,
+                                  std::size_t dimension);
     static void update(const StateUpdate& update);
 
     class Sampler {
     public:
-        Sampler(const Job& job, const Model& model) : job_(job), model_(model), factors_(model.states) {}
-        void draw(Random& random, std::size_t state, const SampledStep& step);
+        Sampler(const Job& job, const Model& model) : job_(job), model_(model), factors_(model.gaussians()) {}
+        void draw(Random& random, std::size_t gaussian, const SampledStep& step);
 
     private:
         const Job& job_;
         const Model& model_;
-        std::vector<Vector<double>> factors_;  // each state's Cholesky factor, from its first visit on
+        std::vector<Vector<double>> factors_;  // each Gaussian's Cholesky factor, from its first visit on
         std::normal_distribution<double> normal_;
     };
 };

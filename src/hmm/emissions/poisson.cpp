@@ -4,17 +4,21 @@
 #include "hmm/field_checks.hpp"
 #include "hmm/prepared_sequences.hpp"
 #include "hmm/seeding.hpp"
-#include "hmm/state_order.hpp"
 
 namespace shoal::hmm {
 
 void Poisson::read(const Job& job, Fields& fields, Model& model) {
     Tensor rates = take_field(fields.rates, "rates");
     model.family = Family::poisson;
-    model.dimensions = dimensions_of("rates", rates, model.states);
-    check_size(model.family, model.states, model.dimensions);
+    model.dimensions = dimensions_of("rates", rates, {model.states});
+    check_size(model.family, model.sizes());
     check_values(job, "rates", rates, "finite and not negative", [](double value) { return value >= 0; });
     model.rates = std::move(rates.values);
+}
+
+void Poisson::moments(const Model& model, std::size_t state, const Moments& moments) {
+    for (std::size_t d = 0; d < model.dimensions; ++d)
+        moments.means[d] = moments.variances[d] = model.rates[state * model.dimensions + d];
 }
 
 void Poisson::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
@@ -49,15 +53,18 @@ void Poisson::update(const StateUpdate& update) {
 }
 
 void Poisson::set_uniform(Cpu& cpu, const DataSummary& data, Model& model) {
-    model.rates = repeated_mean(cpu, data, model.states);
+    model.rates = repeated_row(cpu, data.mean, model.states);
 }
 
+// Each rate keeps a share of a typical count, so that it starts above zero.
 void Poisson::randomise(const Seeding& seeding, Model& model) {
-    seed_centres(seeding, model.rates);
-}
-
-std::vector<std::size_t> Poisson::state_order(Cpu& /*cpu*/, const Model& model) {
-    return order_of_rows(model.rates, model.states);
+    constexpr double typical_share = 0.05;
+    model.rates = draw_centres(seeding, model.states).centres;
+    seeding.cpu.for_each(model.rates.size(), [&](std::size_t i) {
+        const std::size_t d = i % model.dimensions;
+        const double typical = std::min(seeding.data.mean[d], seeding.data.median[d] + 1);
+        model.rates[i] = std::lerp(model.rates[i], typical, typical_share);
+    });
 }
 
 void Poisson::Sampler::draw(Random& random, std::size_t state, const SampledStep& step) {

@@ -9,10 +9,12 @@ struct Poisson : WithoutVariances {
     static constexpr std::string_view kind = "poisson";
     static constexpr ObservationKind observations = ObservationKind::counts;
 
-    static std::vector<ArrayShape> arrays(std::size_t states, std::size_t dimensions) {
-        return {{"rates", per_dimension(states, dimensions)}};
+    static std::vector<ArrayShape> arrays(const Sizes& sizes) {
+        return {{"rates", per_dimension(sizes.states, sizes.width)}};
     }
     static void read(const Job& job, Fields& fields, Model& model);
+    static std::size_t free_parameters(const Model& model) { return model.rates.size(); }
+    static void moments(const Model& model, std::size_t state, const Moments& moments);
 
     // The term -log(count!) is the shared score.
     static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
@@ -54,7 +56,6 @@ struct Poisson : WithoutVariances {
     static void update(const StateUpdate& update);
     static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
     static void randomise(const Seeding& seeding, Model& model);
-    static std::vector<std::size_t> state_order(Cpu& cpu, const Model& model);
 
     class Sampler {
     public:

@@ -2,8 +2,6 @@
 // emission parameters, so training changes only the start and the transitions, and a sample is only a path.
 #pragma once
 
-#include <numeric>
-
 #include "hmm/emissions/family.hpp"
 
 namespace shoal::hmm {
@@ -12,10 +10,16 @@ struct Scores : WithoutVariances {
     static constexpr std::string_view kind = "scores";
     static constexpr ObservationKind observations = ObservationKind::log_likelihoods;
 
-    static std::vector<ArrayShape> arrays(std::size_t /*states*/, std::size_t /*dimensions*/) { return {}; }
+    static std::vector<ArrayShape> arrays(const Sizes& /*sizes*/) { return {}; }
     static void read(const Job& /*job*/, Fields& /*fields*/, Model& model) {
         model.family = Family::scores;
         model.dimensions = model.states;
+    }
+    static std::size_t free_parameters(const Model& /*model*/) { return 0; }
+    // The observations name the states by their position. Equal moments keep them in that order.
+    static void moments(const Model& /*model*/, std::size_t /*state*/, const Moments& moments) {
+        std::ranges::fill(moments.means, 0);
+        std::ranges::fill(moments.variances, 0);
     }
 
     static void prepare(Cpu& /*cpu*/, const Model& /*model*/, PreparedSequences& /*sequences*/) {}
@@ -25,7 +29,7 @@ struct Scores : WithoutVariances {
     template <std::size_t N>
     SHOAL_HD static void score(const EmissionData& data, std::size_t step, std::size_t first,
                                double (&scores)[N]) {
-        copy_scores(data.numbers_of(step), data.states, first, scores);
+        copy_scores(data.numbers_of(step), data.dimensions, first, scores);
     }
     static double score_work(const Model& /*model*/) { return 1; }
 
@@ -35,13 +39,6 @@ struct Scores : WithoutVariances {
     static void update(const StateUpdate& /*update*/) {}
     static void set_uniform(Cpu& /*cpu*/, const DataSummary& /*data*/, Model& /*model*/) {}
     static void randomise(const Seeding& /*seeding*/, Model& /*model*/) {}
-
-    // The observations name the states by their position, so the states keep their order.
-    static std::vector<std::size_t> state_order(Cpu& /*cpu*/, const Model& model) {
-        std::vector<std::size_t> order(model.states);
-        std::iota(order.begin(), order.end(), 0);
-        return order;
-    }
 
     struct Sampler {
         Sampler(const Job& /*job*/, const Model& /*model*/) {}

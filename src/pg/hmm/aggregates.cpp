@@ -1,9 +1,8 @@
-// The aggregates hmm_baum_welch and hmm_fit_labeled. Their transition functions only collect the rows, and
-// the final function trains.
-#include "pg/hmm/model_values.hpp"
-#include "pg/hmm/observations.hpp"
+// The aggregates hmm_baum_welch, hmm_fit_labeled, hmm_counts and hmm_update. Their transition functions only
+// collect the rows, and the final function does the work.
+#include "pg/hmm/step_arrays.hpp"
+#include "pg/hmm/training_data.hpp"
 #include "pg/hmm/training_options.hpp"
-#include "pg/input/number_array.hpp"
 #include "pg/server/call.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
@@ -15,15 +14,21 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-using hmm::Family;
-
 // These are positions among the arguments of a transition function, the first of which is its state.
 constexpr int obs_argument = 1;
 constexpr int basis_argument = 2;
 constexpr int options_argument = 3;
 
 // What training is based on, as the aggregate's second argument gives it.
-enum class Basis { initial_model, state_count, labels };
+enum class Basis { initial_model, state_count, labels, counted_model };
+
+bool has_model(Basis basis) {
+    return basis == Basis::initial_model || basis == Basis::counted_model;
+}
+
+const char* model_name(Basis basis) {
+    return basis == Basis::initial_model ? "init" : "model";
+}
 
 // An argument that must be the same in every row of a group. Values that are stored differently are compared
 // by their canonical form.
@@ -65,40 +70,22 @@ NullableDatum options_of(FunctionCallInfo fcinfo) {
     return PG_NARGS() > options_argument ? fcinfo->args[options_argument] : null_datum;
 }
 
-// Returns the initial model, or else what is known of the model before any row is read.
-hmm::Model outline(FunctionCallInfo fcinfo, Basis basis, const hmm::TrainingOptions& options) {
-    hmm::Model model;
-    if (basis == Basis::initial_model) {
-        model = read_model(text_view(required(fcinfo->args[basis_argument], "init")));
-        const Family asked = options.family(model.family);
-        const bool is_same =
-            asked == model.family || (asked == Family::full_gaussian && model.means.size() == model.states);
-        if (!is_same) {
-            throw Error(sqlstate::invalid_parameter_value,
-                        "the options \"emission\" and \"covariance\" must agree with init",
-                        "Leave them out: the initial model decides both.");
-        }
-    } else {
-        const ValueText elements(element_type_of(fcinfo, obs_argument, "obs"), "obs");
-        const bool is_measured = is_number_type(elements.base_type()) && !elements.is_integer();
-        model.family = options.family(is_measured ? Family::diagonal_gaussian : Family::categorical);
-    }
-    if (basis == Basis::state_count) {
-        model.states = read_count(fcinfo->args[basis_argument], "n_states", 1);
-        hmm::check_size(model.family, model.states, 1);
-    }
-    model.unknown_is_missing = options.unknown_is_missing.value_or(model.unknown_is_missing);
-    return model;
+TrainingReader reader_for(FunctionCallInfo fcinfo, Basis basis) {
+    hmm::TrainingOptions options = read_training_options(options_of(fcinfo));
+    const NullableDatum given = fcinfo->args[basis_argument];
+    if (has_model(basis))
+        return {std::move(options), read_model(text_view(required(given, model_name(basis))))};
+    return {std::move(options), element_type_of(fcinfo, obs_argument, "obs"),
+            basis == Basis::state_count ? read_count(given, "n_states", 1) : 0};
 }
 
+// The sequences of one group.
 class TrainingRows {
 public:
     TrainingRows(FunctionCallInfo fcinfo, Basis basis)
         : basis_(basis),
-          options_(read_training_options(options_of(fcinfo))),
-          outline_(outline(fcinfo, basis, options_)),
-          init_(basis == Basis::initial_model ? prepare_model(std::exchange(outline_, {})) : nullptr),
-          reader_(init_ ? ObservationReader(*init_) : ObservationReader(outline_.family)) {}
+          reader_(reader_for(fcinfo, basis)),
+          first_basis_(fcinfo->args[basis_argument].value) {}
 
     void add(FunctionCallInfo fcinfo) {
         const auto start = std::chrono::steady_clock::now();
@@ -106,83 +93,92 @@ public:
         read_time_ += std::chrono::steady_clock::now() - start;
     }
 
-    // This leaves the rows as they are, because a window frame may add more and train again.
-    NullableDatum train(FunctionCallInfo fcinfo) {
+    // This leaves the rows as they are, because a window frame may add more and ask again.
+    NullableDatum result(FunctionCallInfo fcinfo) {
         if (!has_a_sequence_) return null_datum;
         Call call(fcinfo);
-        call.count_rows(sequences_.view().count());
+        call.count_rows(rows_);
         current_statement(fcinfo->flinfo->fn_mcxt).usage.read_time += std::exchange(read_time_, {});
-        if (basis_ != Basis::initial_model) {
-            reader_.vocabulary().sort(sequences_.codes);
-            outline_.symbols = reader_.vocabulary().names();
-            outline_.dimensions = reader_.dimensions();
+        const hmm::TrainingRequest request = reader_.finish().request();
+        if (basis_ == Basis::counted_model) {
+            const Vector<double> counts = call.run(hmm::CountsRequest{request.model, request.sequences});
+            return not_null(float8_array(counts));
         }
-        if (basis_ == Basis::labels) {
-            label_names_.sort(labels_);
-            outline_.state_names = label_names_.names();
-            outline_.states = outline_.state_names.size();
-        }
-        const hmm::TrainingRequest request{init_ ? init_->model() : outline_, sequences_.view(), options_,
-                                           labels_};
-        const hmm::Model model =
-            call.run(hmm::estimate(request), [&](auto& device) { return hmm::solve(device, request); });
-        if (!model.fit->converged) {
-            call.notice_once(
-                "max_iter",
-                concat("training stopped at max_iter (", options_.max_iter, ") without converging"),
-                "Raise the option max_iter, or train on from the result.");
-        }
-        return not_null(model_datum(model));
+        const hmm::TrainingResult trained = call.run(request);
+        notice_doubts(call, trained, request.options);
+        return not_null(model_datum(trained.model));
     }
 
 private:
-    // A NULL sequence is kept as an empty one, so that sequences are numbered as rows are.
     void read_row(FunctionCallInfo fcinfo) {
-        const std::size_t row = sequences_.view().count();
-        check_row_count(row + 1);
+        const std::size_t row = rows_++;
+        check_row_count(rows_);
         const NullableDatum basis = fcinfo->args[basis_argument];
         same_options_.check(options_of(fcinfo), row);
-        if (basis_ == Basis::initial_model) same_init_.check(basis, row);
+        if (has_model(basis_)) same_model_.check(basis, row);
         if (basis_ == Basis::state_count &&
-            (basis.isnull || DatumGetInt32(basis.value) != static_cast<int>(outline_.states))) {
+            (basis.isnull || DatumGetInt32(basis.value) != DatumGetInt32(first_basis_)))
             GroupSetting::reject_change("n_states", row);
-        }
-        if (PG_ARGISNULL(obs_argument)) return sequences_.close(0);
+        reader_.add_sequence(fcinfo->args[obs_argument], row);
+        if (PG_ARGISNULL(obs_argument)) return;
         has_a_sequence_ = true;
-        reader_.add_sequence(array_of(PG_GETARG_DATUM(obs_argument)), row, sequences_);
-        if (basis_ == Basis::labels) add_labels(basis, row);
-    }
-
-    void add_labels(NullableDatum labels, std::size_t row) {
-        const auto name = [&] { return place_text("labels", nullptr, 0, row); };
-        if (labels.isnull) required(labels, name());
-        ArrayType* array = array_of(labels.value);
-        if (ARR_NDIM(array) > 1) require_list(array, name());
-        const std::size_t steps = sequences_.view().length(row);
-        if (size_of(array) != steps) {
-            throw Error(sqlstate::array_subscript_error,
-                        concat(name(), " has length ", size_of(array), ", but obs has length ", steps));
-        }
-        label_names_.set_type(ARR_ELEMTYPE(array));
-        for_elements(array, [&](std::size_t position, NullableDatum label) {
-            if (label.isnull) required(label, place_text("labels", array, position, row));
-            labels_.push_back(label_names_.code_of(label.value));
-        });
-        hmm::check_size(outline_.family, label_names_.names().size(), 1);
+        if (basis_ == Basis::labels) reader_.add_labels(basis, row);
     }
 
     Basis basis_;
-    hmm::TrainingOptions options_;
-    hmm::Model outline_;  // the family, sizes and names of a model that is trained without init
-    SharedPreparedModel init_;
-    ObservationReader reader_;
+    TrainingReader reader_;
+    Datum first_basis_;  // only a number of states is read from this
     GroupSetting same_options_{"options", json_of};
-    GroupSetting same_init_{"init", text_view};
-    hmm::SequenceStore sequences_;
+    GroupSetting same_model_{model_name(basis_), text_view};
+    std::size_t rows_ = 0;
     bool has_a_sequence_ = false;
-    Vocabulary label_names_{"labels"};
-    Vector<std::int32_t> labels_;
     Usage::Duration read_time_{};
+};
+
+// The sum of one group's arrays of counts.
+class CountRows {
+public:
+    explicit CountRows(FunctionCallInfo fcinfo)
+        : options_(read_training_options(options_of(fcinfo))),
+          model_(adapt_to_options(read_model(text_view(required(fcinfo->args[basis_argument], "model"))),
+                                  options_)) {}
+
+    void add(FunctionCallInfo fcinfo) {
+        const std::size_t row = rows_++;
+        same_options_.check(options_of(fcinfo), row);
+        same_model_.check(fcinfo->args[basis_argument], row);
+        if (PG_ARGISNULL(obs_argument)) return;
+        const hmm::Tensor counts = read_tensor(PG_GETARG_DATUM(obs_argument), "counts");
+        const std::size_t size = hmm::counts_size(model_);
+        if (counts.shape != hmm::Shape{size}) {
+            throw Error(sqlstate::array_subscript_error,
+                        concat(place_text("counts", nullptr, 0, row), " must be a list of ", size,
+                               " numbers for this model"),
+                        "Pass hmm_counts and hmm_update the same model.");
+        }
+        sums_.resize(size, 0);
+        for_each_on_backend(0, size, [&](std::size_t i) { sums_[i] += counts.values[i]; });
+    }
+
+    NullableDatum result(FunctionCallInfo fcinfo) const {
+        if (sums_.empty()) return null_datum;
+        Call call(fcinfo);
+        call.count_rows(rows_);
+        const hmm::UpdateRequest request{model_, sums_, options_};
+        hmm::TrainingResult updated;
+        call.run_on_cpu(hmm::estimate(request).cpu_seconds,
+                        [&](Cpu& cpu) { updated = hmm::solve(cpu, request); });
+        notice_doubts(call, updated, options_);
+        return not_null(model_datum(updated.model));
+    }
+
+private:
+    hmm::TrainingOptions options_;
+    hmm::Model model_;
+    GroupSetting same_options_{"options", json_of};
+    GroupSetting same_model_{"model", text_view};
+    std::size_t rows_ = 0;
+    Vector<double> sums_;
 };
 
 MemoryContext aggregate_context(FunctionCallInfo fcinfo) {
@@ -191,32 +187,50 @@ MemoryContext aggregate_context(FunctionCallInfo fcinfo) {
     throw Error(sqlstate::feature_not_supported, "this function can only be called by its aggregate");
 }
 
-Datum add_row(FunctionCallInfo fcinfo, Basis basis) {
+template <class State, class... Arguments>
+Datum add_row(FunctionCallInfo fcinfo, Arguments... arguments) {
     MemoryContext context = aggregate_context(fcinfo);
     if (PG_ARGISNULL(0)) apply_memory_limit();
-    TrainingRows& rows = PG_ARGISNULL(0) ? create_in(context, [&] { return TrainingRows(fcinfo, basis); })
-                                         : *reinterpret_cast<TrainingRows*>(PG_GETARG_POINTER(0));
+    State& rows = PG_ARGISNULL(0) ? create_in(context, [&] { return State(fcinfo, arguments...); })
+                                  : *reinterpret_cast<State*>(PG_GETARG_POINTER(0));
     rows.add(fcinfo);
     PG_RETURN_POINTER(&rows);
+}
+
+template <class State>
+Datum final_result(FunctionCallInfo fcinfo) {
+    aggregate_context(fcinfo);
+    return returned(fcinfo, reinterpret_cast<State*>(PG_GETARG_POINTER(0))->result(fcinfo));
 }
 
 }  // namespace
 
 SHOAL_FUNCTION(hmm_add_row_with_init) {
-    return add_row(fcinfo, Basis::initial_model);
+    return add_row<TrainingRows>(fcinfo, Basis::initial_model);
 }
 
 SHOAL_FUNCTION(hmm_add_row_with_states) {
-    return add_row(fcinfo, Basis::state_count);
+    return add_row<TrainingRows>(fcinfo, Basis::state_count);
 }
 
 SHOAL_FUNCTION(hmm_add_row_with_labels) {
-    return add_row(fcinfo, Basis::labels);
+    return add_row<TrainingRows>(fcinfo, Basis::labels);
+}
+
+SHOAL_FUNCTION(hmm_add_row_to_count) {
+    return add_row<TrainingRows>(fcinfo, Basis::counted_model);
 }
 
 SHOAL_FUNCTION(hmm_train) {
-    aggregate_context(fcinfo);
-    return returned(fcinfo, reinterpret_cast<TrainingRows*>(PG_GETARG_POINTER(0))->train(fcinfo));
+    return final_result<TrainingRows>(fcinfo);
+}
+
+SHOAL_FUNCTION(hmm_add_counts) {
+    return add_row<CountRows>(fcinfo);
+}
+
+SHOAL_FUNCTION(hmm_update) {
+    return final_result<CountRows>(fcinfo);
 }
 
 }  // namespace shoal::pg

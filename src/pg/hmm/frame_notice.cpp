@@ -16,7 +16,8 @@ bool excludes_later_rows(int frame_options) {
 }  // namespace
 
 void notice_ignored_frame(Call& call, hmm::Task task, int frame_options) {
-    if (task == hmm::Task::filter || !excludes_later_rows(frame_options)) return;
+    if (task == hmm::Task::filter || task == hmm::Task::step_scores || !excludes_later_rows(frame_options))
+        return;
     call.notice_once(concat("frame of ", call.name()),
                      concat(call.name(), " ignores the window's frame, and uses later rows too"),
                      "With past_only => true, hmm_state_probs uses only the partition's rows up to the "

@@ -107,12 +107,36 @@ SHOAL_FUNCTION(hmm_gaussian) {
     return construct(fcinfo, "gaussian", {"means", "covariances"});
 }
 
+SHOAL_FUNCTION(hmm_mixture) {
+    return construct(fcinfo, "mixture", {"weights", "means", "covariances"});
+}
+
+SHOAL_FUNCTION(hmm_autoregressive) {
+    return construct(fcinfo, "autoregressive", {"intercepts", "coefficients", "variances"});
+}
+
 SHOAL_FUNCTION(hmm_poisson) {
     return construct(fcinfo, "poisson", {"rates"});
 }
 
 SHOAL_FUNCTION(hmm_scores) {
     return construct(fcinfo, "scores", {});
+}
+
+SHOAL_FUNCTION(hmm_bic) {
+    apply_memory_limit();
+    const hmm::Model& model = model_argument(fcinfo, 0).model();
+    const std::int64_t steps = PG_GETARG_INT64(1);
+    if (steps < 1)
+        throw Error(sqlstate::invalid_parameter_value, concat("steps is ", steps, ", but must be 1 or more"));
+    if (!model.fit) {
+        throw Error(
+            sqlstate::invalid_parameter_value,
+            "the model is not marked as trained, so it has no log-likelihood",
+            "To score a model as it is, pass it to hmm_baum_welch with the option max_iter set to 0.");
+    }
+    PG_RETURN_FLOAT8(static_cast<double>(hmm::free_parameters(model)) * std::log(static_cast<double>(steps)) -
+                     2 * model.fit->log_likelihood);
 }
 
 SHOAL_FUNCTION(hmm_parameters) {

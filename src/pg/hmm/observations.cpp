@@ -170,8 +170,7 @@ const ValueText& ObservationReader::number_type(Oid type) {
     number_text_.emplace(type, "obs");
     if (!number_text_->is_string() && !is_number_type(number_text_->base_type())) {
         throw Error(sqlstate::datatype_mismatch,
-                    concat("a ", hmm::kind_of(family_), " model needs numbers, not values of type ",
-                           type_name(type)));
+                    concat(hmm::a_model_of(family_), " needs numbers, not values of type ", type_name(type)));
     }
     number_type_ = type;
     return *number_text_;
@@ -188,8 +187,8 @@ double ObservationReader::parse_number(Datum value, const Place& place) {
         return number;
     }
     throw Error(sqlstate::invalid_text_representation,
-                concat(place.text(), " is \"", from_utf8(text), "\", but a ", hmm::kind_of(family_),
-                       " model needs a number"));
+                concat(place.text(), " is \"", from_utf8(text), "\", but ", hmm::a_model_of(family_),
+                       " needs a number"));
 }
 
 void ObservationReader::check_number(double number, const Place& place) const {
@@ -212,7 +211,7 @@ void ObservationReader::check_number(double number, const Place& place) const {
 void ObservationReader::check_width(std::size_t width, RowNumber row) {
     const bool is_symbol = kind_ == ObservationKind::symbol;
     if (dimensions_ == 0 && !is_symbol) {
-        hmm::check_size(family_, 1, width);
+        hmm::check_size(family_, {.width = width});
         dimensions_ = width;
     }
     const std::size_t expected = is_symbol ? 1 : dimensions_;

@@ -4,6 +4,7 @@
 #include "pg/input/number_array.hpp"
 #include "pg/server/call.hpp"
 #include "pg/server/result.hpp"
+#include "pg/server/settings.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -33,6 +34,12 @@ Datum answer_row(FunctionCallInfo fcinfo, Task task) {
     PG_RETURN_ARRAYTYPE_P(result);
 }
 
+void check_state(std::int32_t state, std::size_t states, FunctionRef<std::string()> place) {
+    if (state >= 1 && static_cast<std::size_t>(state) <= states) return;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat(place(), " is ", state, ", but the model's states are 1 to ", states));
+}
+
 // Reads a path and checks its states. NULL elements become 0, if they are allowed.
 Vector<std::int32_t> read_path(Datum path, std::size_t states, bool allow_nulls) {
     ArrayType* array = array_of(path);
@@ -41,10 +48,8 @@ Vector<std::int32_t> read_path(Datum path, std::size_t states, bool allow_nulls)
     for_elements(array, [&](std::size_t position, NullableDatum element) {
         if (element.isnull && !allow_nulls) required(element, place_text("path", array, position, {}));
         const std::int32_t state = result[position] = element.isnull ? 0 : DatumGetInt32(element.value);
-        if (element.isnull || (state >= 1 && static_cast<std::size_t>(state) <= states)) return;
-        throw Error(sqlstate::invalid_parameter_value,
-                    concat(place_text("path", array, position, {}), " is ", state,
-                           ", but the model's states are 1 to ", states));
+        if (!element.isnull)
+            check_state(state, states, [&] { return place_text("path", array, position, {}); });
     });
     return result;
 }
@@ -75,6 +80,36 @@ SHOAL_FUNCTION(hmm_filter) {
     return answer_row(fcinfo, Task::filter);
 }
 
+SHOAL_FUNCTION(hmm_advance) {
+    Call call(fcinfo);
+    LoadedModel& model = model_argument(fcinfo, 1);
+    hmm::SequenceStore store;
+    const hmm::Sequences sequence = model.reader.only_sequence(array_of(PG_GETARG_DATUM(0)), store);
+    call.count_rows(1);
+    const std::optional<hmm::Model> advanced = call.run(hmm::AdvanceRequest{*model.prepared, sequence});
+    if (!advanced) PG_RETURN_NULL();
+    return model_datum(*advanced);
+}
+
+SHOAL_FUNCTION(hmm_forecast) {
+    const Call call(fcinfo);
+    const hmm::ForecastRequest request{model_argument(fcinfo, 0).model(),
+                                       read_count(fcinfo->args[1], "steps", 0)};
+    hmm::Forecast forecast;
+    call.run_on_cpu(hmm::estimate(request).cpu_seconds,
+                    [&](Cpu& cpu) { forecast = hmm::solve(cpu, request); });
+    const auto rows_of = [&](std::span<const double> matrix) {
+        return [matrix, steps = request.steps](std::size_t step) {
+            const std::size_t width = matrix.size() / steps;
+            return width == 0 ? null_datum : not_null(float8_array(matrix.subspan(step * width, width)));
+        };
+    };
+    return return_rows(fcinfo, {request.steps,
+                                {[](std::size_t step) { return int_value(step + 1); },
+                                 rows_of(forecast.state_probabilities), rows_of(forecast.means),
+                                 rows_of(forecast.variances), rows_of(forecast.symbol_probabilities)}});
+}
+
 SHOAL_FUNCTION(hmm_path_log_prob) {
     const Call call(fcinfo);
     LoadedModel& model = model_argument(fcinfo, 1);
@@ -89,6 +124,15 @@ SHOAL_FUNCTION(hmm_path_log_prob) {
     const hmm::PathScoreRequest request{*model.prepared, sequence, path};
     call.run_on_cpu(hmm::estimate(request).cpu_seconds, [&](Cpu& cpu) { result = hmm::solve(cpu, request); });
     PG_RETURN_FLOAT8(result);
+}
+
+SHOAL_FUNCTION(hmm_state_name) {
+    apply_memory_limit();
+    const hmm::Model& model = model_argument(fcinfo, 1).model();
+    const std::int32_t state = PG_GETARG_INT32(0);
+    check_state(state, model.states, [] { return std::string("state"); });
+    return model.state_names.empty() ? text_datum(to_text(state))
+                                     : text_datum(from_utf8(model.state_names[state - 1]));
 }
 
 SHOAL_FUNCTION(hmm_state_names) {

@@ -37,8 +37,10 @@ void SequenceBatch::Group::solve(Call& call, Task task) {
     const std::size_t steps = sequences.bounds.back();
     if (task == Task::path) path.resize(steps);
     if (task == Task::filter || task == Task::posterior) probabilities.resize(steps * states);
-    log_likelihoods = call.run(hmm::InferenceRequest{task, *model, sequences.view(), {path, probabilities}})
-                          .log_likelihoods;
+    if (task == Task::step_scores) scores.resize(steps);
+    log_likelihoods =
+        call.run(hmm::InferenceRequest{task, *model, sequences.view(), {path, probabilities, {}, scores}})
+            .log_likelihoods;
     sequences.codes = Vector<std::int32_t>();
     sequences.numbers = Vector<double>();
     model.reset();
@@ -80,13 +82,12 @@ NullableDatum SequenceBatch::step_result(std::size_t sequence, std::size_t step)
     const Place place = places_[sequence];
     if (place.group == no_index) return null_datum;
     const Group& group = groups_[place.group];
-    if (group.log_likelihoods[place.sequence] == -infinity) return null_datum;
-
     const std::size_t at = group.sequences.bounds[place.sequence] + step;
+    if (task_ == Task::step_scores)
+        return hmm::is_missing(group.scores[at]) ? null_datum : float8_value(group.scores[at]);
+    if (group.log_likelihoods[place.sequence] == -infinity) return null_datum;
     if (task_ == Task::path) return int_value(group.path[at]);
-    ArrayType* array = allocate_array(FLOAT8OID, sizeof(double), {group.states});
-    std::copy_n(&group.probabilities[at * group.states], group.states, elements_of<double>(array));
-    return not_null(PointerGetDatum(array));
+    return not_null(float8_array({&group.probabilities[at * group.states], group.states}));
 }
 
 }  // namespace shoal::pg

@@ -28,7 +28,7 @@ public:
 
     // Returns the result as the function for one sequence would.
     NullableDatum result(std::size_t sequence) const;
-    // Returns the state or the probabilities at one step.
+    // Returns the state, the probabilities or the score at one step.
     NullableDatum step_result(std::size_t sequence, std::size_t step) const;
 
 private:
@@ -41,6 +41,7 @@ private:
         Vector<double> log_likelihoods{};
         Vector<std::int32_t> path{};
         Vector<double> probabilities{};
+        Vector<double> scores{};
     };
 
     struct Place {

@@ -1,4 +1,5 @@
-// hmm_state and hmm_state_probs, which take each partition as a sequence whose steps are the rows.
+// hmm_state, hmm_state_probs and hmm_step_log_prob, which take each partition as a sequence whose steps are
+// the rows.
 #include "pg/hmm/frame_notice.hpp"
 #include "pg/hmm/sequence_batch.hpp"
 #include "pg/input/partition_setting.hpp"
@@ -23,8 +24,8 @@ bool are_equal(const SharedModel& a, const SharedModel& b) {
 
 class StepWindow final : public WindowFunction {
 public:
-    StepWindow(const WindowSite& site, bool gives_probabilities)
-        : gives_probabilities_(gives_probabilities),
+    StepWindow(const WindowSite& site, Task task)
+        : task_(task),
           frame_options_(site.frame_options),
           type_(site.argument_type(obs)),
           is_array_(server([&] { return type_is_array(type_); })) {}
@@ -33,8 +34,8 @@ public:
 
     WindowResult solve(Call& call, Rows& rows) override {
         std::optional<PartitionSetting<bool>> filters;
-        if (gives_probabilities_) filters.emplace(call, rows, past_only, "past_only", read_past_only);
-        const Task task = !filters ? Task::path : **filters ? Task::filter : Task::posterior;
+        if (task_ == Task::posterior) filters.emplace(call, rows, past_only, "past_only", read_past_only);
+        const Task task = filters && **filters ? Task::filter : task_;
 
         SequenceBatch batch(task);
         Vector<Index> starts{0};
@@ -80,7 +81,7 @@ public:
     }
 
 private:
-    bool gives_probabilities_;
+    Task task_;  // past_only turns a posterior into a filter
     int frame_options_;
     Oid type_;
     bool is_array_;
@@ -89,7 +90,8 @@ private:
 
 }  // namespace
 
-SHOAL_WINDOW_FUNCTION(hmm_state, StepWindow, false);
-SHOAL_WINDOW_FUNCTION(hmm_state_probs, StepWindow, true);
+SHOAL_WINDOW_FUNCTION(hmm_state, StepWindow, Task::path);
+SHOAL_WINDOW_FUNCTION(hmm_state_probs, StepWindow, Task::posterior);
+SHOAL_WINDOW_FUNCTION(hmm_step_log_prob, StepWindow, Task::step_scores);
 
 }  // namespace shoal::pg

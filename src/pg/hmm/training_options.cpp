@@ -5,6 +5,8 @@
 #include <charconv>
 #include <limits>
 
+#include "pg/hmm/names.hpp"
+
 extern "C" {
 #include "utils/jsonb.h"
 #include "utils/numeric.h"
@@ -13,6 +15,7 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
+using hmm::Covariance;
 using hmm::Family;
 using hmm::TrainingOptions;
 
@@ -21,6 +24,7 @@ using Words = std::array<std::string_view, N>;
 
 constexpr std::int32_t most_restarts = 100'000;
 constexpr double largest_amount = 1e100;
+constexpr double largest_variance = 1e280;
 
 std::string_view string_of(const JsonbValue& value) {
     return {value.val.string.val, static_cast<std::size_t>(value.val.string.len)};
@@ -71,9 +75,11 @@ struct OptionValue {
         return choose(concat("value for ", name), word(), choices);
     }
 
+    bool is_array() const { return value.type == jbvBinary && JsonContainerIsArray(value.val.binary.data); }
+
     // Visits the elements of an array, or else the value itself.
     void for_elements(FunctionRef<void(const OptionValue&)> visit) const {
-        if (value.type != jbvBinary || !JsonContainerIsArray(value.val.binary.data)) return visit(*this);
+        if (!is_array()) return visit(*this);
         for_items(value.val.binary.data,
                   [&](JsonbIteratorToken /*token*/, const JsonbValue& element) { visit({name, element}); });
     }
@@ -86,11 +92,32 @@ void read_fixed(const OptionValue& given, TrainingOptions& options) {
     });
 }
 
+// Numbers and booleans get the text that they have as observations.
+hmm::Names read_symbols(const OptionValue& given) {
+    constexpr std::string_view expected = "an array of strings, numbers or booleans";
+    if (!given.is_array() || JsonContainerSize(given.value.val.binary.data) == 0) given.reject(expected);
+    hmm::Names symbols;
+    given.for_elements([&](const OptionValue& element) {
+        check_for_interrupts();
+        const JsonbValue& value = element.value;
+        if (value.type == jbvString) return symbols.push_back(to_utf8(string_of(value)));
+        if (value.type == jbvBool) return symbols.push_back(value.val.boolean ? "true" : "false");
+        if (value.type != jbvNumeric) given.reject(expected);
+        symbols.push_back(server([&] { return numeric_normalize(value.val.numeric); }));
+    });
+    return symbols;
+}
+
 void read_option(std::string_view key, const JsonbValue& value, TrainingOptions& options) {
     using Seed = std::numeric_limits<std::int64_t>;
-    constexpr Words<9> names = {"max_iter", "tol",        "restarts",    "seed",   "fixed",
-                                "emission", "covariance", "pseudocount", "unknown"};
-    constexpr std::array families = {Family::categorical, Family::diagonal_gaussian, Family::poisson};
+    constexpr Words<15> names = {"max_iter", "tol",          "restarts",    "seed",    "fixed",
+                                 "emission", "covariance",   "pseudocount", "unknown", "components",
+                                 "lags",     "min_variance", "symbols",     "start",   "order_by"};
+    constexpr std::array families = {Family::categorical, Family::diagonal_gaussian, Family::poisson,
+                                     Family::diagonal_mixture, Family::autoregressive};
+    constexpr std::array covariances = {Covariance::diagonal, Covariance::diagonal, Covariance::full,
+                                        Covariance::tied, Covariance::spherical};
+    constexpr std::array orders = {hmm::StateOrder::mean, hmm::StateOrder::variance};
     const OptionValue given{names.at(choose("option", key, names)), value};
     if (given.name == "max_iter") {
         options.max_iter = given.number(0, std::numeric_limits<std::int32_t>::max());
@@ -103,9 +130,23 @@ void read_option(std::string_view key, const JsonbValue& value, TrainingOptions&
     } else if (given.name == "fixed") {
         read_fixed(given, options);
     } else if (given.name == "emission") {
-        options.emission = families.at(given.choice(Words<3>{"categorical", "gaussian", "poisson"}));
+        options.emission = families.at(
+            given.choice(Words<5>{"categorical", "gaussian", "poisson", "mixture", "autoregressive"}));
     } else if (given.name == "covariance") {
-        options.full_covariance = given.choice(Words<2>{"diagonal", "full"}) == 1;
+        options.covariance =
+            covariances.at(given.choice(Words<5>{"diagonal", "diag", "full", "tied", "spherical"}));
+    } else if (given.name == "components") {
+        options.components = given.number(std::size_t{1}, hmm::max_components);
+    } else if (given.name == "lags") {
+        options.lags = given.number(std::size_t{1}, hmm::max_lags);
+    } else if (given.name == "min_variance") {
+        options.min_variance = given.number(0.0, largest_variance);
+    } else if (given.name == "symbols") {
+        options.symbols = read_symbols(given);
+    } else if (given.name == "start") {
+        options.stationary_start = given.choice(Words<2>{"fitted", "stationary"}) == 1;
+    } else if (given.name == "order_by") {
+        options.order_by = orders.at(given.choice(Words<2>{"mean", "variance"}));
     } else if (given.name == "pseudocount") {
         options.pseudocount = given.number(0.0, largest_amount);
     } else {

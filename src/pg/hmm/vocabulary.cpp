@@ -31,7 +31,7 @@ std::int32_t Vocabulary::look_up(Datum value) {
 }
 
 std::int32_t Vocabulary::learn(std::string_view name) {
-    hmm::check_size(hmm::Family::categorical, 1, learned_.size() + 1);
+    hmm::check_size(hmm::Family::categorical, {.width = learned_.size() + 1});
     hmm::check_name_bytes(argument_name_, learned_.text_bytes() + name.size());
     learned_.push_back(name);
     learned_index_.add_next([] { check_for_interrupts(); });

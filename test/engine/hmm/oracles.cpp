@@ -13,6 +13,8 @@ using Row = std::vector<double>;
 
 constexpr std::size_t symbols = 5;
 constexpr std::size_t dimensions = 3;
+constexpr std::size_t components = 2;
+constexpr std::size_t lags = 2;
 
 double uniform(Random& random, double low = 0, double high = 1) {
     return std::uniform_real_distribution(low, high)(random);
@@ -37,7 +39,7 @@ Tensor random_distributions(Random& random, const std::vector<std::size_t>& shap
 }
 
 // Conditions the remaining dimensions on each seen one in turn.
-double log_gaussian(Row x, Matrix covariance) {
+double log_density(Row x, Matrix covariance) {
     double sum = 0;
     for (std::size_t d = 0; d < x.size(); ++d) {
         if (std::isnan(x[d])) continue;
@@ -51,7 +53,17 @@ double log_gaussian(Row x, Matrix covariance) {
     return sum;
 }
 
-double log_emission(const Model& model, const Sequences& sequences, std::size_t step, std::size_t state) {
+double log_sum(const Row& terms) {
+    const double top = *std::ranges::max_element(terms);
+    if (top == -infinity) return top;
+    double sum = 0;
+    for (const double term : terms) sum += term == -infinity ? 0 : std::exp(term - top);
+    return top + std::log(sum);
+}
+
+double log_emission(const Model& model, const Sequences& sequences, std::size_t sequence, std::size_t t,
+                    std::size_t state) {
+    const std::size_t step = sequences.bounds[sequence] + t;
     if (model.family == Family::categorical) {
         const std::int32_t code = sequences.codes[step];
         return code == 0 ? 0 : std::log(model.emission[state * model.symbols.size() + code - 1]);
@@ -67,25 +79,16 @@ double log_emission(const Model& model, const Sequences& sequences, std::size_t 
         }
         return sum;
     }
-    Row centred(n);
-    Matrix covariance(n, Row(n));
-    for (std::size_t d = 0; d < n; ++d) {
-        centred[d] = x[d] - model.means[state * n + d];
-        if (model.family == Family::full_gaussian) {
-            std::copy_n(&model.covariances[(state * n + d) * n], n, covariance[d].begin());
-        } else {
-            covariance[d][d] = model.covariances[state * n + d];
-        }
+    if (model.family == Family::autoregressive) {
+        const Row before = lags_of(model, sequences, sequence, t);
+        const double mean = std::inner_product(
+            before.begin(), before.end(), &model.coefficients[state * model.lags], model.intercepts[state]);
+        return before.empty() ? 0 : log_density({x[0] - mean}, {{model.variances[state]}});
     }
-    return log_gaussian(centred, covariance);
-}
-
-double log_sum(const Row& terms) {
-    const double top = *std::ranges::max_element(terms);
-    if (top == -infinity) return top;
-    double sum = 0;
-    for (const double term : terms) sum += term == -infinity ? 0 : std::exp(term - top);
-    return top + std::log(sum);
+    Row terms(model.components);
+    for (std::size_t c = 0; c < terms.size(); ++c)
+        terms[c] = log_gaussian(model, x, state * model.components + c);
+    return std::all_of(x, x + n, is_missing) ? 0 : log_sum(terms);
 }
 
 // Returns the log of the sum that the row had.
@@ -146,12 +149,22 @@ Model random_model(Random& random, Family family, std::size_t states, double den
     fields.transition = random_distributions(random, {states, states}, density);
     if (family == Family::categorical) fields.emission = random_distributions(random, {states, symbols}, 0.9);
     if (family == Family::poisson) fields.rates = random_tensor(random, {states, dimensions}, 0.5, 20);
-    if (fields.kind == "gaussian") fields.means = random_tensor(random, {states, dimensions}, -3, 3);
-    if (family == Family::diagonal_gaussian)
-        fields.covariances = random_tensor(random, {states, dimensions}, 0.5, 2);
-    if (family == Family::full_gaussian) {
-        fields.covariances = random_tensor(random, {states, dimensions, dimensions}, -0.6, 0.6);
-        for (std::size_t row = 0; row < states * dimensions; ++row) {
+    if (family == Family::autoregressive) {
+        fields.intercepts = random_tensor(random, {states}, -2, 2);
+        fields.coefficients = random_tensor(random, {states, lags}, -0.45, 0.45);
+        fields.variances = random_tensor(random, {states}, 0.5, 2);
+        fields.history = random_tensor(random, {1 + random() % lags}, -2, 2);
+    }
+    Shape shape = is_mixture(family) ? Shape{states, components} : Shape{states};
+    if (is_mixture(family)) fields.weights = random_distributions(random, shape, 1);
+    shape.push_back(dimensions);
+    if (fields.kind == "gaussian" || is_mixture(family)) fields.means = random_tensor(random, shape, -3, 3);
+    if (family == Family::diagonal_gaussian || family == Family::diagonal_mixture)
+        fields.covariances = random_tensor(random, shape, 0.5, 2);
+    if (family == Family::full_gaussian || family == Family::full_mixture) {
+        shape.push_back(dimensions);
+        fields.covariances = random_tensor(random, shape, -0.6, 0.6);
+        for (std::size_t row = 0; row < fields.means->values.size(); ++row) {
             double* matrix = &fields.covariances->values[row / dimensions * dimensions * dimensions];
             const std::size_t d = row % dimensions;
             for (std::size_t e = 0; e < d; ++e) matrix[e * dimensions + d] = matrix[d * dimensions + e];
@@ -185,11 +198,35 @@ SequenceStore random_sequences(Random& random, const Model& model, const std::ve
     return store;
 }
 
+double log_gaussian(const Model& model, const double* x, std::size_t gaussian) {
+    const std::size_t n = model.dimensions;
+    Row centred(n);
+    Matrix covariance(n, Row(n));
+    for (std::size_t d = 0; d < n; ++d) {
+        centred[d] = x[d] - model.means[gaussian * n + d];
+        if (model.covariances.size() > model.means.size()) {
+            std::copy_n(&model.covariances[(gaussian * n + d) * n], n, covariance[d].begin());
+        } else {
+            covariance[d][d] = model.covariances[gaussian * n + d];
+        }
+    }
+    return log_density(centred, covariance) + (model.weights.empty() ? 0 : std::log(model.weights[gaussian]));
+}
+
+Row lags_of(const Model& model, const Sequences& sequences, std::size_t sequence, std::size_t step) {
+    Row before;
+    for (std::size_t t = step; t-- > 0 && before.size() < model.lags;)
+        before.push_back(sequences.numbers[sequences.bounds[sequence] + t]);
+    before.insert(before.end(), model.history.rbegin(), model.history.rend());
+    before.resize(model.lags, missing_number);
+    return std::ranges::any_of(before, is_missing) ? Row() : before;
+}
+
 Matrix log_emissions(const Model& model, const Sequences& sequences, std::size_t sequence) {
     Matrix logs(sequences.length(sequence), Row(model.states));
     for (std::size_t t = 0; t < logs.size(); ++t) {
         for (std::size_t j = 0; j < model.states; ++j) {
-            logs[t][j] = log_emission(model, sequences, sequences.bounds[sequence] + t, j);
+            logs[t][j] = log_emission(model, sequences, sequence, t, j);
         }
     }
     return logs;
@@ -207,7 +244,7 @@ Expected by_recurrence(const Model& model, const Matrix& emissions) {
             for (std::size_t i = 0; i < k && t > 0; ++i) terms[i] = forward[t - 1][i] + transition[i][j];
             forward[t][j] = (t == 0 ? std::log(model.start[j]) : log_sum(terms)) + emissions[t][j];
         }
-        expected.log_likelihood += normalise(forward[t]);
+        expected.log_likelihood += expected.step_scores.emplace_back(normalise(forward[t]));
         expected.filtered.push_back(exponentials(forward[t]));
     }
     Row backward(k, 0);

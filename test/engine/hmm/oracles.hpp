@@ -12,8 +12,9 @@ namespace shoal::hmm::oracle {
 using Random = std::mt19937_64;
 using Matrix = std::vector<std::vector<double>>;
 
-inline constexpr Family families[] = {Family::categorical, Family::diagonal_gaussian, Family::full_gaussian,
-                                      Family::poisson, Family::scores};
+inline constexpr Family families[] = {
+    Family::categorical, Family::diagonal_gaussian, Family::full_gaussian, Family::poisson,
+    Family::scores,      Family::diagonal_mixture,  Family::full_mixture,  Family::autoregressive};
 
 // `density` is the share of transitions that are not zero.
 Model random_model(Random& random, Family family, std::size_t states, double density = 1);
@@ -21,6 +22,13 @@ Model random_model(Random& random, Family family, std::size_t states, double den
 // Drawn from the model, with that share of symbols and numbers missing.
 SequenceStore random_sequences(Random& random, const Model& model, const std::vector<std::size_t>& lengths,
                                double missing = 0.1);
+
+// Returns the log density of a step in one Gaussian, times its weight if it is a component.
+double log_gaussian(const Model& model, const double* x, std::size_t gaussian);
+
+// Returns the numbers before a step, the latest first, or nothing if one is missing.
+std::vector<double> lags_of(const Model& model, const Sequences& sequences, std::size_t sequence,
+                            std::size_t step);
 
 // By step and state.
 Matrix log_emissions(const Model& model, const Sequences& sequences, std::size_t sequence);
@@ -31,12 +39,13 @@ struct Expected {
     Matrix filtered;
     Matrix posterior;
     Matrix transition_counts;
+    std::vector<double> step_scores{};
 };
 
 // The textbook recurrences, in logarithms.
 Expected by_recurrence(const Model& model, const Matrix& emissions);
 
-// From every path, one by one. Leaves out `filtered`.
+// From every path, one by one. Leaves out `filtered` and `step_scores`.
 Expected by_enumeration(const Model& model, const Matrix& emissions);
 
 }  // namespace shoal::hmm::oracle

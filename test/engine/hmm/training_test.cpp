@@ -7,111 +7,95 @@
 #include "engine/devices.hpp"
 #include "hmm/chunked_sweeps.hpp"
 #include "hmm/model.hpp"
-#include "oracles.hpp"
+#include "training_oracles.hpp"
 
 namespace shoal::hmm {
 namespace {
 
+using oracle::expect_close;
 using oracle::Random;
-
-constexpr std::array parameters = {&Model::start, &Model::transition,  &Model::emission,
-                                   &Model::means, &Model::covariances, &Model::rates};
-
-TrainingOptions updates(std::int32_t count) {
-    TrainingOptions options;
-    options.max_iter = count;
-    options.tol = 0;
-    return options;
-}
+using oracle::updates;
 
 Model on_device(const Model& model, const SequenceStore& store, const TrainingOptions& options,
                 std::size_t gpu_memory = 0) {
     return test::on_device(
-        [&](auto& device) { return solve(device, TrainingRequest{model, store.view(), options, {}}); },
+        [&](auto& device) { return solve(device, TrainingRequest{model, store.view(), options, {}}).model; },
         gpu_memory);
 }
 
 Model on_cpu(int threads, const Model& model, const SequenceStore& store, const TrainingOptions& options) {
-    return test::on_cpu(
-        threads, [&](Cpu& cpu) { return solve(cpu, TrainingRequest{model, store.view(), options, {}}); });
-}
-
-void expect_close(const Model& actual, const Model& expected, double tolerance) {
-    for (std::size_t which = 0; which < parameters.size(); ++which) {
-        const Vector<double>& values = expected.*parameters[which];
-        ASSERT_EQ((actual.*parameters[which]).size(), values.size());
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            ASSERT_NEAR((actual.*parameters[which])[i], values[i],
-                        tolerance * std::max(1.0, std::abs(values[i])))
-                << kind_of(actual.family) << ", " << actual.states << " states, parameter " << which
-                << ", element " << i;
-        }
-    }
-}
-
-void set_distribution(std::span<double> row, const std::vector<double>& counts) {
-    const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
-    for (std::size_t i = 0; i < row.size() && total > 0; ++i) row[i] = counts[i] / total;
-}
-
-// One update by the textbook's formulas. With full covariances, no number may be missing.
-Model reference_update(Model model, const Sequences& sequences) {
-    const std::size_t k = model.states;
-    const std::size_t n = model.dimensions;
-    std::vector<double> start(k);
-    oracle::Matrix transitions(k, std::vector<double>(k));
-    oracle::Matrix weights;
-    for (std::size_t i = 0; i < sequences.count(); ++i) {
-        const oracle::Expected expected =
-            oracle::by_recurrence(model, oracle::log_emissions(model, sequences, i));
-        weights.insert(weights.end(), expected.posterior.begin(), expected.posterior.end());
-        for (std::size_t j = 0; j < k && sequences.length(i) > 0; ++j) start[j] += expected.posterior[0][j];
-        for (std::size_t e = 0; e < k * k; ++e)
-            transitions[e / k][e % k] += expected.transition_counts[e / k][e % k];
-    }
-    set_distribution(model.start, start);
-    for (std::size_t j = 0; j < k; ++j) {
-        set_distribution({&model.transition[j * k], k}, transitions[j]);
-        std::vector<double> symbols(model.symbols.size());
-        for (std::size_t t = 0; t < sequences.codes.size(); ++t) {
-            if (sequences.codes[t] != missing_code) symbols[sequences.codes[t] - 1] += weights[t][j];
-        }
-        set_distribution({model.emission.data() + j * symbols.size(), symbols.size()}, symbols);
-        const auto set_average = [&](double& average, const auto& value) {
-            double sum = 0;
-            double total = 0;
-            for (std::size_t t = 0; t < weights.size(); ++t) {
-                const double x = value(&sequences.numbers[t * n]);
-                if (!std::isnan(x)) sum += weights[t][j] * x, total += weights[t][j];
-            }
-            if (total > 0) average = sum / total;
-        };
-        Vector<double>& means = model.family == Family::poisson ? model.rates : model.means;
-        for (std::size_t d = 0; d < n && !means.empty(); ++d)
-            set_average(means[j * n + d], [&](const double* x) { return x[d]; });
-        const std::size_t entries = model.covariances.size() / k;
-        for (std::size_t i = 0; i < entries; ++i) {
-            const std::size_t d = i % n;
-            const std::size_t e = entries == n ? d : i / n;
-            set_average(model.covariances[j * entries + i], [&](const double* x) {
-                return (x[d] - means[j * n + d]) * (x[e] - means[j * n + e]);
-            });
-        }
-    }
-    return model;
+    return test::on_cpu(threads, [&](Cpu& cpu) {
+        return solve(cpu, TrainingRequest{model, store.view(), options, {}}).model;
+    });
 }
 
 void expect_textbook_update(const Model& model, const SequenceStore& store) {
-    expect_close(on_device(model, store, updates(1)), reference_update(model, store.view()), 1e-9);
+    expect_close(on_device(model, store, updates(1)), oracle::updated(model, store.view()), 1e-9);
 }
 
 TEST(HmmTraining, UpdatesEveryFamilyAsTheTextbookDoes) {
     Random random(1);
     for (const Family family : oracle::families) {
         const Model model = oracle::random_model(random, family, 3);
-        const double missing = family == Family::full_gaussian ? 0 : 0.1;
+        const double missing = oracle::has_matrices(model) ? 0 : 0.1;
         expect_textbook_update(
             model, oracle::random_sequences(random, model, {40, 0, 1, longest_chunk + 9, 7}, missing));
+    }
+}
+
+TEST(HmmTraining, PoolsTiedAndSphericalVariances) {
+    Random random(6);
+    for (const auto& [family, constraint] : {std::pair{Family::full_gaussian, Constraint::tied},
+                                             {Family::full_mixture, Constraint::tied},
+                                             {Family::autoregressive, Constraint::tied},
+                                             {Family::diagonal_gaussian, Constraint::spherical},
+                                             {Family::diagonal_mixture, Constraint::spherical}}) {
+        Model model = oracle::random_model(random, family, 3);
+        const SequenceStore store =
+            oracle::random_sequences(random, model, {90, 40}, oracle::has_matrices(model) ? 0 : 0.1);
+        model.constraint = constraint;
+        expect_textbook_update(oracle::updated(model, store.view()), store);
+    }
+}
+
+TEST(HmmTraining, AddsTheCountsOfPartsUpToOneUpdate) {
+    Random random(7);
+    for (const Family family : oracle::families) {
+        const Model model = oracle::random_model(random, family, 3);
+        SequenceStore all;
+        Vector<double> sums(counts_size(model), 0);
+        for (const std::size_t length : {1, 120, 70}) {
+            const SequenceStore part = oracle::random_sequences(random, model, {length});
+            const Vector<double> counts = test::on_device(
+                [&](auto& device) { return solve(device, CountsRequest{model, part.view()}); });
+            std::ranges::transform(sums, counts, sums.begin(), std::plus());
+            all.codes.insert(all.codes.end(), part.codes.begin(), part.codes.end());
+            all.numbers.insert(all.numbers.end(), part.numbers.begin(), part.numbers.end());
+            all.close(length);
+        }
+        const Model updated =
+            test::on_cpu(2, [&](Cpu& cpu) { return solve(cpu, UpdateRequest{model, sums, {}}).model; });
+        expect_close(updated, on_device(model, all, updates(1)), 1e-9);
+        EXPECT_NEAR(sums[0], on_device(model, all, updates(0)).fit->log_likelihood, 1e-9);
+    }
+}
+
+TEST(HmmTraining, MakesTheStartStationary) {
+    Random random(8);
+    TrainingOptions options = updates(2);
+    options.stationary_start = true;
+    for (const double density : {1.0, 0.3, 0.1, 0.0}) {
+        const Model initial = oracle::random_model(random, Family::poisson, 7, density);
+        const SequenceStore store = oracle::random_sequences(random, initial, {30, 30, 30});
+        const Model model = on_device(initial, store, options);
+        for (std::size_t j = 0; j < model.states; ++j) {
+            double next = 0;
+            for (std::size_t i = 0; i < model.states; ++i)
+                next += model.start[i] * model.transition[i * model.states + j];
+            EXPECT_NEAR(next, model.start[j], 1e-12);
+        }
+        EXPECT_EQ(model.fit->iterations, 2);
+        EXPECT_NEAR(model.fit->log_likelihood, on_device(model, store, updates(0)).fit->log_likelihood, 1e-9);
     }
 }
 
@@ -144,7 +128,7 @@ TEST(HmmTraining, NoUpdateLowersTheLikelihood) {
     Random random(3);
     for (const Family family : oracle::families) {
         const Model truth = oracle::random_model(random, family, 3);
-        const SequenceStore store = oracle::random_sequences(random, truth, {60, 25, 40}, 0.25);
+        const SequenceStore store = oracle::random_sequences(random, truth, {160, 25, 140}, 0.25);
         Model model = oracle::random_model(random, family, 3);
         double before = -infinity;
         for (int update = 0; update < 8; ++update) {
@@ -182,18 +166,18 @@ TEST(HmmTraining, RecoversAModelFromItsOwnSamples) {
         const char* emissions : {
             R"("categorical", "emission": [[0.8, 0.15, 0.05], [0.05, 0.15, 0.8]]})",
             R"("poisson", "rates": [2, 9]})",
+            R"("mixture", "weights": [[0.3, 0.7], [0.5, 0.5]], "means": [[-9, -5], [4, 8]], "covariances": [[0.5, 0.5], [0.5, 0.5]]})",
+            R"("autoregressive", "intercepts": [-1, 2], "coefficients": [0.5, -0.4], "variances": [0.3, 0.5]})",
             R"("gaussian", "means": [-1, 2], "covariances": [1, 0.5]})",
             R"("gaussian", "means": [[-1, 0], [2, 1]], "covariances": [[[1, 0.6], [0.6, 1]], [[0.5, -0.3], [-0.3, 1]]]})",
         }) {
         const Model truth = from_json(chain + emissions);
         const SequenceStore store =
             oracle::random_sequences(random, truth, std::vector<std::size_t>(200, 16));
-        Model blank = truth;
-        for (const auto member : parameters) (blank.*member).clear();
         TrainingOptions options;
         options.restarts = 2;
         options.tol = 1e-3;
-        expect_close(on_device(blank, store, options), truth, 0.12);
+        expect_close(on_device(oracle::outline_of(truth), store, options), truth, 0.12);
     }
 }
 
