@@ -5,6 +5,8 @@
 namespace shoal::hmm {
 namespace {
 
+// More would leave a thread too few registers.
+constexpr std::size_t warps_per_multiprocessor = 8;
 // Every card gives a block this much shared memory.
 constexpr std::size_t most_shared_bytes = std::size_t{48} << 10;
 
@@ -12,7 +14,7 @@ constexpr std::size_t most_shared_bytes = std::size_t{48} << 10;
 // adds to the statistics, so each thread keeps these in `own_size` numbers of shared memory, unless that is
 // 0.
 template <std::size_t N>
-__global__ void __launch_bounds__(warp_size)
+__global__ void __launch_bounds__(warp_size, warps_per_multiprocessor)
     sweep_small_fits(SmallFits all, double* trellises, unsigned own_size) {
     constexpr std::size_t chain_size = ChainRows::count(N) * N;
     extern __shared__ double shared[];
@@ -94,8 +96,6 @@ private:
 
     // Returns the number of warps that get a trellis.
     unsigned reserve_trellises(const SmallFits& all) {
-        // More would not be resident at once.
-        constexpr std::size_t warps_per_multiprocessor = 12;
         const std::size_t size = all.trellis_size() * warp_size;
         const std::size_t useful = std::min(divide_up(all.fits.size(), warp_size),
                                             gpu_.properties().multiProcessorCount * warps_per_multiprocessor);
