@@ -105,7 +105,8 @@ Cost estimate(const NeighbourRequest& request) {
         request.k, request.max_distance < infinity ? usual_neighbours : size_of(request.rows));
     const double pairs = k * size_of(queries);
     return {.cpu_seconds = joined(&Cost::cpu_seconds) + 1e-7 * pairs,
-            .gpu_seconds = joined(&Cost::gpu_seconds) + 2e-9 * pairs,
+            // One GPU thread keeps the whole heap of a query.
+            .gpu_seconds = joined(&Cost::gpu_seconds) + 2e-9 * pairs + 1e-5 * k,
             .gpu_float8_seconds = joined(&Cost::gpu_float8_seconds),
             .max_threads = std::max({of_rows.max_threads, of_queries.max_threads, pairs / 2e4})};
 }

@@ -18,8 +18,12 @@ using spatial::NeighbourLimits;
 std::uint64_t room_for_pairs();
 void require_room_for_pairs(std::uint64_t pairs, std::uint64_t room);
 
-// Turns the result's reduced distances into those of the points' metric.
-void restore_distances(Cpu& cpu, const Points& points, NeighbourResult& result);
+// One thread of the device sorts a list of up to this length. A longer one would keep it from stopping in
+// time.
+inline constexpr Index longest_short_list = 1024;
+
+// Turns the result's reduced distances into those of the points' metric, and sorts the long lists.
+void finish_lists(Cpu& cpu, const Points& points, NeighbourResult& result);
 
 // Sets sizes[row] for each query that is not isolated.
 template <class Device, class Search>
@@ -55,18 +59,22 @@ NeighbourResult list_neighbours(Device& device, Search search, std::size_t queri
     device.job().enter("finding nearest rows");
     ArrayOn<Device, double> distances(pairs);
     ArrayOn<Device, Index> rows(pairs);
-    const spatial::NeighbourLists lists{limits, starts.data(), distances.data(), rows.data()};
-    constexpr std::size_t grain = 64;
-    const auto clear = [=]
-        SHOAL_HD(std::size_t query) { lists.heap(static_cast<Index>(query)).clear(limits.limit); };
-    device.for_each(queries, clear, grain);
+    ArrayOn<Device, Index> free_places(queries);
+    const spatial::NeighbourLists lists{limits, starts.data(), distances.data(), rows.data(),
+                                        free_places.data()};
+    device.for_each(queries, [=] SHOAL_HD(std::size_t i) {
+        const auto query = static_cast<Index>(i);
+        if (!lists.is_empty(query)) lists.heap(query).clear(limits.limit);
+    });
     if (pairs > 0) fill_neighbours(device, search, lists);
 
     device.job().enter("ranking neighbours");
     const auto sort = [=] SHOAL_HD(std::size_t query) {
-        if (!lists.is_empty(static_cast<Index>(query))) lists.heap(static_cast<Index>(query)).sort();
+        const spatial::NeighbourHeap heap = lists.heap(static_cast<Index>(query));
+        assert(heap.size == 0 || *heap.free_places == 0);
+        if (heap.size > 0 && heap.size <= longest_short_list) heap.sort();
     };
-    device.for_each(queries, sort, grain);
+    device.for_each(queries, sort, 64);
     device.job().enter("returning neighbours");
     return {device.download(std::move(starts)), device.download(std::move(rows)),
             device.download(std::move(distances))};
@@ -129,7 +137,7 @@ NeighbourResult find_neighbours(Device& device, const NeighbourRequest& request)
         return NeighbourResult{filled(device.host(), queries.rows() + 1, std::uint64_t{0}), {}, {}};
     };
     NeighbourResult result = std::visit(join, request.rows);
-    restore_distances(device.host(), measure, result);
+    finish_lists(device.host(), measure, result);
     return result;
 }
 

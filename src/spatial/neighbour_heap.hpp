@@ -21,11 +21,15 @@ struct Neighbour {
     }
 };
 
-// A max-heap of the nearest rows that a query has seen so far. It is not empty.
+// A max-heap of the nearest rows that a query has seen so far. It has at least one place.
+//
+// It fills from its last place to its first, as in Floyd's construction, which takes linear time. Until it is
+// full, the first place holds a placeholder that yields to any row within the limit.
 struct NeighbourHeap {
     double* distances;
     Index* rows;
     Index size;
+    Index* free_places;
     bool holds_squares;
 
     // Neighbours are ordered by the distance that the caller will see, and then by row.
@@ -37,23 +41,25 @@ struct NeighbourHeap {
         return is_tie ? a.row < b.row : a.reduced < b.reduced;
     }
 
-    // Fills the heap with placeholders, which yield to any row within the limit.
     SHOAL_HD void clear(double limit) const {
-        for (Index i = 0; i < size; ++i) put(i, {limit, no_index});
+        put(0, {limit, no_index});
+        *free_places = size;
     }
 
     SHOAL_HD Neighbour farthest() const { return at(0); }
 
     SHOAL_HD void offer(Neighbour neighbour) const {
-        if (precedes(neighbour, farthest())) replace_farthest(neighbour, size);
+        const Neighbour first = farthest();
+        if (precedes(neighbour, first))
+            sift_down(neighbour, first.row == no_index ? --*free_places : 0, size);
     }
 
-    // Turns the heap into a list with the nearest row first.
+    // Turns a full heap into a list with the nearest row first.
     SHOAL_HD void sort() const {
         for (Index end = size - 1; end > 0; --end) {
             const Neighbour last = at(end);
             put(end, farthest());
-            replace_farthest(last, end);
+            sift_down(last, 0, end);
         }
     }
 
@@ -64,9 +70,8 @@ private:
         rows[i] = neighbour.row;
     }
 
-    SHOAL_HD void replace_farthest(Neighbour neighbour, Index end) const {
-        Index hole = 0;
-        for (Index child = 1; child < end; child = 2 * hole + 1) {
+    SHOAL_HD void sift_down(Neighbour neighbour, Index hole, Index end) const {
+        for (Index child = 2 * hole + 1; child < end; child = 2 * hole + 1) {
             if (child + 1 < end && precedes(at(child), at(child + 1))) ++child;
             if (!precedes(neighbour, at(child))) break;
             put(hole, at(child));
@@ -94,12 +99,13 @@ struct NeighbourLists {
     const std::uint64_t* starts;
     double* distances;
     Index* rows;
+    Index* free_places;  // This has one for each query.
 
     SHOAL_HD bool is_empty(Index query) const { return starts[query] == starts[query + 1]; }
     SHOAL_HD NeighbourHeap heap(Index query) const {
         const std::uint64_t start = starts[query];
         return {distances + start, rows + start, static_cast<Index>(starts[query + 1] - start),
-                limits.holds_squares};
+                free_places + query, limits.holds_squares};
     }
 };
 

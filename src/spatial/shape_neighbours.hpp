@@ -69,7 +69,7 @@ struct ShapeNeighbours {
     // Returns the squared distance between two leaves, or some greater value if it is above the bound. A
     // query's bound never grows.
     SHOAL_HD double distance(Index leaf, Index other, double bound, Measured& last) const {
-        if (last.run == index.copies[other] || index.edges.stop.requested()) return last.distance;
+        if (last.run == index.copies[other]) return last.distance;
         const BoxedShape a = queries.shape(leaf);
         const BoxedShape b = index.shape(other);
         const bool is_smaller = a.vertices.size() <= b.vertices.size();
@@ -99,7 +99,7 @@ struct ShapeNeighbours {
         Measured last;
         const auto enter = [&](const Box<2>& box, Range range) {
             if (found >= limits.k || range.begin >= index.indexed ||
-                squared_distance(own, box) > limits.limit)
+                squared_distance(own, box) > limits.limit || index.edges.stop.requested())
                 return false;
             Box<2> both = own;
             both.include(box);
@@ -130,7 +130,7 @@ struct ShapeNeighbours {
             const auto enter = [&](const Box<2>& node, Range range) {
                 const bool is_wanted = walk == 0 ? around.begin < range.end && range.begin < around.end
                                                  : range.begin < around.begin || around.end < range.end;
-                if (!is_wanted || range.begin >= index.indexed) return false;
+                if (!is_wanted || range.begin >= index.indexed || index.edges.stop.requested()) return false;
                 if (range.end - range.begin == 1 && lists.limits.leaves_out(leaf, range.begin)) return false;
                 const auto first_row = static_cast<Index>(first_rows[&node - index.tree.nodes].low[0]);
                 const Neighbour farthest = heap.farthest();
@@ -141,7 +141,7 @@ struct ShapeNeighbours {
             };
             index.tree.search(enter, [&](Index other) {
                 heap.offer({last.distance, index.rows[other]});
-                return !index.edges.stop.requested();
+                return true;
             });
         }
     }

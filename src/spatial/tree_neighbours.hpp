@@ -40,6 +40,31 @@ struct TreeNeighbours {
         return node - index.shape.first_leaf;
     }
 
+    // Sets homes[place] to a leaf that is nearly the closest, for each query of a leaf. Boxes overlap, so a
+    // descent often takes a wrong child. A walk mends that. It takes only boxes that are much closer than the
+    // best so far, which it soon runs out of.
+    SHOAL_HD void find_homes(Index leaf, Index* homes) const {
+        const auto& own = queries.leaves[leaf];
+        const Mask present = queries.shape.present(leaf);
+        lanes::Each<double> least;
+        const auto take = [&](Index lane, Index other) {
+            homes[TreeShape::place(leaf, lane)] = other;
+            least[lane] = S::to_nearest(own, lane, index.node_of(other).box);
+        };
+        lanes::each(present, [&](Index lane) { take(lane, leaf_near(leaf, lane)); });
+        const auto enter = [&](Index node, Mask asking) {
+            if (index.nodes[node].first_leaf == no_index) return Mask{0};
+            const auto box = index.nodes[node].box;
+            return asking & lanes::where([&](std::size_t lane) {
+                       return 4 * S::to_nearest(own, lane, box) < least[lane];
+                   });
+        };
+        const auto scan = [&](Index other, Mask asking) {
+            lanes::each(asking, [&](Index lane) { take(lane, other); });
+        };
+        index.shape.search(0, present, stop, enter, scan);
+    }
+
     // A node that lies wholly within the limit is counted without being entered.
     SHOAL_HD void count(Index leaf, NeighbourLimits limits, std::uint64_t* sizes) const {
         const RangeTests<S> range{queries, index, limits.limit};
@@ -69,8 +94,8 @@ struct TreeNeighbours {
         });
     }
 
-    // `first_rows` has the lowest row under each node. `homes` has the result of leaf_near() for each place
-    // of the queries, or is null in a self-join.
+    // `first_rows` has the lowest row under each node. `homes` is the result of find_homes(), or is null in a
+    // self-join.
     SHOAL_HD void fill(Index leaf, NeighbourLists lists, const Index* first_rows, const Index* homes) const {
         const auto& own = queries.leaves[leaf];
         const Index* own_rows = queries.rows + TreeShape::place(leaf, 0);
@@ -93,29 +118,34 @@ struct TreeNeighbours {
                        return may_take(lane, S::to_nearest(own, lane, box), first_row);
                    });
         };
-        const auto scan = [&](Index other, Mask asking) {
-            const Mask present = index.shape.present(other);
+        const auto offer_leaf = [&](Index lane, Index other) {
             const Index* rows = index.rows + TreeShape::place(other, 0);
+            const NeighbourHeap heap = lists.heap(own_rows[lane]);
+            const double bound = bounds[lane] * Neighbour::tie;
+            Mask near = index.shape.present(other) & lanes::in_one_lane([&](std::size_t j) {
+                            return S::between(own, lane, index.leaves[other], j) <= bound;
+                        });
+            for (; near != 0; near &= near - 1) {
+                const Index j = lowest_bit(near);
+                const double reduced = S::between(own, lane, index.leaves[other], j);
+                if (!may_take(lane, reduced, rows[j]) || lists.limits.leaves_out(own_rows[lane], rows[j]))
+                    continue;
+                heap.offer({reduced, rows[j]});
+                bounds[lane] = heap.farthest().reduced;
+                bound_rows[lane] = heap.farthest().row;
+            }
+        };
+        const auto scan = [&](Index other, Mask asking) {
             lanes::each(asking, [&](Index lane) {
-                const NeighbourHeap heap = lists.heap(own_rows[lane]);
-                const double bound = bounds[lane] * Neighbour::tie;
-                Mask near = present & lanes::in_one_lane([&](std::size_t j) {
-                                return S::between(own, lane, index.leaves[other], j) <= bound;
-                            });
-                for (; near != 0; near &= near - 1) {
-                    const Index j = lowest_bit(near);
-                    const double reduced = S::between(own, lane, index.leaves[other], j);
-                    if (!may_take(lane, reduced, rows[j]) || lists.limits.leaves_out(own_rows[lane], rows[j]))
-                        continue;
-                    heap.offer({reduced, rows[j]});
-                    bounds[lane] = heap.farthest().reduced;
-                    bound_rows[lane] = heap.farthest().row;
-                }
+                if (other != home[lane]) offer_leaf(lane, other);
             });
         };
+        // Its home gives each query a tight bound, wherever the walk starts.
+        const Mask searching = lanes::where([&](std::size_t lane) { return bound_rows[lane] != 0; });
+        lanes::each(searching, [&](Index lane) { offer_leaf(lane, home[lane]); });
         // Few queries can lie far apart in a large index. Only those whose homes are close walk together.
         constexpr Index close_leaves = 16;
-        for (Mask left = lanes::where([&](std::size_t lane) { return bound_rows[lane] != 0; }); left != 0;) {
+        for (Mask left = searching; left != 0;) {
             const Index start = homes == nullptr ? leaf : homes[TreeShape::place(leaf, lowest_bit(left))];
             const Mask together = left & lanes::where([&](std::size_t lane) {
                                       return home[lane] / close_leaves == start / close_leaves;
@@ -154,11 +184,12 @@ void fill_neighbours(Device& device, TreeNeighbours<S> search, NeighbourLists li
 
     ArrayOn<Device, Index> homes(lists.limits.is_self_join ? 0 : search.queries.shape.points);
     Index* home = homes.empty() ? nullptr : homes.data();
-    device.for_each(homes.size(), [=] SHOAL_HD(std::size_t place) {
-        home[place] = search.leaf_near(static_cast<Index>(place / lanes::count), place % lanes::count);
-    });
-    lanes::for_each_group(device, search.queries.shape.leaves,
-                          [=] SHOAL_HD(Index leaf) { search.fill(leaf, lists, first_row, home); });
+    lanes::for_each_group(device, divide_up(homes.size(), lanes::count),
+                          [=] SHOAL_HD(Index leaf) { search.find_homes(leaf, home); });
+    const auto fill = [=] SHOAL_HD(Index leaf) { search.fill(leaf, lists, first_row, home); };
+    // Few queries can have long lists, and should still use all threads.
+    const Index leaves = search.queries.shape.leaves;
+    lanes::for_each_group(device, leaves, fill, std::clamp<Index>(leaves / 256, 1, 16));
 }
 
 }  // namespace shoal::spatial

@@ -53,6 +53,16 @@ TEST(Neighbours, VectorsInCellsFollowTheDefinition) {
     }
 }
 
+TEST(Neighbours, LongListsFollowTheDefinition) {
+    for (int seed = 0; seed < 6; ++seed) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        const Case c(random, 3000, seed < 3 ? 2 : 9, metric_for(seed));
+        expect_neighbours(c.points, 5, seed % 2 == 0 ? 1500 : max_rows,
+                          std::fmin(k_distance(c.points, 0, 2000), infinity));
+    }
+}
+
 // The squares of these distances differ in their last bit, but their roots do not.
 TEST(Neighbours, EqualDistancesGoToTheEarlierRow) {
     const std::vector<double> values{0, 0, 1, 0x1p-26, 1, 0};
