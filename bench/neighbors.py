@@ -13,7 +13,7 @@ from psycopg import Connection
 
 from database import connect, has_gpu, lone_connection, prepare, row, timed
 from measure import agree, is_installed
-from peers import Peer, PeerRun, clocked, cluster_counts, coordinates, counts_of, vectors_of, warm_on_gpu
+from peers import Peer, PeerRun, clocked, cluster_counts, coordinates, vectors_of, warm_on_gpu
 from report import duration, megabytes, table
 
 
@@ -89,8 +89,8 @@ def span_in_quitefastmst(db: Connection) -> PeerRun:
 
 def cluster_columns_in_pypi(db: Connection, source: str, eps: float) -> PeerRun:
     vectors, package = vectors_of(db, source).astype("f8"), import_module("dbscan")
-    seconds, (labels, _) = clocked(lambda: package.DBSCAN(vectors, eps=eps, min_samples=10))
-    return PeerRun(seconds, (cluster_counts(f"gpu_dbscan(v, {eps}, 10)", source), counts_of(labels)))
+    # At 8 columns it finds more noise than scikit-learn and pg_shoal do, so its answer is not compared.
+    return PeerRun(clocked(lambda: package.DBSCAN(vectors, eps=eps, min_samples=10))[0], note="inexact")
 
 
 def on_columns(columns: int, eps: float, cpu_target: Target) -> Workload:
