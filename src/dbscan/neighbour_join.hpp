@@ -57,21 +57,15 @@ NeighbourResult list_neighbours(Device& device, Search search, std::size_t queri
     const std::uint64_t pairs = device.exclusive_scan(starts);
 
     device.job().enter("finding nearest rows");
-    ArrayOn<Device, double> distances(pairs);
-    ArrayOn<Device, Index> rows(pairs);
-    ArrayOn<Device, Index> free_places(queries);
-    const spatial::NeighbourLists lists{limits, starts.data(), distances.data(), rows.data(),
-                                        free_places.data()};
-    device.for_each(queries, [=] SHOAL_HD(std::size_t i) {
-        const auto query = static_cast<Index>(i);
-        if (!lists.is_empty(query)) lists.heap(query).clear(limits.limit);
-    });
+    auto distances = filled(device, pairs, limits.limit);
+    auto rows = filled(device, pairs, no_index);
+    const spatial::NeighbourLists lists{limits, starts.data(), distances.data(), rows.data()};
     if (pairs > 0) fill_neighbours(device, search, lists);
 
     device.job().enter("ranking neighbours");
     const auto sort = [=] SHOAL_HD(std::size_t query) {
         const spatial::NeighbourHeap heap = lists.heap(static_cast<Index>(query));
-        assert(heap.size == 0 || *heap.free_places == 0);
+        assert(heap.size == 0 || heap.farthest().row != no_index);
         if (heap.size > 0 && heap.size <= longest_short_list) heap.sort();
     };
     device.for_each(queries, sort, 64);

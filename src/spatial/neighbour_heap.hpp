@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/portable.hpp"
+#include "core/algorithms.hpp"
 
 namespace shoal::spatial {
 
@@ -23,13 +23,12 @@ struct Neighbour {
 
 // A max-heap of the nearest rows that a query has seen so far. It has at least one place.
 //
-// It fills from its last place to its first, as in Floyd's construction, which takes linear time. Until it is
-// full, the first place holds a placeholder that yields to any row within the limit.
+// It starts full of placeholders, which have no row and yield to any row within the limit. They are replaced
+// from the last place to the first, as in Floyd's construction, so that most rows need not move.
 struct NeighbourHeap {
     double* distances;
     Index* rows;
     Index size;
-    Index* free_places;
     bool holds_squares;
 
     // Neighbours are ordered by the distance that the caller will see, and then by row.
@@ -42,16 +41,15 @@ struct NeighbourHeap {
     }
 
     SHOAL_HD void clear(double limit) const {
-        put(0, {limit, no_index});
-        *free_places = size;
+        for (Index i = 0; i < size; ++i) put(i, {limit, no_index});
     }
 
     SHOAL_HD Neighbour farthest() const { return at(0); }
 
     SHOAL_HD void offer(Neighbour neighbour) const {
-        const Neighbour first = farthest();
-        if (precedes(neighbour, first))
-            sift_down(neighbour, first.row == no_index ? --*free_places : 0, size);
+        if (!precedes(neighbour, farthest())) return;
+        const auto is_free = [&](Index i) { return rows[i] == no_index; };
+        sift_down(neighbour, is_free(0) ? partition_point(Index{1}, size, is_free) - 1 : 0, size);
     }
 
     // Turns a full heap into a list with the nearest row first.
@@ -99,13 +97,12 @@ struct NeighbourLists {
     const std::uint64_t* starts;
     double* distances;
     Index* rows;
-    Index* free_places;  // This has one for each query.
 
     SHOAL_HD bool is_empty(Index query) const { return starts[query] == starts[query + 1]; }
     SHOAL_HD NeighbourHeap heap(Index query) const {
         const std::uint64_t start = starts[query];
         return {distances + start, rows + start, static_cast<Index>(starts[query + 1] - start),
-                free_places + query, limits.holds_squares};
+                limits.holds_squares};
     }
 };
 
