@@ -35,6 +35,9 @@ FROM (SELECT hmm_baum_welch(ARRAY(SELECT 100 * (t % 32) + sin(t) FROM generate_s
 SELECT (hmm_parameters(hmm_baum_welch(ARRAY(SELECT 1e9 * (t / 50 % 2) + sin(t) FROM generate_series(1, 400) t), 2)))
        .covariances::numeric(3, 1)[];
 
+-- A narrow state is sound beside one that must cover two regimes.
+SELECT pg_temp.least_variance(hmm_baum_welch(ARRAY(SELECT 1e8 * (t / 50 % 3) + sin(t) FROM generate_series(1, 300) t), 2))::numeric(3, 1);
+
 -- Where no fit is sound, a NOTICE says so, and its hint helps.
 SELECT pg_temp.least_variance(hmm_baum_welch('{1,1,1,1,5,5,5,5}'::float8[], hmm_gaussian('{1,0}', '{{0.5,0.5},{0,1}}', '{0,6}', '{1,1}'))) < 1e-6;
 SELECT pg_temp.least_variance(hmm_baum_welch('{3,3,3,3}'::float8[], 1)) < 1e-6;

@@ -11,7 +11,7 @@ namespace {
 constexpr double least_weight = 0.1;
 // Below this share of a broad Gaussian's variance, values differ only by the rounding of whatever computed
 // them.
-constexpr double rounding_share = 1e-12;
+constexpr double rounding_share = 1e-20;
 // A Gaussian is broad enough for that comparison if it has this share of the steps.
 constexpr double least_broad_share = 0.05;
 // Among many steps, a few always lie close together by chance.

@@ -56,11 +56,20 @@ Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataS
 }
 
 void seed_components(Cpu& cpu, Model& model, const TrainingRequest& request) {
+    constexpr std::size_t most_steps = 16384;  // of one state
     const std::size_t n = model.dimensions;
     std::vector<SequenceStore> steps_of(model.states);
+    Vector<std::size_t> sizes(model.states, 0);
+    for (const std::int32_t label : request.labels) {
+        cpu.job().check_stop();
+        ++sizes[label - 1];
+    }
+    Vector<std::size_t> seen(model.states, 0);
     for (std::size_t step = 0; step < request.labels.size(); ++step) {
         cpu.job().check_stop();
-        Vector<double>& numbers = steps_of[request.labels[step] - 1].numbers;
+        const std::size_t state = request.labels[step] - 1;
+        if (seen[state]++ % divide_up(sizes[state], most_steps) != 0) continue;
+        Vector<double>& numbers = steps_of[state].numbers;
         const std::span<const double> x = request.sequences.numbers.subspan(step * n, n);
         numbers.insert(numbers.end(), x.begin(), x.end());
     }
