@@ -105,6 +105,23 @@ def draw_regimes(axes: Axes, database: str) -> None:
     axes.set(ylabel="°C", title="Seattle's daily temperatures, in three regimes learnt without labels")
 
 
+def draw_forecast(axes: Axes, database: str) -> None:
+    """Plot the forecast and its spread against the days that came."""
+    days = rows(
+        database, "SELECT * FROM weather WHERE day BETWEEN '2015-05-01' AND '2015-08-01' ORDER BY day"
+    )
+    steps = rows(database, "SELECT * FROM forecast ORDER BY day")
+    dates = [date.fromisoformat(step["day"]) for step in steps]
+    low, high = ([step["expected"] + z * step["deviation"] for step in steps] for z in (-2, 2))
+    axes.fill_between(dates, low, high, color=BLUE, alpha=0.15, linewidth=0, label="two standard deviations")
+    axes.plot(dates, [step["expected"] for step in steps], color=BLUE, label="forecast")
+    observed = [(date.fromisoformat(day["day"]), day["temp_max"]) for day in days]
+    axes.plot(*zip(*observed, strict=True), color=ORANGE, linewidth=1, label="observed")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=3, frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set(ylabel="°C", title="Seattle's highest temperature each day, forecast from 4 July 2015")
+
+
 def main() -> None:
     """Run three examples and save a picture of each."""
     for example, draw, height in (
@@ -112,6 +129,7 @@ def main() -> None:
         ("hot_spots", partial(draw_hot_spots, "Europe's hot spots: twelve or more towns within 25 km"), 4.9),
         ("mixed_density", partial(draw_hot_spots, "Hot spots of any density, with 20 towns or more"), 4.9),
         ("regimes", draw_regimes, 3.0),
+        ("forecast", draw_forecast, 3.0),
     ):
         run_example(example)
         figure, axes = pyplot.subplots(figsize=(8, height), layout="constrained")

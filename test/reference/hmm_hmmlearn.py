@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Compares scores, paths, posteriors and five updates with hmmlearn's, from the same starting models.
+Autoregressions are compared with the Markov switching regression of statsmodels.
 
-Needs hmmlearn 0.3.3 and psycopg, and a database with pg_shoal that the PG* variables name.
+Needs hmmlearn 0.3.3, statsmodels and psycopg, and a database with pg_shoal that the PG* variables name.
 """
 
 import json
@@ -11,19 +12,22 @@ import sys
 import numpy as np
 import psycopg
 from hmmlearn import hmm
+from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
 
 UPDATES = 5
 TOLERANCE = 1e-9
 SYMBOLS = 6
 DIMENSIONS = 3
+COMPONENTS = 2
 # The last is long enough to be cut into pieces.
 LENGTHS = [300, 1, 57, 2500]
 ATTRIBUTES = {
     "start": "startprob_",
     "transition": "transmat_",
     "emission": "emissionprob_",
+    "weights": "weights_",
     "means": "means_",
-    "covariances": "_covars_",
+    "covariances": "covars_",
     "rates": "lambdas_",
 }
 
@@ -46,14 +50,42 @@ def random_fields(random, family, states, density):
         fields["symbols"] = np.arange(SYMBOLS)
     elif family == "poisson":
         fields["rates"] = random.uniform(2, 12, shape)
-    elif family == "gaussian diag":
-        fields["means"] = random.uniform(-2, 2, shape)
-        fields["covariances"] = random.uniform(0.5, 2, shape)
     else:
-        factors = random.uniform(-0.7, 0.7, (*shape, DIMENSIONS))
-        fields["means"] = random.uniform(-2, 2, shape)
-        fields["covariances"] = factors @ factors.transpose(0, 2, 1) + np.eye(DIMENSIONS)
+        gaussians = (states, COMPONENTS) if fields["kind"] == "mixture" else (states,)
+        form = family.split()[1]
+        fields["means"] = random.uniform(-2, 2, (*gaussians, DIMENSIONS))
+        fields["covariances"] = random_covariances(random, form, gaussians)
+        if form in ("tied", "spherical"):
+            fields["covariance"] = form
+        if fields["kind"] == "mixture":
+            fields["weights"] = distributions(random, states, COMPONENTS)
     return fields
+
+
+def random_covariances(random, form, gaussians):
+    """Covariances as pg_shoal holds them, with every copy of those that are equal."""
+    if form in ("diag", "spherical"):
+        variances = random.uniform(0.5, 2, (*gaussians, DIMENSIONS if form == "diag" else 1))
+        return np.broadcast_to(variances, (*gaussians, DIMENSIONS))
+    shape = (*gaussians, DIMENSIONS, DIMENSIONS)
+    factors = random.uniform(-0.7, 0.7, (*gaussians[:-1], 1, *shape[-2:]) if form == "tied" else shape)
+    return np.broadcast_to(factors @ factors.swapaxes(-1, -2) + np.eye(DIMENSIONS), shape)
+
+
+def as_in_peer(fields, name):
+    """Returns a parameter as hmmlearn holds it, with one copy of equal covariances."""
+    values = np.array(fields[name])
+    if name != "covariances" or "covariance" not in fields:
+        return values
+    return values[..., 0, :, :] if fields["covariance"] == "tied" else values[..., 0]
+
+
+def of_peer(peer, name):
+    if name != "covariances":
+        return getattr(peer, ATTRIBUTES[name])
+    values = peer.covars_ if isinstance(peer, hmm.GMMHMM) else peer._covars_
+    is_widened = peer.covariance_type == "spherical" and values.shape == peer.means_.shape
+    return values[..., 0] if is_widened else values
 
 
 def peer_of(family, fields):
@@ -63,10 +95,13 @@ def peer_of(family, fields):
         peer = hmm.CategoricalHMM(n_features=SYMBOLS, **common)
     elif family == "poisson":
         peer = hmm.PoissonHMM(**common)
+    elif fields["kind"] == "mixture":
+        # hmmlearn takes a mixture's covariances about the old means, so only the first update can agree.
+        peer = hmm.GMMHMM(n_mix=COMPONENTS, covariance_type=family.split()[1], **common | {"n_iter": 1})
     else:
         peer = hmm.GaussianHMM(covariance_type=family.split()[1], covars_prior=0, **common)
     for name in ATTRIBUTES.keys() & fields.keys():
-        setattr(peer, ATTRIBUTES[name], fields[name].copy())
+        setattr(peer, ATTRIBUTES[name], as_in_peer(fields, name))
     return peer
 
 
@@ -97,31 +132,79 @@ def compare(connection, random, family, states, density):
         yield "paths", np.concatenate(paths) - 1, peer.predict(steps, LENGTHS)
     yield "posteriors", np.concatenate(posteriors), peer.predict_proba(steps, LENGTHS)
 
+    (bic,) = connection.execute(
+        """SELECT hmm_bic(hmm_baum_welch(obs, %s::hmm_model, '{"max_iter": 0}'), %s) FROM sequences""",
+        [model, len(steps)],
+    ).fetchone()
+    # hmmlearn counts the mixture weights of only one state.
+    uncounted = (states - 1) * (COMPONENTS - 1) if "weights" in fields else 0
+    yield "BIC", bic, peer.bic(steps, LENGTHS) + uncounted * np.log(len(steps))
+
     (fitted,) = connection.execute(
         "SELECT hmm_baum_welch(obs, %s::hmm_model, %s::jsonb ORDER BY id)::jsonb FROM sequences",
-        [model, json.dumps({"max_iter": UPDATES, "tol": 0})],
+        [model, json.dumps({"max_iter": peer.n_iter, "tol": 0})],
     ).fetchone()
     peer.fit(steps, LENGTHS)
-    for name in sorted(ATTRIBUTES.keys() & fields.keys()):
-        yield f"updated {name}", fitted[name], getattr(peer, ATTRIBUTES[name])
-    yield "updated score", fitted["log_likelihood"], peer.score(steps, LENGTHS)
+    is_mixture = fields["kind"] == "mixture"
+    for name in sorted(ATTRIBUTES.keys() & fields.keys() - ({"covariances"} if is_mixture else set())):
+        yield f"updated {name}", as_in_peer(fitted, name), of_peer(peer, name)
+    if not is_mixture:
+        yield "updated score", fitted["log_likelihood"], peer.score(steps, LENGTHS)
+
+
+def compare_autoregression(connection, random, states, lags):
+    """Yields the same for statsmodels, which is given the earlier numbers as regressors."""
+    transition = distributions(random, states, states)
+    intercepts, variances = random.uniform(-2, 2, states), random.uniform(0.5, 2, states)
+    coefficients = random.uniform(-0.9, 0.9, (states, lags)) / lags
+    # statsmodels starts from the stationary distribution, which the steps that emit nothing leave as it is.
+    start = np.linalg.matrix_power(transition, 1000)[0]
+    series, total, scores, posteriors = connection.execute(
+        """SELECT numbers, hmm_forward(numbers, model),
+                  ARRAY(SELECT hmm_step_log_prob(x, model) OVER (ORDER BY t)
+                        FROM unnest(numbers) WITH ORDINALITY steps (x, t) ORDER BY t),
+                  hmm_posterior(numbers, model)
+           FROM hmm_autoregressive(%s, %s, %s, %s, %s) model, hmm_sample(model, 2500, 1)""",
+        [array.tolist() for array in (start, transition, intercepts, coefficients, variances)],
+    ).fetchone()
+    earlier = np.column_stack([series[lags - lag : -lag] for lag in range(1, lags + 1)])
+    peer = MarkovRegression(np.array(series[lags:]), states, exog=earlier, switching_variance=True)
+    theirs = peer.smooth(
+        np.concatenate([transition.T[:-1].ravel(), intercepts, coefficients.T.ravel(), variances])
+    )
+    yield "score", total, theirs.llf
+    yield "step scores", scores[lags:], theirs.llf_obs
+    yield "posteriors", posteriors[lags:], theirs.smoothed_marginal_probabilities
+
+
+def comparisons(connection):
+    """Yields the name of each case, and its quantities."""
+    random = np.random.default_rng(1)
+    forms = ("diag", "full", "tied", "spherical")
+    families = [
+        "categorical",
+        "poisson",
+        *(f"{kind} {form}" for kind in ("gaussian", "mixture") for form in forms),
+    ]
+    cases = [(family, 4, 1.0) for family in families] + [("categorical", 34, 1.0), ("categorical", 40, 0.06)]
+    for family, states, density in cases:
+        yield f"{family}, {states} states", compare(connection, random, family, states, density)
+    for states, lags in ((2, 1), (3, 4)):
+        yield f"autoregressive, {states} states", compare_autoregression(connection, random, states, lags)
 
 
 def main():
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    random = np.random.default_rng(1)
-    families = ("categorical", "gaussian diag", "gaussian full", "poisson")
-    cases = [(family, 4, 1.0) for family in families] + [("categorical", 34, 1.0), ("categorical", 40, 0.06)]
     failed = False
     with psycopg.connect(autocommit=True) as connection:
         connection.execute("CREATE EXTENSION IF NOT EXISTS pg_shoal CASCADE")
         connection.execute("CREATE TEMP TABLE sequences (id int, obs float8[])")
-        for family, states, density in cases:
-            for quantity, ours, theirs in compare(connection, random, family, states, density):
+        for case, quantities in comparisons(connection):
+            for quantity, ours, theirs in quantities:
                 error = np.max(np.abs(np.subtract(ours, theirs)) / np.maximum(1, np.abs(theirs)))
                 holds = np.shape(ours) == np.shape(theirs) and error <= TOLERANCE
                 failed |= not holds
-                print(f"{'ok' if holds else 'FAILED':6} {error:7.1e}  {family}, {states} states: {quantity}")
+                print(f"{'ok' if holds else 'FAILED':6} {error:7.1e}  {case}: {quantity}")
     return int(failed)
 
 
