@@ -92,9 +92,13 @@ CREATE TABLE outlines (id int, geom geometry);
 INSERT INTO outlines SELECT id, ST_Segmentize(ST_MakeEnvelope(id * 9, 0, id * 9 + 4, 4), 1 / 2 ^ id) FROM generate_series(1, 10) id;
 ALTER TABLE outlines ALTER geom SET STORAGE EXTERNAL;
 INSERT INTO outlines SELECT id + 10, ST_Translate(geom, 0, 9) FROM outlines;
-ALTER TABLE outlines ALTER geom SET STORAGE EXTENDED, ALTER geom SET COMPRESSION lz4;
+-- The last method is lz4, if the server was built with it.
+SELECT enumvals AS methods, enumvals[cardinality(enumvals)] AS last_method
+FROM pg_settings WHERE name = 'default_toast_compression' \gset
+ALTER TABLE outlines ALTER geom SET STORAGE EXTENDED, ALTER geom SET COMPRESSION :last_method;
 INSERT INTO outlines SELECT id + 20, ST_Translate(geom, 0, 18) FROM outlines WHERE id <= 10;
-SELECT array_agg(DISTINCT pg_column_compression(geom)) FROM outlines;
+SELECT array_agg(DISTINCT coalesce(pg_column_compression(geom), 'none')) @> (:'methods'::text[] || '{none}') AS has_all
+FROM outlines;
 SELECT count(*), min(shared_area), max(shared_area) FROM st_gpu_overlaps('outlines', 'outlines');
 
 SET client_min_messages = warning;
