@@ -135,6 +135,80 @@ RETURNS hdbscan_label AS 'MODULE_PATHNAME' LANGUAGE c WINDOW IMMUTABLE PARALLEL 
 COMMENT ON FUNCTION gpu_hdbscan_detail(anyelement, int, int, text, float8, text)
 IS 'as gpu_hdbscan, and how firmly the row belongs to its cluster';
 
+CREATE FUNCTION hmm_mixture(
+    start float8[], transition float8[], weights float8[], means float8[], covariances float8[],
+    states text[] DEFAULT NULL)
+RETURNS hmm_model AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION hmm_mixture IS 'a hidden Markov model whose states emit from mixtures of Gaussians';
+
+CREATE FUNCTION hmm_autoregressive(
+    start float8[], transition float8[], intercepts float8[], coefficients float8[], variances float8[],
+    states text[] DEFAULT NULL)
+RETURNS hmm_model AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION hmm_autoregressive IS 'a hidden Markov model whose states predict each number from those before it';
+
+CREATE FUNCTION hmm_step_log_prob(obs anyelement, model hmm_model) RETURNS float8
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION hmm_step_log_prob IS 'the natural log of the probability of the row, given the earlier rows';
+
+CREATE FUNCTION hmm_advance(obs anycompatiblearray, model hmm_model) RETURNS hmm_model
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 500;
+COMMENT ON FUNCTION hmm_advance IS 'the model that has seen a sequence, and starts at the step after it';
+
+CREATE FUNCTION hmm_forecast(model hmm_model, steps int)
+RETURNS TABLE (step int, state_probs float8[], mean float8[], variance float8[], symbol_probs float8[])
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 500 ROWS 10;
+COMMENT ON FUNCTION hmm_forecast IS 'what a model expects of its first steps';
+
+CREATE FUNCTION hmm_bic(model hmm_model, steps bigint) RETURNS float8
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION hmm_bic IS 'the Bayesian information criterion of a model that was trained on that many steps';
+
+CREATE FUNCTION hmm_state_name(state int, model hmm_model) RETURNS text
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION hmm_state_name IS 'the name of a state';
+
+CREATE FUNCTION hmm_baum_welch_batch(obs anyarray, n_states int, options jsonb DEFAULT '{}') RETURNS hmm_model
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION hmm_baum_welch_batch(anyarray, int, jsonb)
+IS 'for each row, the best model that Baum-Welch reaches from seeded starts';
+
+CREATE FUNCTION hmm_baum_welch_batch(obs anyarray, init hmm_model, options jsonb DEFAULT '{}') RETURNS hmm_model
+AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_support;
+COMMENT ON FUNCTION hmm_baum_welch_batch(anyarray, hmm_model, jsonb)
+IS 'for each row, the model that Baum-Welch reaches from init';
+
+CREATE FUNCTION hmm_counts(internal) RETURNS float8[]
+AS 'MODULE_PATHNAME', 'hmm_train' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 1000;
+COMMENT ON FUNCTION hmm_counts(internal) IS 'internal to pg_shoal';
+
+CREATE FUNCTION hmm_add_row_to_count(internal, anyarray, hmm_model) RETURNS internal
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION hmm_add_row_to_count IS 'internal to pg_shoal';
+CREATE AGGREGATE hmm_counts(obs anyarray, model hmm_model) (
+    SFUNC = hmm_add_row_to_count, STYPE = internal, SSPACE = 1048576, FINALFUNC = hmm_counts,
+    PARALLEL = RESTRICTED);
+COMMENT ON AGGREGATE hmm_counts(anyarray, hmm_model) IS 'the expected counts for one update of Baum-Welch';
+
+CREATE FUNCTION hmm_update(internal) RETURNS hmm_model
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 1000;
+COMMENT ON FUNCTION hmm_update(internal) IS 'internal to pg_shoal';
+
+CREATE FUNCTION hmm_add_counts(internal, float8[], hmm_model) RETURNS internal
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION hmm_add_counts(internal, float8[], hmm_model) IS 'internal to pg_shoal';
+CREATE AGGREGATE hmm_update(counts float8[], model hmm_model) (
+    SFUNC = hmm_add_counts, STYPE = internal, FINALFUNC = hmm_update, PARALLEL = RESTRICTED);
+COMMENT ON AGGREGATE hmm_update(float8[], hmm_model) IS 'the model after one update from the sum of the counts';
+
+CREATE FUNCTION hmm_add_counts(internal, float8[], hmm_model, jsonb) RETURNS internal
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION hmm_add_counts(internal, float8[], hmm_model, jsonb) IS 'internal to pg_shoal';
+CREATE AGGREGATE hmm_update(counts float8[], model hmm_model, options jsonb) (
+    SFUNC = hmm_add_counts, STYPE = internal, FINALFUNC = hmm_update, PARALLEL = RESTRICTED);
+COMMENT ON AGGREGATE hmm_update(float8[], hmm_model, jsonb)
+IS 'the model after one update from the sum of the counts';
+
 CREATE TYPE road_match AS (
     edge_id bigint, forward bool, fraction float8, point geometry, distance float8,
     piece int, route bigint[], route_forward bool[], path geometry);

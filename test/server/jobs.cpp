@@ -67,6 +67,13 @@ const std::vector<JobStatement>& every_job() {
          rounded("(hmm_posterior_batch(obs, " + model + ") OVER ())[2][1]", "@_sequences")},
         {"filter", rounded("(hmm_filter(obs, " + model + "))[9][1]", "@_sequence")},
         {"state", over("hmm_state(1 + id % 3, " + model + ")", "@_points")},
+        {"step_log_prob",
+         rounded("hmm_step_log_prob(1 + id % 3, " + model + ") OVER (ORDER BY id)", "@_points")},
+        {"counts", rounded("(hmm_counts(obs, " + model + "))[9]", "@_sequences")},
+        {"baum_welch_batch",
+         rounded(
+             R"((hmm_parameters(hmm_baum_welch_batch(obs, 2, '{"max_iter": 3, "tol": 0}') OVER ())).log_likelihood)",
+             "@_sequences WHERE id < 1000")},
         {"baum_welch", rounded("(hmm_parameters(hmm_baum_welch(obs, " + model +
                                    R"(, '{"max_iter": 3, "tol": 0}'))).log_likelihood)",
                                "@_sequences")},
