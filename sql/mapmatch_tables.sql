@@ -51,6 +51,14 @@ SELECT 100 + id, CASE WHEN is_oneway THEN 'F' ELSE 'B' END, ST_Multi(ST_Force3D(
 INSERT INTO lines (osm_id, wkb_geometry) VALUES (NULL, NULL), ('none', 'SRID=4326;MULTILINESTRING Z EMPTY');
 SELECT route('lines'), route('lines', road_id => 'osm_id');
 
+-- As ogr2ogr makes it from OpenStreetMap's own files, with the direction among other tags
+CREATE TABLE tagged AS
+SELECT id AS ogc_fid, placed(line) AS wkb_geometry,
+       CASE id WHEN 1 THEN '"bicycle:oneway"=>"-1","note"=>"\"oneway\"=>\"-1\""' WHEN 3 THEN '"lit"=>"no","oneway"=>"yes"' END::varchar AS other_tags
+FROM streets;
+CREATE VIEW untagged AS SELECT ogc_fid, wkb_geometry FROM tagged;
+SELECT route('tagged'), route('untagged') AS untagged;
+
 -- Each way to name a direction, for a short cut that is drawn with the drive and then against it
 CREATE TABLE directions (id int, oneway text, geom geography);
 INSERT INTO directions SELECT id, NULL, placed(line) FROM streets WHERE id < 5;

@@ -45,6 +45,16 @@ std::string_view trimmed(std::string_view text) {
     return text;
 }
 
+// Finds the value of the tag oneway in the text form of an hstore. A quote within a value is escaped, so no
+// value can look like the key.
+std::string_view oneway_tag(std::string_view tags) {
+    constexpr std::string_view key = R"("oneway"=>")";
+    const std::size_t start = tags.find(key);
+    if (start == tags.npos) return {};
+    tags.remove_prefix(start + key.size());
+    return tags.substr(0, tags.find('"'));
+}
+
 // A numeric column prints a whole number with zeros after the point.
 std::optional<std::int64_t> whole_number(std::string_view text) {
     std::int64_t number = 0;
@@ -89,9 +99,13 @@ RoadRows::Field RoadRows::select(const TableColumn& column, Oid type) {
     return {column.name, type, static_cast<std::size_t>(list_length(selected_) - 1)};
 }
 
+RoadRows::Field RoadRows::select_as_text(const TableColumn& column) {
+    return select(column, column.type == VARCHAROID ? VARCHAROID : TEXTOID);
+}
+
 RoadRows::Field RoadRows::select_as_integer_or_text(const TableColumn& column) {
-    constexpr std::array<Oid, 4> plain_types{INT2OID, INT4OID, INT8OID, VARCHAROID};
-    return select(column, std::ranges::count(plain_types, column.type) > 0 ? column.type : TEXTOID);
+    const bool is_integer = column.type == INT2OID || column.type == INT4OID || column.type == INT8OID;
+    return is_integer ? select(column, column.type) : select_as_text(column);
 }
 
 List* RoadRows::choose_columns(const RoadSource& source, const Postgis& postgis) {
@@ -121,6 +135,9 @@ void RoadRows::choose_directions(const RoadSource& source) {
         if (cost && server([&] { return TypeCategory(cost->type); }) == TYPCATEGORY_NUMERIC)
             costs_.at(direction) = select(*cost, FLOAT8OID);
     }
+    if (costs_[0] || costs_[1]) return;
+    // ogr2ogr gives only a few of OpenStreetMap's tags a column of their own.
+    if (const auto tags = table_.find("other_tags", "a view's column")) tags_ = select_as_text(*tags);
 }
 
 // Returns nothing for NULL, or for a text that is no whole number.
@@ -165,29 +182,31 @@ std::array<std::int64_t, 2> RoadRows::nodes(std::size_t row) const {
     return {node(source_.value()), node(target_.value())};
 }
 
-Directions RoadRows::open_directions(std::size_t row) const {
-    if (!oneway_) {
-        const auto is_open = [&](const std::optional<Field>& field) {
-            const NullableDatum cost = field ? rows_[field->position][row] : null_datum;
-            return cost.isnull || !(DatumGetFloat8(cost.value) < 0);
-        };
-        return {is_open(costs_[0]), is_open(costs_[1])};
-    }
-    const NullableDatum value = rows_[oneway_->position][row];
-    if (value.isnull) return both_ways;
-    if (oneway_->type == BOOLOID) return DatumGetBool(value.value) ? forward_only : both_ways;
-    if (has_lettered_directions_) {
-        if (const auto lettered = directions_lettered(trimmed(text_view(value.value)))) return *lettered;
-    }
-    const auto number = integer(*oneway_, row);
-    if (const auto named = directions_named(number ? to_text(*number) : trimmed(text_view(value.value))))
-        return *named;
+Directions RoadRows::directions_of(std::string_view word, std::size_t row) const {
+    if (const auto lettered = has_lettered_directions_ ? directions_lettered(word) : std::nullopt)
+        return *lettered;
+    if (const auto named = directions_named(word)) return *named;
     throw Error(sqlstate::invalid_parameter_value,
-                concat(oneway_->name, " is ", text(*oneway_, row), ", which is not a known direction, at ",
-                       describe(id(row))),
+                concat(oneway_ ? oneway_->name : "the tag oneway", " is \"", word,
+                       "\", which is not a known direction, at ", describe(id(row))),
                 "Use yes, true or 1 for the line's direction, -1 for the opposite one, and no, false, 0 or "
                 "NULL for both. "
                 "A view can translate other values.");
+}
+
+Directions RoadRows::open_directions(std::size_t row) const {
+    const auto value_of = [&](const std::optional<Field>& field) {
+        return field ? rows_[field->position][row] : null_datum;
+    };
+    if (const NullableDatum value = value_of(oneway_); oneway_ && !value.isnull) {
+        if (oneway_->type == BOOLOID) return DatumGetBool(value.value) ? forward_only : both_ways;
+        const auto number = integer(*oneway_, row);
+        return directions_of(number ? to_text(*number) : trimmed(text_view(value.value)), row);
+    }
+    if (const NullableDatum tags = value_of(tags_); !tags.isnull)
+        return directions_of(oneway_tag(text_view(tags.value)), row);
+    const auto is_open = [](NullableDatum cost) { return cost.isnull || !(DatumGetFloat8(cost.value) < 0); };
+    return {is_open(value_of(costs_[0])), is_open(value_of(costs_[1]))};
 }
 
 }  // namespace shoal::pg

@@ -48,11 +48,13 @@ private:
     };
 
     Field select(const TableColumn& column, Oid type);
+    Field select_as_text(const TableColumn& column);
     Field select_as_integer_or_text(const TableColumn& column);
     List* choose_columns(const RoadSource& source, const Postgis& postgis);
     void choose_directions(const RoadSource& source);
     bool find_lettered_directions() const;
     std::optional<std::int64_t> integer(const Field& field, std::size_t row) const;
+    std::array<bool, 2> directions_of(std::string_view word, std::size_t row) const;
     std::string text(const Field& field, std::size_t row) const;
 
     Table table_;
@@ -61,8 +63,10 @@ private:
     Field geometry_;
     std::optional<Field> source_;
     std::optional<Field> target_;
+    // The directions come from at most one of these three.
     std::optional<Field> oneway_;
     std::array<std::optional<Field>, 2> costs_;
+    std::optional<Field> tags_;
     ColumnSet rows_;  // Its initialiser sets the members above.
     bool has_lettered_directions_;
 };
