@@ -22,6 +22,7 @@ from report import duration, megabytes, table
 
 TRACK_COPIES = 92
 ROAD_COPIES = 40
+CARS = 1000
 GPU_FIXES_A_SECOND = 10e6
 
 # Each copy of the tracks has noise of its own, with a standard deviation of about 3 m.
@@ -35,6 +36,19 @@ COPY_ROADS = """
     SELECT id + 1e8 * {copy}, source + 1e11 * {copy}, target + 1e11 * {copy}, oneway,
            ST_Translate(geom, 0.5 * {copy}, 0)
     FROM roads.kubicka_edges"""
+# Kubička's roads are narrow corridors. A city's route searches are larger, most of all where fixes are rare.
+MAKE_CITY = """
+    CREATE UNLOGGED TABLE city_roads AS
+    SELECT row_number() OVER () AS id, ST_MakeLine(corner(x, y), corner(x + east, y + 1 - east)) AS geom
+    FROM generate_series(0, 199) x, generate_series(0, 199) y, generate_series(0, 1) east;
+    CREATE UNLOGGED TABLE city_fixes AS
+    SELECT trace, to_timestamp(60 * i) AS ts,
+           ST_Translate(corner((100 + 90 * sin(trace + i / 20.0))::int, (100 + 90 * sin(7 * trace + i / 25.0))::int),
+                        20 * random(), 5 * random()) AS geom
+    FROM generate_series(1, {cars}) trace, generate_series(1, 100) i"""
+CORNER = """
+    CREATE OR REPLACE FUNCTION corner(x int, y int) RETURNS geometry
+    RETURN ST_Point(100 * x + hashint4(1000 * x + y) % 20, 100 * y + hashint4(1000 * y - x) % 20)"""
 # fastmm needs metres in one plane. So each region of the world gets a local projection and a strip of its own.
 PROJECT_FOR_PEER = """
     CREATE TEMP TABLE regions AS
@@ -72,6 +86,7 @@ WORKLOADS = [
     Workload("The same, at a fix every 30 s", "noisy_tracks WHERE every_30"),
     Workload("Ten copies as one trace", "noisy_tracks WHERE trace < 10000", window="ORDER BY trace, ts"),
     Workload("Three tracks on 40 copies of the roads", "roads.kubicka_fixes WHERE trace < 10", "many_roads"),
+    Workload("A simulated city, at a fix a minute", "city_fixes", "city_roads"),
 ]
 
 
@@ -86,14 +101,15 @@ def make_inputs(data: Path, scale: float) -> None:
         if row(db, "SELECT to_regclass('roads.kubicka_edges')")[0] is None:
             subprocess.run(["psql", "-Xq", "-f", "load_roads.sql"], check=True, cwd=data)
         db.execute("""
-            DROP TABLE IF EXISTS noisy_tracks, many_roads;
+            DROP TABLE IF EXISTS noisy_tracks, many_roads, city_roads, city_fixes;
             CREATE UNLOGGED TABLE noisy_tracks (trace int, ts timestamptz, every_30 bool, geom geometry);
             CREATE UNLOGGED TABLE many_roads (LIKE roads.kubicka_edges)""")
+        db.execute(f"SELECT setseed(0); {CORNER}; {MAKE_CITY.format(cars=max(1, round(CARS * scale)))}")
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             for statement, copies in ((COPY_TRACKS, TRACK_COPIES), (COPY_ROADS, ROAD_COPIES)):
                 count = max(1, round(copies * scale))
                 list(pool.map(insert_copy, [statement] * count, range(count)))
-        db.execute("VACUUM (FREEZE, ANALYZE) noisy_tracks, many_roads")
+        db.execute("VACUUM (FREEZE, ANALYZE) noisy_tracks, many_roads, city_roads, city_fixes")
 
 
 def measure(workload: Workload, settings: dict[str, object]) -> Run:

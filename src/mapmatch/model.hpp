@@ -35,9 +35,11 @@ inline constexpr Index max_keys_off_map = 2;
 // A step goes back at most this many keys, and skips those between as outliers.
 inline constexpr Index max_lag = 3;
 
-// Drivers prefer routes with few turns and few forks. See turn_penalty().
+// Drivers prefer routes with few turns and few forks. See Step::turn().
 inline constexpr double right_angle = 1.5;
 inline constexpr double fork = 0.15;
+// Any long route has many of both. So they count less in a step that is longer than this.
+inline constexpr double full_turn_length = 1000;
 inline constexpr double turn_in_place = 14;
 inline constexpr double new_piece = 40;
 // A skip costs more when fixes are rare, because a real detour can then show in a single fix. It also
@@ -78,12 +80,6 @@ struct Pruning {
     double skip_margin =
         4;  // A skip is tried unless its own penalty leaves it this much worse than the best.
 };
-
-// Returns the penalty for passing a junction, from the cosine of the angle by which the direction changes. A
-// slight bend is almost free, and a U-turn costs four right angles.
-SHOAL_HD inline Penalty turn_penalty(double cosine, bool is_fork) {
-    return penalty_of(model::right_angle * (1 - cosine) * (1 - cosine) + (is_fork ? model::fork : 0));
-}
 
 // A place on a link where a key fix may have been taken.
 struct Candidate {
@@ -156,6 +152,7 @@ public:
         direction_ = direction_of(way);
         per_length_ =
             1 / (sigma + model::scale_per_length * straight_ + model::scale_per_second * to_.unseen_seconds);
+        if (straight_ > model::full_turn_length) turn_weight_ = model::full_turn_length / straight_;
         const bool keeps_moving =
             !from_.starts_run && length(to_.at - keys[from - 1].at) > 1.5 * model::key_spacing_sigmas * sigma;
         max_step_back_ = keeps_moving ? sigma : model::radius_sigmas * sigma;
@@ -169,6 +166,12 @@ public:
     }
     SHOAL_HD Penalty drive(double length) const {
         return penalty_of(model::forward_weight * length * per_length_);
+    }
+    // Returns the penalty for passing a junction, from the cosine of the angle by which the direction
+    // changes. A slight bend is almost free, and a U-turn costs four right angles.
+    SHOAL_HD Penalty turn(double cosine, bool is_fork) const {
+        return penalty_of(turn_weight_ *
+                          (model::right_angle * (1 - cosine) * (1 - cosine) + (is_fork ? model::fork : 0)));
     }
     // This includes the candidate's emission.
     SHOAL_HD Penalty arrival(const Candidate& candidate) const {
@@ -191,6 +194,7 @@ private:
     Position direction_{};
     double straight_ = 0;
     double per_length_ = 0;
+    double turn_weight_ = 1;
     double max_step_back_ = 0;
 };
 

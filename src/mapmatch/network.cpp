@@ -24,6 +24,7 @@ void sort_by_id(Cpu& cpu, const Roads& roads, Vector<Index>& chosen) {
     cpu.for_each(chosen.size(), [&](std::size_t i) { ids[i] = roads.roads[chosen[i]].id ^ sign_bit; });
     cpu.sort_pairs(ids, chosen);
     const auto is_before = [&](Index i, Index j) {
+        cpu.job().check_stop();
         const Road& a = roads.roads[i];
         const Road& b = roads.roads[j];
         if (a.is_open != b.is_open || a.nodes != b.nodes)
@@ -96,8 +97,10 @@ private:
         cpu_.for_each(
             chosen_.size(),
             [&](std::size_t i) {
-                for_each_vertex(roads_, road(i),
-                                [&](Point /*point*/, Role /*role*/) { ++vertex_starts_[i]; });
+                for_each_vertex(roads_, road(i), [&](Point /*point*/, Role /*role*/) {
+                    cpu_.job().check_stop();
+                    ++vertex_starts_[i];
+                });
             },
             road_grain);
         const std::uint64_t count = cpu_.exclusive_scan(vertex_starts_);
@@ -112,6 +115,7 @@ private:
                 std::size_t v = vertex_starts_[i];
                 double along = 0;
                 for_each_vertex(roads_, road(i), [&](Point point, Role role) {
+                    cpu_.job().check_stop();
                     const Position at = position_of(roads_.surface, point);
                     if (role != Role::starts_part) along += length(at - network_.vertices[v - 1].at);
                     network_.points[v] = point;

@@ -111,6 +111,7 @@ void collect_pieces(Cpu& cpu, const Traces& traces, const Vector<float>& errors,
                 trimmer.trim_start();
                 trimmer.trim_end();
                 for (Index previous = no_index; i < end; ++i) {
+                    cpu.job().check_stop();
                     if (spots[i].visit == no_index) continue;
                     result.matches[traces.rows[i]] = {spots[i].visit, previous, piece, spots[i].along,
                                                       spots[i].distance};

@@ -41,8 +41,7 @@ public:
             if (arrivals[2 * i].penalty == unwanted && arrivals[2 * i + 1].penalty == unwanted) continue;
             target_links_ |= bit_of(target.link);
             // The 2 allows for rounding.
-            least_rest_ =
-                std::min(least_rest_, arrival_penalties_[i] - step.drive(length(target.offset())) - 2);
+            least_rests_[i] = arrival_penalties_[i] - step.drive(length(target.offset())) - 2;
         }
         update_limit();
     }
@@ -63,9 +62,12 @@ public:
 
     // Returns false if the space ran out, or if the job was stopped.
     SHOAL_HD bool run() {
-        constexpr Index pops_between_polls = 1024;
-        for (Index pops = 1; space_.has_queued() && !has_overflowed_; ++pops) {
-            if (pops % pops_between_polls == 0 && space_.must_stop()) return false;
+        constexpr Index ways_between_polls = 4096;
+        while (space_.has_queued() && !has_overflowed_) {
+            if (ways_tried_ >= ways_between_polls) {
+                if (space_.must_stop()) return false;
+                ways_tried_ = 0;
+            }
             count_work();
             const QueueEntry entry = space_.pop();
             if (entry.bound > limit_) break;
@@ -96,9 +98,10 @@ private:
         const Index first = network_.exit_starts[node];
         const Index end = network_.exit_starts[node + 1];
         const bool is_fork = end - first > (network_.is_open(opposite(label.arc)) ? 2U : 1U);
+        ways_tried_ += end - first;
         for (Index exit = first; exit < end; ++exit) {
             const Arc arc = network_.exits[exit];
-            const Penalty turn = turn_penalty(-dot(back, network_.heading(arc)), is_fork);
+            const Penalty turn = step_.turn(-dot(back, network_.heading(arc)), is_fork);
             drive_on({arc, network_.start(arc).along, distance, label.penalty + turn, index, label.source});
         }
     }
@@ -114,7 +117,7 @@ private:
         const double driven = advance(way.arc, way.along, end.along);
         if (!is_within_reach(way, driven)) return;
         const Penalty penalty = way.penalty + step_.drive(driven);
-        const Penalty bound = penalty + step_.drive(length(end.at - step_.to().at)) + least_rest_;
+        const Penalty bound = penalty + step_.drive(length(end.at - step_.to().at));
         if (bound > limit_) return;
         if (space_.is_full()) {
             has_overflowed_ = true;
@@ -163,15 +166,15 @@ private:
 
     SHOAL_HD void update_limit() {
         Penalty best = std::numeric_limits<Penalty>::max();
-        Penalty worst = unwanted;
+        for (Index state = 0; state < targets_.states(); ++state) {
+            if (arrivals_[state].penalty != unwanted) best = std::min(best, arrivals_[state].penalty);
+        }
+        limit_ = std::numeric_limits<Penalty>::min();
         for (Index state = 0; state < targets_.states(); ++state) {
             const Penalty penalty = arrivals_[state].penalty;
-            if (penalty == unwanted) continue;
-            best = std::min(best, penalty);
-            worst = std::max(worst, penalty);
+            if (penalty != unwanted)
+                limit_ = std::max(limit_, std::min(penalty, best + beam_) - least_rests_[state / 2]);
         }
-        assert(best <= worst);
-        limit_ = std::min(worst, best + beam_);
     }
 
     const NetworkView& network_;
@@ -182,9 +185,11 @@ private:
     Penalty beam_;
     std::array<Penalty, Candidates::capacity> arrival_penalties_{};
     std::uint64_t target_links_ = 0;  // This is a Bloom filter.
-    // From any place, the rest of a route costs at least this plus the drive straight to the later fix.
-    Penalty least_rest_ = std::numeric_limits<Penalty>::max();
+    // From any place, the rest of a route to a target costs at least this plus the drive straight to the
+    // later fix.
+    std::array<Penalty, Candidates::capacity> least_rests_{};
     Penalty limit_ = 0;  // A way with a higher bound improves nothing.
+    Index ways_tried_ = 0;
     bool has_overflowed_ = false;
 };
 

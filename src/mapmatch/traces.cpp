@@ -46,6 +46,7 @@ void find_reaches(Cpu& cpu, Traces& traces) {
             double accuracy = model::max_estimated_sigma;
             for (trace.end = trace.begin; trace.end < fixes.size() && fixes[trace.end].trace == t;
                  ++trace.end) {
+                cpu.job().check_stop();
                 const TraceFix& fix = fixes[trace.end];
                 if (trace.end > trace.begin)
                     longest_hop = std::max(longest_hop, length(fix.at - fixes[trace.end - 1].at));

@@ -103,6 +103,21 @@ TEST(MapMatch, AnswersDoNotDependOnOtherTracesOrTheOrderOfRoads) {
     }
 }
 
+TEST(MapMatch, BridgesALongGapThroughManyJunctions) {
+    Roads roads;
+    for (int i = 0; i < 500; ++i) {
+        add_road(roads, i, {{20.0 * i, 0}, {20.0 * (i + 1), 0}});
+        add_road(roads, 1000 + i, {{20.0 * i, 0}, {20.0 * i, -50}});
+    }
+    Drives drives;
+    drives.add_fix({10, 0}, 0);
+    drives.add_fix({9990, 0}, 600);
+    drives.end_trace();
+    const auto route = answers_of(matched(roads, drives))[1].route;
+    ASSERT_EQ(route.size(), 499);
+    for (int i = 0; i < 499; ++i) EXPECT_EQ(route[i], (DirectedRoad{i + 1, true}));
+}
+
 TEST(MapMatch, BuildsOnlyTheRoadsNearAShortTrace) {
     std::mt19937 random(4);
     const Roads roads = random_town(random, 100, 500);

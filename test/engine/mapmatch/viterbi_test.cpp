@@ -53,7 +53,7 @@ public:
             if (visit.entry == Visit::Entry::by_turning_in_place) {
                 total += visit.arc == opposite(arc) ? penalty_of(model::turn_in_place) : impossible;
             } else {
-                total += to_end(step, arc, along) + turn(arc, visit.arc);
+                total += to_end(step, arc, along) + turn(step, arc, visit.arc);
                 along = network_.start(visit.arc).along;
             }
             arc = visit.arc;
@@ -71,12 +71,12 @@ private:
         return network_.is_open(b) && network_.end_node(a) == network_.end_node(opposite(b));
     }
 
-    Penalty turn(Arc a, Arc b) const {
+    Penalty turn(const Step& step, Arc a, Arc b) const {
         if (!leads_to(a, b)) return impossible;
         int ways_on = 0;
         for (Arc other = 0; other < arcs_; ++other)
             ways_on += other != opposite(a) && leads_to(a, other) ? 1 : 0;
-        return turn_penalty(-dot(network_.heading(opposite(a)), network_.heading(b)), ways_on > 1);
+        return step.turn(-dot(network_.heading(opposite(a)), network_.heading(b)), ways_on > 1);
     }
 
     Penalty on_arc(const Step& step, Arc arc, double from, double to) const {
@@ -100,7 +100,7 @@ private:
     Matrix all_routes(const Step& step) const {
         Matrix least(arcs_, std::vector<Penalty>(arcs_));
         for (Arc a = 0; a < arcs_; ++a) {
-            for (Arc b = 0; b < arcs_; ++b) least[a][b] = turn(a, b);
+            for (Arc b = 0; b < arcs_; ++b) least[a][b] = turn(step, a, b);
         }
         for (Arc via = 0; via < arcs_; ++via) {
             const Penalty drive = to_end(step, via, network_.start(via).along);
