@@ -12,6 +12,7 @@ from typing import Any
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
@@ -122,14 +123,38 @@ def draw_forecast(axes: Axes, database: str) -> None:
     axes.set(ylabel="°C", title="Seattle's highest temperature each day, forecast from 4 July 2015")
 
 
+def draw_road_speeds(axes: Axes, database: str) -> None:
+    """Map one car's fixes, each tied to its position on the matched route."""
+
+    def lines(column: str, source: str) -> list[list[list[float]]]:
+        query = f"SELECT ST_Transform({column}, 3067) AS line FROM {source}"
+        return [row["line"]["coordinates"] for row in rows(database, query) if row["line"]]
+
+    drive = "matched_drives WHERE car = 22"
+    ties = lines("ST_MakeLine(geom, point)", drive)
+    xs, ys = zip(*(fix for fix, _ in ties), strict=True)
+    axes.add_collection(LineCollection(lines("way", "streets"), color=GREY, linewidth=2, label="streets"))
+    axes.add_collection(
+        LineCollection(lines("path", drive), color=BLUE, capstyle="round", linewidth=2, label="path")
+    )
+    axes.add_collection(LineCollection(ties, color=ORANGE, linewidth=0.6))
+    axes.scatter(xs, ys, color=ORANGE, s=7, zorder=3, label="fixes")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    axes.annotate("© OpenStreetMap contributors", (1, 0), xycoords="axes fraction", size=7, color="grey")
+    axes.set(aspect="equal", xlim=(min(xs) - 40, max(xs) + 40), ylim=(min(ys) - 40, max(ys) + 40))
+    axes.set_title("A simulated drive through Helsinki, matched to the streets")
+    axes.axis("off")
+
+
 def main() -> None:
-    """Run three examples and save a picture of each."""
+    """Run the examples that have a picture, and save it."""
     for example, draw, height in (
         ("boundary_changes", draw_boundary_changes, 3.8),
         ("hot_spots", partial(draw_hot_spots, "Europe's hot spots: twelve or more towns within 25 km"), 4.9),
         ("mixed_density", partial(draw_hot_spots, "Hot spots of any density, with 20 towns or more"), 4.9),
         ("regimes", draw_regimes, 3.0),
         ("forecast", draw_forecast, 3.0),
+        ("road_speeds", draw_road_speeds, 4.4),
     ):
         run_example(example)
         figure, axes = pyplot.subplots(figsize=(8, height), layout="constrained")
