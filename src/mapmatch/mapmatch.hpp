@@ -147,6 +147,7 @@ Vector<Index> boxes_in_reach(Cpu& cpu, const MatchRequest& request,
 
 struct MatchSize {
     double fixes;
+    double labels_per_search = 0;
     double road_points = 0;
     double unbuilt_points = 0;
 };
