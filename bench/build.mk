@@ -17,6 +17,7 @@ bench:
 
 bench-default: $(BENCH_PYTHON)
 	scripts/with-server $(BENCH_PYTHON) bench/statements.py $(BENCH_ARGUMENTS)
+	$(if $(FILTER),,scripts/with-server $(BENCH_PYTHON) bench/mapmatch.py --scale=$(SCALE))
 
 bench-tuned: $(BENCH_PYTHON)
 	SERVER_OPTIONS='$(TUNED_SERVER)' scripts/with-server $(BENCH_PYTHON) bench/main.py $(BENCH_ARGUMENTS) $(BENCH_OPTIONS)
