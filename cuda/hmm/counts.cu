@@ -93,7 +93,9 @@ __global__ void __launch_bounds__(team_block)
     sums.for_pairs(first_from, first_to, PairWriter{parts + part * k * k, k, k});
 }
 
-// Each thread sums one state over one part, which consists of every `count`-th chunk.
+// Each thread sums one state over one part, which consists of every `count`-th chunk. Each family has a
+// kernel of its own, so that the simple ones do not pay for the registers of a mixture.
+template <class F>
 __global__ void __launch_bounds__(team_block, emission_blocks)
     accumulate_chunks(Accumulator accumulator, std::span<const Chunk> chunks, StopToken stop,
                       std::size_t count, std::size_t size, double* parts) {
@@ -104,10 +106,17 @@ __global__ void __launch_bounds__(team_block, emission_blocks)
         const Chunk chunk = chunks[i];
         for (unsigned offset = 0; offset < chunk.length; ++offset) {
             if (offset % 16 == 0 && stop.requested()) return;
-            accumulator.add(chunk, offset, state, state + 1, parts + part * size);
+            accumulator.add_as<F>(chunk, offset, state, state + 1, parts + part * size);
         }
     }
 }
+
+struct KernelOfFamily {
+    template <class F>
+    SHOAL_HD auto operator()(F /*family*/) const {
+        return &accumulate_chunks<F>;
+    }
+};
 
 // Returns how many parts of `size` numbers fit in memory, up to the `useful` number that keeps the card busy.
 std::size_t affordable_parts(std::size_t useful, std::size_t size) {
@@ -158,8 +167,9 @@ void GpuKernels::accumulate(Gpu& gpu, const Accumulator& accumulator, const Slab
     const std::size_t count = affordable_parts(std::min(busy_threads / k, slab.on_host.size()), sums.size());
     GpuArray<double> parts(count * sums.size());
     clear(gpu, parts);
-    gpu.launch(accumulate_chunks, shape_for_teams<Lanes<1>>(count * k), accumulator, slab.on_device,
-               gpu.stop_token(), count, sums.size(), parts.data());
+    const auto kernel = with_family(accumulator.data.family, KernelOfFamily{});
+    gpu.launch(kernel, shape_for_teams<Lanes<1>>(count * k), accumulator, slab.on_device, gpu.stop_token(),
+               count, sums.size(), parts.data());
     add_parts(gpu, parts.data(), count, sums);
 }
 

@@ -11,9 +11,9 @@
 namespace shoal::hmm {
 
 inline constexpr unsigned team_block = 128;
-// A kernel that holds every family's code asks for this many blocks on a multiprocessor, which allows it 64
+// A kernel that runs the families' code asks for this many blocks on a multiprocessor, which allows it 80
 // registers. Left to choose, ptxas spills registers to fit more blocks.
-inline constexpr unsigned emission_blocks = 8;
+inline constexpr unsigned emission_blocks = 6;
 
 template <class Team>
 LaunchShape shape_for_teams(std::size_t teams) {

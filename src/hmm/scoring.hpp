@@ -69,14 +69,19 @@ struct Accumulator {
     // Adds one step of a chunk, for the states in [begin, end).
     SHOAL_HD void add(const Chunk& chunk, unsigned offset, std::size_t begin, std::size_t end,
                       double* sums) const {
+        with_family(data.family,
+                    [&](auto family) { add_as<decltype(family)>(chunk, offset, begin, end, sums); });
+    }
+
+    template <class F>
+    SHOAL_HD void add_as(const Chunk& chunk, unsigned offset, std::size_t begin, std::size_t end,
+                         double* sums) const {
         const double* weights = posterior + (chunk.row + offset) * stride;
         if (offset == 0 && chunk.starts_sequence) {
             for (std::size_t j = begin; j < end; ++j) sums[j] += weights[j];
         }
-        const WeightedStep weighted{weights + begin,    begin,   end,        data.states,
-                                    sums + data.states, centres, gap_weights};
-        with_family(data.family,
-                    [&](auto family) { decltype(family)::accumulate(data, chunk.first + offset, weighted); });
+        F::accumulate(data, chunk.first + offset,
+                      {weights + begin, begin, end, data.states, sums + data.states, centres, gap_weights});
     }
 };
 
