@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import sys
 
 from database import connect, has_gpu, prepare
@@ -44,7 +45,10 @@ def agree(one: object, other: object) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="the share of the 10,000 sensors")
+    parser.add_argument("--filter", default="", help="a regular expression for the inputs' names")
     options = parser.parse_args()
+    if not re.search(options.filter, FITS.input):
+        return 0
 
     make_series(options.scale)
     runs = {"cpu": measure(FITS, "cpu")}

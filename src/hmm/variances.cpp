@@ -144,7 +144,8 @@ double typical_variance(std::span<WeightedVariance> variances) {
     double rest = 0;
     for (const WeightedVariance& each : variances) rest += each.weight / 2;
     for (const WeightedVariance& each : variances) {
-        if ((rest -= each.weight) < 0) return each.variance;
+        rest -= each.weight;
+        if (rest < 0) return each.variance;
     }
     return variances.back().variance;
 }

@@ -41,7 +41,8 @@ Vector<Index> train_in_lockstep(Cpu& host, BatchDevice& device, const BatchTrain
         const std::size_t room = std::min({most_bytes, Cpu::available_bytes() / 2, device.available_bytes()});
         std::size_t bytes = lockstep_bytes(request.rows[rows[first]]);
         for (end = first + 1; end < rows.size() && class_of(rows[end]) == class_of(rows[first]); ++end) {
-            if ((bytes += lockstep_bytes(request.rows[rows[end]])) > room) break;
+            bytes += lockstep_bytes(request.rows[rows[end]]);
+            if (bytes > room) break;
         }
         const Vector<Index> failed =
             run_in_lockstep(host, device, request, std::span(rows).subspan(first, end - first), results);
