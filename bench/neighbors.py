@@ -124,12 +124,15 @@ WORKLOADS = [
         cluster_counts("gpu_dbscan(v, 4, 10)", "one_topic"),
         {"cpu": [Target(14.2 * 1.15)]},
     ),
-    Workload(
-        "DBSCAN, twenty times the vectors",
-        ("many_vectors",),
-        cluster_counts(COSINE_DBSCAN, "many_vectors"),
-        {"gpu": [Target(10)]},
-        runs_on_cpu=False,
+    *(
+        Workload(
+            f"DBSCAN, twenty times the vectors, in {topics} topics",
+            (f"{topics}_topics",),
+            cluster_counts(COSINE_DBSCAN, f"{topics}_topics"),
+            {"gpu": [Target(10)]},
+            runs_on_cpu=False,
+        )
+        for topics in ("larger", "more")
     ),
     Workload(
         "HDBSCAN, points",
@@ -175,7 +178,11 @@ DERIVED_TABLES = {
     **{f"columns_{n}": f"SELECT id, v[1:{n}] AS v FROM vectors" for n in (8, 16, 32)},
 }
 # These are like `vectors`, with so many rows and topics. SQL would take too long to draw them.
-DRAWN_TABLES = {"one_topic": (500_000, 1), "many_vectors": (10_000_000, 40_000)}
+DRAWN_TABLES = {
+    "one_topic": (500_000, 1),
+    "larger_topics": (10_000_000, 2_000),
+    "more_topics": (10_000_000, 40_000),
+}
 DIMENSIONS = 128
 
 
