@@ -23,7 +23,7 @@ void measure_k_distances(Device& device, PointTreeView<S> tree, Index k, double*
     const StopToken stop = device.stop_token();
     for (std::size_t first = 0; first < shape.leaves; first += batch) {
         device.job().enter("finding nearest rows", first / batch, divide_up(shape.leaves, batch));
-        lanes::for_each_group(device, std::min(batch, shape.leaves - first), [=] SHOAL_HD(Index group) {
+        const auto measure = [=] SHOAL_HD(Index group) {
             const auto leaf = static_cast<Index>(first + group);
             const auto& own = leaves[leaf];
             const auto nearest = [&](Index lane) {
@@ -55,7 +55,10 @@ void measure_k_distances(Device& device, PointTreeView<S> tree, Index k, double*
             shape.search(leaf, shape.present(leaf), stop, enter, scan);
             lanes::each(shape.present(leaf),
                         [&](Index lane) { distance[rows[TreeShape::place(leaf, lane)]] = bounds[lane]; });
-        });
+        };
+        // With a large k, a batch has few leaves, and they should still use all threads.
+        const Index grain = std::clamp<Index>(256 / k, 1, 16);
+        lanes::for_each_group(device, std::min(batch, shape.leaves - first), measure, grain);
     }
 }
 

@@ -103,8 +103,9 @@ struct TreeNeighbours {
         lanes::Each<Index> bound_rows;
         lanes::Each<Index> home;
         lanes::each(queries.shape.present(leaf), [&](Index lane) {
-            bounds[lane] = lists.limits.limit;
-            bound_rows[lane] = lists.is_empty(own_rows[lane]) ? 0 : no_index;
+            if (lists.is_empty(own_rows[lane])) return;
+            bounds[lane] = lists.heap(own_rows[lane]).farthest().reduced;
+            bound_rows[lane] = no_index;
             home[lane] = homes == nullptr ? leaf : homes[TreeShape::place(leaf, lane)];
         });
         const auto may_take = [&](std::size_t lane, double least, Index first_row) {
