@@ -174,7 +174,7 @@ WORKLOADS = [
 ]
 
 DERIVED_TABLES = {
-    "jittered": "SELECT id, ST_Translate(geom, 20 * random() - 10, 20 * random() - 10) AS geom FROM points_1m",
+    "jittered": "SELECT id, ST_Translate(geom, 20 * random() - 10, 20 * random() - 10) geom FROM points_1m",
     **{f"columns_{n}": f"SELECT id, v[1:{n}] AS v FROM vectors" for n in (8, 16, 32)},
 }
 # These are like `vectors`, with so many rows and topics. SQL would take too long to draw them.

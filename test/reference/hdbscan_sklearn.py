@@ -2,7 +2,9 @@
 """Compares HDBSCAN's clusters and strengths with scikit-learn's.
 
 scikit-learn cuts edges of equal weight one at a time. So this takes a minpoints of 1 and 2, at which random
-points have no such edges that matter. Needs scikit-learn and psycopg, and a database that the PG* variables name.
+points have no such edges that matter.
+
+Needs scikit-learn and psycopg, and a database that the PG* variables name.
 """
 
 import sys

@@ -73,6 +73,7 @@ private:
         // A distance that has overflowed counts as the greatest that has not.
         const double greatest = points.true_distance(std::numeric_limits<double>::max());
         std::vector<Link> open;
+        open.reserve(all.rows.size());
         for (const Index row : all.rows) open.push_back({row, no_index, infinity});
         while (!open.empty()) {
             std::iter_swap(std::ranges::min_element(open, {}, &Link::weight), open.end() - 1);

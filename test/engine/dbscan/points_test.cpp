@@ -225,6 +225,7 @@ TEST(DbscanPoints, RequestsCanBeSolvedSideBySide) {
                             [&](Cpu& cpu) { return solve(cpu, ClusterRequest{c.points, c.density}).labels; });
     };
     std::vector<std::future<Vector<Label>>> results;
+    results.reserve(cases.size());
     for (const Case& c : cases) results.push_back(std::async(std::launch::async, labels_alone, std::cref(c)));
     for (std::size_t i = 0; i < cases.size(); ++i) EXPECT_EQ(results[i].get(), labels_alone(cases[i]));
 }

@@ -348,8 +348,8 @@ TEST(DbscanGrowth, PointsAmongTheTeethOfAComb) {
 // Each edge of the line is nearer to a query than the one before it, until the nearest.
 TEST(DbscanGrowth, DistancesToALongLine) {
     expect_linear_growth(1000, [](std::size_t n) {
-        std::vector<Point> line;
-        for (std::size_t i = 0; i < n; ++i) line.push_back({static_cast<double>(i), 0});
+        std::vector<Point> line(n);
+        for (std::size_t i = 0; i < n; ++i) line[i] = {static_cast<double>(i), 0};
         ShapeRows shapes;
         shapes.add_line(line);
         shapes.end_row();
