@@ -42,19 +42,18 @@ MAKE_CITY = """
     SELECT row_number() OVER () AS id, ST_MakeLine(corner(x, y), corner(x + east, y + 1 - east)) AS geom
     FROM generate_series(0, 199) x, generate_series(0, 199) y, generate_series(0, 1) east;
     CREATE UNLOGGED TABLE city_fixes AS
-    SELECT trace, to_timestamp(60 * i) AS ts,
-           ST_Translate(corner((100 + 90 * sin(trace + i / 20.0))::int, (100 + 90 * sin(7 * trace + i / 25.0))::int),
-                        20 * random(), 5 * random()) AS geom
-    FROM generate_series(1, {cars}) trace, generate_series(1, 100) i"""
+    SELECT trace, to_timestamp(60 * i) AS ts, ST_Translate(corner(x, y), 20 * random(), 5 * random()) AS geom
+    FROM generate_series(1, {cars}) trace, generate_series(1, 100) i,
+         CAST(100 + 90 * sin(trace + i / 20.0) AS int) x, CAST(100 + 90 * sin(7 * trace + i / 25.0) AS int) y"""
 CORNER = """
     CREATE OR REPLACE FUNCTION corner(x int, y int) RETURNS geometry
     RETURN ST_Point(100 * x + hashint4(1000 * x + y) % 20, 100 * y + hashint4(1000 * y - x) % 20)"""
-# fastmm needs metres in one plane. So each region of the world gets a local projection and a strip of its own.
+# fastmm needs metres in one plane. So each region gets a local projection and a strip of its own.
 PROJECT_FOR_PEER = """
     CREATE TEMP TABLE regions AS
     SELECT row_number() OVER () AS number, ST_Centroid(region) AS centre
     FROM (SELECT unnest(ST_ClusterWithin(box, 0.5)) AS region
-          FROM (SELECT ST_Extent(geom)::geometry AS box FROM roads.kubicka_fixes GROUP BY trace) boxes) merged;
+          FROM (SELECT ST_Extent(geom)::geometry AS box FROM roads.kubicka_fixes GROUP BY trace) b) merged;
     CREATE FUNCTION pg_temp.flat(geom geometry) RETURNS json LANGUAGE sql AS $$
         SELECT ST_AsGeoJSON(ST_Translate(ST_TransScale(ST_SetSRID(geom, 0), -ST_X(centre), -ST_Y(centre),
                                                        111200 * cosd(ST_Y(centre)), 111200),
@@ -142,7 +141,8 @@ def time_fastmm(db: Connection) -> tuple[float, float, float]:
         "SELECT id, source, target, oneway, pg_temp.flat(geom) FROM roads.kubicka_edges"
     ).fetchall()
     traces = db.execute("""
-        SELECT trace, pg_temp.flat(ST_MakeLine(geom ORDER BY ts)) FROM roads.kubicka_fixes GROUP BY trace""").fetchall()
+        SELECT trace, pg_temp.flat(ST_MakeLine(geom ORDER BY ts))
+        FROM roads.kubicka_fixes GROUP BY trace""").fetchall()
     trajectories = [fastmm.Trajectory.from_xy_tuples(list(map(tuple, line))) for _, line in traces]
 
     start = time.perf_counter()
@@ -220,8 +220,8 @@ def main() -> int:
     settings: dict[str, object] = {"client_min_messages": "debug1" if options.phases else "warning"}
     alone = measure(TRACKS, settings | {"shoal.device": "cpu", "shoal.threads": 1})
     print(
-        f"On one thread, the tracks take {duration(alone.seconds)}: {duration(alone.read_seconds)} of reading",
-        f"and {duration(alone.compute_seconds)} in the engine.\n",
+        f"On one thread, the tracks take {duration(alone.seconds)}: {duration(alone.read_seconds)} of",
+        f"reading and {duration(alone.compute_seconds)} in the engine.\n",
     )
     agree = compare_devices(settings)
     print("The devices agree." if agree else "The devices disagree.", flush=True)

@@ -21,6 +21,9 @@ INSERT INTO roads VALUES
     -- A loop road, and a winding tunnel to another street
     (9, false, 'LINESTRING(3000 0, 3200 -200, 3400 0, 3200 200, 3000 0)'),
     (10, false, 'LINESTRING(0 0, -300 0, -900 500, -1500 0)'), (11, false, 'LINESTRING(-1500 0, -2000 0)'),
+    -- A roundabout, whose line closes between the roads that meet it
+    (12, false, 'LINESTRING(0 1000, 460 1000)'), (13, true, 'LINESTRING(500 960, 540 1000, 500 1040, 460 1000, 500 960)'),
+    (14, false, 'LINESTRING(540 1000, 900 1000)'),
     -- Two carriageways, 12 m apart, and a one-way street with a way round
     (20, true, 'LINESTRING(0 2000, 2000 2000)'), (21, true, 'LINESTRING(2000 2012, 0 2012)'),
     (30, false, 'LINESTRING(0 4000, 400 4000)'), (31, true, 'LINESTRING(600 4000, 400 4000)'),
@@ -60,6 +63,10 @@ CALL drive('a U-turn at a dead end', 'LINESTRING(800 0, 1000 0, 1000 -200, 1000 
 CALL drive('round the block', 'LINESTRING(300 0, 560 0, 560 60, 500 60, 500 0, 800 0)');
 CALL drive('a loop road', 'LINESTRING(2800 0, 3000 0, 3200 200, 3400 0, 3200 -200, 3000 0, 2800 0)');
 CALL drive('a loop road twice', 'LINESTRING(2800 0, 3000 0, 3200 -200, 3400 0, 3200 200, 3000 0, 3200 -200, 3400 0)');
+CALL drive('a roundabout', 'LINESTRING(200 1000, 460 1000, 500 960, 540 1000, 800 1000)');
+CALL drive('a roundabout and a lap', 'LINESTRING(200 1000, 460 1000, 500 960, 540 1000, 500 1040, 460 1000, 500 960, 540 1000, 800 1000)');
+CALL drive('round the block, and parked far away', 'LINESTRING(300 0, 560 0, 560 60, 500 60, 500 0, 800 0, 800 80)');
+INSERT INTO fixes SELECT 'round the block, and parked far away', t, jittered('POINT(800 80)', 2) FROM generate_series(90, 900) t;
 CALL drive('east, nearer to the other carriageway', 'LINESTRING(100 2010, 1900 2010)');
 CALL drive('west, nearer to the other carriageway', 'LINESTRING(1900 2002, 100 2002)');
 CALL drive('slowly east, ten fixes a second', 'LINESTRING(100 2010, 1900 2010)');
@@ -114,6 +121,9 @@ FROM (SELECT clock, seconds, st_gpu_mapmatch(geom, ts, 'roads') OVER (PARTITION 
      unnest((m).route) WITH ORDINALITY entered (edge, step)
 GROUP BY 1 ORDER BY 1;
 SELECT count(m) FROM (SELECT st_gpu_mapmatch(geom, to_timestamp(seconds), 'roads') OVER (ORDER BY seconds DESC) AS m FROM fixes) backward;
+
+-- Degrees without an SRID
+SELECT count(m) FROM (SELECT st_gpu_mapmatch(ST_Point(24.9 + i / 1e4, 0.1), NULL, 'roads') OVER (ORDER BY i) AS m FROM generate_series(1, 5) i) f;
 
 -- accuracy may differ by row, and radius bounds the search
 SELECT accuracy, radius, (st_gpu_mapmatch('POINT(200 100)'::geometry, NULL, 'roads', accuracy, radius) OVER (PARTITION BY accuracy, radius)).distance

@@ -34,7 +34,7 @@ class Segment(NamedTuple):
 def read_exits() -> dict[Place, list[Segment]]:
     exits = defaultdict(list)
     for street in csv.DictReader(sys.stdin):
-        vertices = (pair.split() for pair in street["way"].strip("LINESTRING()").split(","))
+        vertices = (pair.split() for pair in street["way"][len("LINESTRING(") : -1].split(","))
         places = [complex(float(x) * EAST, float(y) * NORTH) for x, y in vertices]
         speed = 0.8 * int(street["maxspeed"] or 30) / 3.6
         for start, end in pairwise(places):

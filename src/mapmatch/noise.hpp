@@ -41,7 +41,8 @@ private:
 };
 
 // Returns, for each trace, the standard deviation of its fixes about their nearest roads. It is estimated
-// from the median of an evenly spaced sample.
+// from the median of an evenly spaced sample. A stop counts once, because a vehicle may park far from the
+// roads.
 template <class Device>
 ArrayOn<Device, double> estimate_scatters(Device& device, NetworkView network, TracesView traces) {
     constexpr Index max_samples = 64;
@@ -71,7 +72,13 @@ ArrayOn<Device, double> estimate_scatters(Device& device, NetworkView network, T
             const Index first =
                 partition_point(Index{0}, samples, [&](Index i) { return sample[i] < trace.begin; });
             Median median(distance + first);
+            const TraceFix* last = nullptr;
             for (Index i = first; i < samples && sample[i] < trace.end; ++i) {
+                const TraceFix* fix = traces.fixes + sample[i];
+                if (last != nullptr &&
+                    length(fix->at - last->at) < model::key_spacing_sigmas * model::map_error)
+                    continue;
+                last = fix;
                 if (distance[i] < infinity) median.add(distance[i]);
             }
             scatter[t] = model::sigmas_per_median * median.value();

@@ -82,14 +82,30 @@ Index end_of_piece(const MatchResult& result, const Vector<Spot>& spots, Index b
     return last + 1;
 }
 
+bool follows_on_same_road(const MatchResult& result, Index visit) {
+    const Arc before = result.visits[visit - 1].arc;
+    const Arc arc = result.visits[visit].arc;
+    const Vector<Link>& links = result.network->links;
+    return links[link_of(before)].road == links[link_of(arc)].road && is_backward(before) == is_backward(arc);
+}
+
 }  // namespace
 
 bool stays_on_road(const MatchResult& result, Index visit) {
+    if (!follows_on_same_road(result, visit)) return false;
     const NetworkView network = view_of(*result.network);
-    const Arc before = result.visits[visit - 1].arc;
-    const Arc arc = result.visits[visit].arc;
-    return network.links[link_of(before)].road == network.links[link_of(arc)].road &&
-           is_backward(before) == is_backward(arc) && network.end(before).along == network.start(arc).along;
+    const auto start_of = [&](Index i) { return network.start(result.visits[i].arc).along; };
+    const auto end_of = [&](Index i) { return network.end(result.visits[i].arc).along; };
+    if (start_of(visit) == end_of(visit - 1)) return true;
+
+    // The road meets itself, as a roundabout does where its line happens to close. Passing there enters the
+    // road again only after a whole lap.
+    for (Index earlier = visit - 1;; --earlier) {
+        if (start_of(earlier) == start_of(visit)) return false;
+        if (result.visits[earlier].entry != Visit::Entry::at_junction ||
+            !follows_on_same_road(result, earlier))
+            return true;
+    }
 }
 
 void collect_pieces(Cpu& cpu, const Traces& traces, const Vector<float>& errors, Vector<Spot> spots,

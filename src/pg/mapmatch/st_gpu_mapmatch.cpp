@@ -1,5 +1,6 @@
 // st_gpu_mapmatch(geom or geog, ts, roads, accuracy, radius, oneway, road_id, road_geom). Each partition is a
 // trace.
+#include <algorithm>
 #include <map>
 
 #include "pg/input/partition_setting.hpp"
@@ -88,6 +89,25 @@ struct PointWalk {
     std::optional<Point> point{};
 };
 
+bool goes_back_in_time(std::span<const Fix> trace) {
+    return std::ranges::adjacent_find(trace, std::greater(), &Fix::seconds) != trace.end();
+}
+
+// Returns true if the trace moves, but only by amounts that make sense as degrees and not as metres.
+bool looks_like_degrees(std::span<const Fix> trace) {
+    constexpr double longest_hop = 0.05;
+    const Point* last = nullptr;
+    bool has_moved = false;
+    for (const Fix& fix : trace) {
+        if (std::isnan(fix.point.x)) continue;
+        const double hop = last != nullptr ? std::hypot(fix.point.x - last->x, fix.point.y - last->y) : 0;
+        if (hop > longest_hop || !mapmatch::is_on(geometry::Spheroid(), fix.point)) return false;
+        has_moved |= hop > 0;
+        last = &fix.point;
+    }
+    return has_moved;
+}
+
 // The fixes of one or more traces.
 class Fixes {
 public:
@@ -113,11 +133,9 @@ public:
         return {map, fixes_, starts_, search_radius};
     }
 
-    bool go_back_in_time() const {
+    bool any_trace(bool (*holds)(std::span<const Fix>)) const {
         for (std::size_t trace = 0; trace + 1 < starts_.size(); ++trace) {
-            for (Index i = starts_[trace] + 1; i < starts_[trace + 1]; ++i) {
-                if (fixes_[i].seconds < fixes_[i - 1].seconds) return true;
-            }
+            if (holds({fixes_.data() + starts_[trace], fixes_.data() + starts_[trace + 1]})) return true;
         }
         return false;
     }
@@ -155,10 +173,16 @@ public:
     WindowResult solve(Call& call, Rows& rows) override {
         const Settings settings(call, rows);
         const Fixes fixes(call, rows, settings);
-        if (fixes.go_back_in_time()) {
+        if (fixes.any_trace(goes_back_in_time)) {
             call.notice_once(
                 "fixes out of order", "the fixes of a trace are not in the order of ts",
                 "They are matched in the window's order. Write OVER (PARTITION BY trace ORDER BY ts).");
+        }
+        if (fixes.srid() == 0 && fixes.any_trace(looks_like_degrees)) {
+            call.notice_once("fixes in degrees",
+                             "the fixes look like longitude and latitude, but are measured as metres because "
+                             "they have no SRID",
+                             "Give the fixes and the roads their SRID, with ST_SetSRID.");
         }
         RoadTable& table = table_of(call, settings.source());
         const int srid = fixes.srid().value_or(table.stored.srid.value_or(0));
