@@ -44,7 +44,8 @@ MAKE_CITY = """
     CREATE UNLOGGED TABLE city_fixes AS
     SELECT trace, to_timestamp(60 * i) AS ts, ST_Translate(corner(x, y), 20 * random(), 5 * random()) AS geom
     FROM generate_series(1, {cars}) trace, generate_series(1, 100) i,
-         CAST(100 + 90 * sin(trace + i / 20.0) AS int) x, CAST(100 + 90 * sin(7 * trace + i / 25.0) AS int) y"""
+         CAST(100 + 90 * sin(trace + i / 20.0) AS int) x,
+         CAST(100 + 90 * sin(7 * trace + i / 25.0) AS int) y"""
 CORNER = """
     CREATE OR REPLACE FUNCTION corner(x int, y int) RETURNS geometry
     RETURN ST_Point(100 * x + hashint4(1000 * x + y) % 20, 100 * y + hashint4(1000 * y - x) % 20)"""
