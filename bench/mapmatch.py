@@ -162,7 +162,8 @@ def time_fastmm(db: Connection) -> tuple[float, float, float]:
             cache_dir=Path(cache),
         )
     prepared = time.perf_counter()
-    options = {"max_candidates": 8, "candidate_search_radius": 50, "gps_error": 15, "reverse_tolerance": 50}
+    # Of five settings that were tried, these gave fastmm its lowest mismatch.
+    options = {"max_candidates": 8, "candidate_search_radius": 50, "gps_error": 50, "reverse_tolerance": 50}
     results = [matcher.match(trajectory, **options) for trajectory in trajectories]
     matched = time.perf_counter()
 
