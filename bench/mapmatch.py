@@ -85,7 +85,7 @@ WORKLOADS = [
     COPIES,
     Workload("The same, at a fix every 30 s", "noisy_tracks WHERE every_30"),
     Workload("Ten copies as one trace", "noisy_tracks WHERE trace < 10000", window="ORDER BY trace, ts"),
-    Workload("Three tracks on 40 copies of the roads", "roads.kubicka_fixes WHERE trace < 10", "many_roads"),
+    Workload("Ten tracks on 40 copies of the roads", "roads.kubicka_fixes WHERE trace < 10", "many_roads"),
     Workload("A simulated city, at a fix a minute", "city_fixes", "city_roads"),
 ]
 

@@ -21,11 +21,10 @@ struct Legs {
 
     // Returns a number of visits that few legs of this length exceed.
     SHOAL_HD Index usual_visits(Index leg) const {
-        const double short_link = 30;
-        const double most = 1000;
-        return starts_piece(leg) ? 1
-                                 : 1 + static_cast<Index>(std::min(
-                                           length(key(leg).at - key(leg - 1).at) / short_link, most));
+        if (starts_piece(leg)) return 1;
+        const double short_link = 3 * (key(leg).sigma > model::map_error ? key(leg).sigma : model::map_error);
+        const double most = std::min(1000.0, static_cast<double>(max_rows) / count - 1);
+        return 1 + static_cast<Index>(std::min(length(key(leg).at - key(leg - 1).at) / short_link, most));
     }
 
     // Calls record(visit) for the arcs that a leg enters, from the last to the first. Viterbi keeps no

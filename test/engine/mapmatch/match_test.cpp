@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "core/work_count.hpp"
 #include "engine/devices.hpp"
@@ -140,6 +141,56 @@ TEST(MapMatch, TiesGoToTheLowestId) {
     const auto answers = answers_of(matched(roads, drives));
     EXPECT_EQ(answers[0].route, (Vector<DirectedRoad>{{-3, true}}));
     EXPECT_EQ(answers[1].route, (Vector<DirectedRoad>{{1, true}, {4, true}}));
+}
+
+// Roads of any size cross and repeat themselves, have no length, or share nodes without meeting.
+Roads tangled_roads(std::mt19937& random, const std::function<Point()>& some_point) {
+    Roads roads{.surface = random() % 4 == 0 ? Surface(geometry::Spheroid()) : std::nullopt,
+                .have_nodes = random() % 2 == 0};
+    for (auto count = random() % 12; count > 0; --count) {
+        std::vector<Point> line(2 + random() % 4);
+        std::ranges::generate(line, some_point);
+        if (!std::ranges::all_of(line, [&](Point point) { return is_on(roads.surface, point); })) continue;
+        add_road(roads, static_cast<int>(random() % 8), line, {random() % 4 != 0, random() % 4 != 0});
+        roads.roads.back().nodes = {static_cast<int>(random() % 5), static_cast<int>(random() % 5)};
+    }
+    return roads;
+}
+
+void expect_consistent(const std::vector<Answer>& answers) {
+    std::optional<DirectedRoad> last_entered;
+    for (const Answer& answer : answers) {
+        if (!answer.road) continue;
+        if (!answer.route.empty()) last_entered = answer.route.back();
+        EXPECT_EQ(answer.road, last_entered);
+        EXPECT_TRUE(answer.fraction >= 0 && answer.fraction <= 1) << answer.fraction;
+        EXPECT_LT(answer.distance, infinity);
+    }
+}
+
+TEST(MapMatch, NoInputMakesATraceFail) {
+    constexpr std::array sizes{0.0, 1e-300, 1e-9, 1e-3, 1.0, 30.0, 1e4, 1e14};
+    for (unsigned seed = 0; seed < 1000; ++seed) {
+        SCOPED_TRACE(seed);
+        std::mt19937 random(seed);
+        const auto some_size = [&] { return sizes[random() % sizes.size()]; };
+        const auto on_lattice = [&](double size) {
+            return size * Point{static_cast<double>(random() % 5), static_cast<double>(random() % 5)};
+        };
+        const double unit = some_size();
+        RoadMap map(tangled_roads(random, [&] { return on_lattice(unit); }));
+        const double noise = some_size();
+        const double accuracy = some_size();
+        Drives drives;
+        for (int i = 0; i < 12; ++i) {
+            const Point near = i > 0 && random() % 2 == 0 ? drives.fixes.back().point : on_lattice(unit);
+            drives.fixes.push_back(
+                {near + on_lattice(noise), i * some_size(), random() % 4 == 0 ? some_size() : accuracy});
+        }
+        drives.end_trace();
+        const MatchRequest request{map, drives.fixes, drives.starts, some_size()};
+        expect_consistent(answers_of(test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, request); })));
+    }
 }
 
 // The drive sways between two roads that never meet, so every chunk depends on all before it.
