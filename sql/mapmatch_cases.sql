@@ -77,6 +77,7 @@ INSERT INTO fixes VALUES ('round a one-way', 0, 'POINT(200 4000)'), ('round a on
                          ('minutes apart', 0, 'POINT(-1900 5)'), ('minutes apart', 300, 'POINT(700 5)'), ('minutes apart', 500, 'POINT(2700 5)');
 INSERT INTO fixes VALUES ('one rare fix on the loop', 0, 'POINT(2700 0)'), ('one rare fix on the loop', 90, 'POINT(3400 0)'),
                          ('one rare fix on the loop', 180, 'POINT(2750 0)'), ('one rare fix on the loop', 200, 'POINT(2500 0)');
+INSERT INTO fixes SELECT 'a wild fix among rare ones', 60 * i, ST_Point(CASE WHEN i = 2 THEN 2950 ELSE 100 * i + 50 END, 0) FROM generate_series(0, 4) i;
 INSERT INTO fixes SELECT 'an hour beyond a gap in the map', 30 * i, CASE WHEN i BETWEEN 2 AND 121 THEN ST_Point(900, 4000) ELSE ST_Point(800 + i % 2 * 200, 2000) END
 FROM generate_series(0, 123) i;
 TABLE routes;

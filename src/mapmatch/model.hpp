@@ -26,6 +26,7 @@ inline constexpr double sigmas_per_jitter = 1.2;
 // A lone fix that implies more than these is a spike.
 inline constexpr double max_acceleration = 6;
 inline constexpr double max_speed = 100;
+inline constexpr double max_speed_out_and_back = 35;
 
 // Viterbi runs on *key* fixes, which are this far apart. Between closer fixes, noise hides the direction.
 inline constexpr double key_spacing_sigmas = 3;

@@ -3,6 +3,7 @@
 
 #include "core/algorithms.hpp"
 #include "mapmatch/model.hpp"
+#include "spatial/lanes.hpp"
 
 namespace shoal::mapmatch {
 
@@ -104,6 +105,9 @@ void search_for_each(Device& device, const Tuning& tuning, ArrayOn<Device, Index
         const std::size_t fitting = device.available_bytes() / 4 / (capacity * SearchSpace::bytes_per_label);
         const std::size_t threads = std::clamp<std::size_t>(fitting, 1, std::min(count, tuning.searches));
         const std::size_t batch = divide_up(count, threads * batches_per_thread);
+        // Searches branch differently, so those in one warp wait for each other. If they are few, they get
+        // more warps.
+        const std::size_t spread = std::min<std::size_t>(tuning.searches / threads, spatial::lanes::count);
         const std::size_t slots_each = SearchSpace::slots_per_label * capacity;
 
         ArrayOn<Device, Label> labels(threads * capacity);
@@ -116,8 +120,10 @@ void search_for_each(Device& device, const Tuning& tuning, ArrayOn<Device, Index
         std::uint64_t* taken = counter.data();
         Index* item = items.data();
         device.for_each(
-            threads,
-            [=] SHOAL_HD(std::size_t t) {
+            threads * spread,
+            [=] SHOAL_HD(std::size_t lane) {
+                if (lane % spread != 0) return;
+                const std::size_t t = lane / spread;
                 SearchSpace space(static_cast<Index>(capacity), label + t * capacity, slot + t * slots_each,
                                   queue + t * capacity, stop);
                 while (!stop.requested()) {

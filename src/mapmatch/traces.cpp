@@ -23,9 +23,11 @@ bool is_spike(std::span<const TraceFix> fixes, std::size_t i) {
         return other < fixes.size() && fixes[other].trace == fix.trace;
     };
     if (has(i - 1) && has(i + 1)) {
-        return excursion(fix, fixes[i - 1], fixes[i + 1]) > model::max_acceleration / 2 *
-                                                                seconds_between(fixes[i - 1], fix) *
-                                                                seconds_between(fix, fixes[i + 1]);
+        const double out = seconds_between(fixes[i - 1], fix);
+        const double back = seconds_between(fix, fixes[i + 1]);
+        return excursion(fix, fixes[i - 1], fixes[i + 1]) >
+               std::min(model::max_acceleration * out * back, model::max_speed_out_and_back * (out + back)) /
+                   2;
     }
     // A trace's first or last fix is judged by the two next to it.
     const std::size_t next = has(i + 1) ? i + 1 : i - 1;
