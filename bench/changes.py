@@ -26,7 +26,6 @@ CHANGES = changes("`st_gpu_changes` on `footprints`", "footprints", 10)
 STATEMENTS = [
     CLUSTERS,
     CHANGES,
-    changes("The same without aligning", "footprints", 0),
     changes("The same with thousands of polygons in reach", "footprints", 1000),
     changes("`terraces`, which are offset by more than a house", "terraces", 15),
     changes("`squares`, which are one connected set", "squares", 0),

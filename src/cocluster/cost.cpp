@@ -19,8 +19,8 @@ Cost estimate(const MatchRequest& request) {
 Cost estimate(const ChangesRequest& request) {
     const Cost match = estimate(static_cast<const MatchRequest&>(request));
     const double aligned = request.max_shift > 0 ? static_cast<double>(request.b.rows()) : 0;
-    return {.cpu_seconds = 2 * match.cpu_seconds + 10e-6 * aligned,
-            .gpu_seconds = 2 * match.gpu_seconds + 80e-9 * aligned,
+    return {.cpu_seconds = 2 * match.cpu_seconds + 7e-6 * aligned,
+            .gpu_seconds = 2 * match.gpu_seconds + 45e-9 * aligned,
             .gpu_float8_seconds = 2 * match.gpu_float8_seconds + 5e-9 * aligned};
 }
 
