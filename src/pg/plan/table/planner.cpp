@@ -95,7 +95,7 @@ bool estimate_result_rows(SupportRequestRows* request) {
     const auto constant_at = [&](int position) {
         return server([&] {
             auto* argument = static_cast<Node*>(list_nth(castNode(FuncExpr, request->node)->args, position));
-            const Node* value = estimate_expression_value(request->root, argument);
+            Node* value = estimate_expression_value(request->root, argument);
             if (!IsA(value, Const)) return null_datum;
             return NullableDatum{castNode(Const, value)->constvalue, castNode(Const, value)->constisnull};
         });
