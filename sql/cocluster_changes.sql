@@ -104,6 +104,7 @@ JOIN st_gpu_changes('houses_a', 'houses_b', 7) ON id = ANY (CASE WHEN is_b THEN 
 TABLE agreement;
 SET shoal.enable_scan = off;
 TABLE agreement;
+SELECT used_the_expected_device();
 RESET shoal.enable_scan;
 
 -- Errors
@@ -118,4 +119,3 @@ SELECT st_gpu_changes_win(geom, id > 5, 5) OVER () FROM in_degrees;
 
 SET client_min_messages = warning;
 DROP SCHEMA changes CASCADE;
-SELECT used_the_expected_device();

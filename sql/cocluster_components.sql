@@ -47,6 +47,7 @@ INSERT INTO forms VALUES
 SELECT a, b, mistakes(a, b) FROM forms;
 SET shoal.enable_scan = off;
 SELECT sum(mistakes(a, b)) AS mistakes_under_window_agg FROM forms;
+SELECT used_the_expected_device();
 RESET shoal.enable_scan;
 
 -- A long id is the same node whether it is stored compressed, out of line or plain
@@ -67,4 +68,3 @@ SELECT gpu_components('1'::json, '2'::json) OVER ();
 
 SET client_min_messages = warning;
 DROP SCHEMA components CASCADE;
-SELECT used_the_expected_device();

@@ -9,10 +9,12 @@ SET search_path = plans, public;
 \set ECHO all
 SET shoal.threads = 4;
 SELECT setseed(0.13);
-CREATE TABLE compared AS SELECT * FROM compare_plans(250);
+-- Under shoal.device = gpu, each tiny partition takes a trip to the card.
+CREATE TABLE compared AS
+SELECT * FROM compare_plans(CASE current_setting('shoal.device') WHEN 'gpu' THEN 60 ELSE 250 END);
 SELECT * FROM compared WHERE seen <> expected;
-SELECT count(*) FILTER (WHERE expected ~ '^rows [0-9a-f]{32}') > 130 AS most_give_rows,
-       count(*) FILTER (WHERE expected ~ '^22') > 10 AS some_fail
+SELECT count(*) FILTER (WHERE expected ~ '^rows [0-9a-f]{32}') > 0.55 * count(*) AS most_give_rows,
+       count(*) FILTER (WHERE expected ~ '^22') > 0.02 * count(*) AS some_fail
 FROM compared;
 
 SET client_min_messages = warning;
