@@ -44,6 +44,7 @@ public:
     // The other half is for the trellises.
     std::size_t available_bytes() const override { return gpu_.available_bytes() / 2; }
     void use(const SequenceStore& observations) override {
+        on_host_ = observations.view();
         trellis_bytes_ = available_bytes();
         held_.bounds = gpu_.upload(observations.bounds);
         held_.codes = gpu_.upload(observations.codes);
@@ -52,7 +53,12 @@ public:
     void release() override { held_ = {}; }
     TrainingResult train_alone(const TrainingRequest& row) override { return solve(gpu_, row); }
 
+    // A round takes the GPU as long for one fit as for thousands. So the host sweeps the last few that are
+    // slow to converge, once the GPU has had a round.
     void sweep(FitRound& round) override {
+        constexpr std::size_t fits_per_host_thread = 32;
+        if (!held_.fits.empty() && round.fits.size() < fits_per_host_thread * gpu_.host().threads())
+            return sweep_round(gpu_.host(), on_host_, round);
         const SmallFits all{.fits = {upload(round.fits, held_.fits), round.fits.size()},
                             .width = round.width,
                             .longest_sequence = round.longest_sequence,
@@ -117,6 +123,7 @@ private:
     };
 
     Gpu& gpu_;
+    Sequences on_host_;
     Arrays held_;
     std::size_t trellis_bytes_ = 0;
 };

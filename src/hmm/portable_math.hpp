@@ -41,7 +41,7 @@ SHOAL_HD inline double portable_exp(double x) {
     return kept_if(x > -700, result);
 }
 
-// x must be finite, and at least 1.
+// x must be finite, and at least 0.75.
 SHOAL_HD inline double portable_log(double x) {
     // With x = 2^k m and m near 1, log(m) = 2 atanh(s), where s = (m - 1) / (m + 1).
     constexpr auto root_of_half = std::bit_cast<std::uint64_t>(0.7071067811865476);

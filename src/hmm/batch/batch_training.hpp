@@ -27,6 +27,9 @@ struct FitRound {
     Vector<double> log_likelihoods;
 };
 
+// Fills the round's outputs and log-likelihoods on the CPU.
+void sweep_round(Cpu& cpu, const Sequences& observations, FitRound& round);
+
 // All that a batch asks of a device.
 class BatchDevice {
 public:

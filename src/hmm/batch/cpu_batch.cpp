@@ -45,31 +45,7 @@ public:
     void use(const SequenceStore& observations) override { observations_ = observations.view(); }
     void release() override { observations_ = {}; }
     TrainingResult train_alone(const TrainingRequest& row) override { return solve(cpu_, row); }
-
-    void sweep(FitRound& round) override {
-        const SmallFits all{.fits = round.fits,
-                            .width = round.width,
-                            .longest_sequence = round.longest_sequence,
-                            .most_emission_rows = round.most_emission_rows,
-                            .bounds = observations_.bounds.data(),
-                            .codes = observations_.codes.data(),
-                            .numbers = observations_.numbers.data(),
-                            .inputs = round.inputs.data(),
-                            .outputs = round.outputs.data(),
-                            .log_likelihoods = round.log_likelihoods.data(),
-                            .stop = cpu_.stop_token()};
-        // Each thread holds a trellis, so a low memory limit allows fewer threads.
-        const std::size_t affordable = Cpu::available_bytes() / 2 / (all.trellis_size() * sizeof(double));
-        const Cpu workers(cpu_.job(),
-                          static_cast<int>(std::clamp<std::size_t>(affordable, 1, cpu_.threads())));
-        workers.for_ranges(
-            all.fits.size(), grain_for(all.longest_sequence), [&](std::size_t begin, std::size_t end) {
-                Vector<double> trellis(all.trellis_size());
-                for (std::size_t i = begin; i < end; ++i)
-                    all.log_likelihoods[i] =
-                        HWY_DYNAMIC_DISPATCH(sweep_small_fit)(all, all.fits[i], trellis.data());
-            });
-    }
+    void sweep(FitRound& round) override { sweep_round(cpu_, observations_, round); }
 
 private:
     Cpu& cpu_;
@@ -77,6 +53,30 @@ private:
 };
 
 }  // namespace
+
+void sweep_round(Cpu& cpu, const Sequences& observations, FitRound& round) {
+    const SmallFits all{.fits = round.fits,
+                        .width = round.width,
+                        .longest_sequence = round.longest_sequence,
+                        .most_emission_rows = round.most_emission_rows,
+                        .bounds = observations.bounds.data(),
+                        .codes = observations.codes.data(),
+                        .numbers = observations.numbers.data(),
+                        .inputs = round.inputs.data(),
+                        .outputs = round.outputs.data(),
+                        .log_likelihoods = round.log_likelihoods.data(),
+                        .stop = cpu.stop_token()};
+    // Each thread holds a trellis, so a low memory limit allows fewer threads.
+    const std::size_t affordable = Cpu::available_bytes() / 2 / (all.trellis_size() * sizeof(double));
+    const Cpu workers(cpu.job(), static_cast<int>(std::clamp<std::size_t>(affordable, 1, cpu.threads())));
+    workers.for_ranges(all.fits.size(), grain_for(all.longest_sequence),
+                       [&](std::size_t begin, std::size_t end) {
+                           Vector<double> trellis(all.trellis_size());
+                           for (std::size_t i = begin; i < end; ++i)
+                               all.log_likelihoods[i] =
+                                   HWY_DYNAMIC_DISPATCH(sweep_small_fit)(all, all.fits[i], trellis.data());
+                       });
+}
 
 BatchTrainingResult solve(Cpu& cpu, const BatchTrainingRequest& request) {
     CpuBatch device(cpu);

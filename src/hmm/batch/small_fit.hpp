@@ -1,5 +1,6 @@
 // The E step of a model with few states, done by one thread from the first step to the last. A batch has
-// thousands of such fits, so no sequence needs to be cut into chunks. Both devices run this source.
+// thousands of such fits, so no sequence needs to be cut into chunks. Both devices run this source, and get
+// the same bits.
 //
 // Every row has N numbers, one for each state, and is padded with states that the chain never enters. N is
 // known to the compiler, so a row is a vector register on the CPU, and N registers on the GPU.
@@ -89,18 +90,31 @@ public:
     SHOAL_HD double run() const {
         for (std::size_t i = 0; i < ChainRows::count(N) * N; ++i) chain_counts_[i] = 0;
         for (std::size_t i = 0; i < fit_.statistic_rows * N; ++i) statistics_[i] = 0;
-        Normaliser normaliser;
+        Likelihood likelihood;
         for (std::size_t i = 0; i < fit_.sequences; ++i) {
             const std::size_t length = bounds_[i + 1] - bounds_[i];
-            if (!sweep_forward(bounds_[i], length, normaliser) || !sweep_backward(bounds_[i], length))
+            if (!sweep_forward(bounds_[i], length, likelihood) || !sweep_backward(bounds_[i], length))
                 return missing_number;
         }
-        return normaliser.log_scale + std::log(normaliser.scale);
+        return likelihood.logarithm();
     }
 
 private:
     using Row = double[N];
     static constexpr std::size_t steps_between_polls = 64;
+
+    // Totals are multiplied until they near underflow, which saves a logarithm at most steps.
+    struct Likelihood {
+        SHOAL_HD double logarithm() const { return log_part - portable_log(1 / product); }
+        SHOAL_HD void multiply(double total, double log_peak) {
+            log_part += log_peak;
+            product *= total;
+            if (product < 0x1p-800) *this = {logarithm(), 1};
+        }
+
+        double log_part = 0;
+        double product = 1;
+    };
 
     SHOAL_HD bool is_stopped(std::size_t step) const {
         return step % steps_between_polls == 0 && stop_.requested();
@@ -151,7 +165,7 @@ private:
 
     SHOAL_HD static double floored(double p) { return Max::plus(p, kept_if(p > 0, Real::least)); }
 
-    SHOAL_HD bool sweep_forward(std::size_t first, std::size_t length, Normaliser& normaliser) const {
+    SHOAL_HD bool sweep_forward(std::size_t first, std::size_t length, Likelihood& likelihood) const {
         Row matrix[N];
         Row predicted;
         Row padding;
@@ -167,7 +181,7 @@ private:
             for_lanes<N>([&](std::size_t n) { joint[n] = floored(predicted[n] * emissions[n]); });
             const double total = reduce(joint, [](double a, double b) { return a + b; });
             if (total < Real::underflow_risk || is_stopped(step)) return false;
-            normaliser.record<Real>(total, peak);
+            likelihood.multiply(total, peak);
             // The product does not wait for the division, which is slow.
             multiply(joint, matrix, predicted);
             const double factor = 1 / total;

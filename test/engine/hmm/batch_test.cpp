@@ -128,8 +128,8 @@ TEST_F(HmmBatch, GivesTheSameBitsOnAnyThreadsAndInLittleMemory) {
     const BatchTrainingResult actual = train(std::size_t{512} << 10);
     host_budget().set_limit(limit);
     for (std::size_t i = 0; i < requests.size(); ++i)
-        oracle::expect_close(std::get<TrainingResult>(actual[i]).model,
-                             std::get<TrainingResult>(expected[i]).model, 0);
+        EXPECT_EQ(to_binary(std::get<TrainingResult>(actual[i]).model),
+                  to_binary(std::get<TrainingResult>(expected[i]).model));
 }
 
 }  // namespace
