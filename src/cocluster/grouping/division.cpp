@@ -204,6 +204,7 @@ void ExactDivision::write(std::span<Index> leaders) const {
 }
 
 void divide(const Job& job, const Objective& objective, RowList rows, std::span<Index> leaders) {
+    job.check_stop();
     if (rows.size() <= ExactDivision::max_size) {
         ExactDivision(objective, rows).write(leaders);
         return;
