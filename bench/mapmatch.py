@@ -18,7 +18,7 @@ from psycopg import Connection
 
 from database import connect, has_gpu, lone_connection, prepare, row, timed
 from measure import Run, median_of, run_once
-from report import duration, megabytes, table
+from report import against_limit, duration, megabytes, table
 
 TRACK_COPIES = 92
 ROAD_COPIES = 40
@@ -84,7 +84,7 @@ WORKLOADS = [
     TRACKS,
     COPIES,
     Workload("The same, at a fix every 30 s", "noisy_tracks WHERE every_30"),
-    Workload("Ten copies as one trace", "noisy_tracks WHERE trace < 10000", window="ORDER BY trace, ts"),
+    Workload("Ten copies as one trace", "long_trace", window="ORDER BY ts"),
     Workload("Ten tracks on 40 copies of the roads", "roads.kubicka_fixes WHERE trace < 10", "many_roads"),
     Workload("A simulated city, at a fix a minute", "city_fixes", "city_roads"),
 ]
@@ -101,7 +101,7 @@ def make_inputs(data: Path, scale: float) -> None:
         if row(db, "SELECT to_regclass('roads.kubicka_edges')")[0] is None:
             subprocess.run(["psql", "-Xq", "-f", "load_roads.sql"], check=True, cwd=data)
         db.execute("""
-            DROP TABLE IF EXISTS noisy_tracks, many_roads, city_roads, city_fixes;
+            DROP TABLE IF EXISTS noisy_tracks, many_roads, long_trace, city_roads, city_fixes;
             CREATE UNLOGGED TABLE noisy_tracks (trace int, ts timestamptz, every_30 bool, geom geometry);
             CREATE UNLOGGED TABLE many_roads (LIKE roads.kubicka_edges)""")
         db.execute(f"SELECT setseed(0); {CORNER}; {MAKE_CITY.format(cars=max(1, round(CARS * scale)))}")
@@ -109,7 +109,11 @@ def make_inputs(data: Path, scale: float) -> None:
             for statement, copies in ((COPY_TRACKS, TRACK_COPIES), (COPY_ROADS, ROAD_COPIES)):
                 count = max(1, round(copies * scale))
                 list(pool.map(insert_copy, [statement] * count, range(count)))
-        db.execute("VACUUM (FREEZE, ANALYZE) noisy_tracks, many_roads, city_roads, city_fixes")
+        db.execute("""
+            CREATE UNLOGGED TABLE long_trace AS
+            SELECT to_timestamp(row_number() OVER (ORDER BY trace, ts)) AS ts, geom
+            FROM noisy_tracks WHERE trace < 10000""")
+        db.execute("VACUUM (FREEZE, ANALYZE) noisy_tracks, many_roads, long_trace, city_roads, city_fixes")
 
 
 def measure(workload: Workload, settings: dict[str, object]) -> Run:
@@ -177,10 +181,6 @@ def time_fastmm(db: Connection) -> tuple[float, float, float]:
     return prepared - start, matched - prepared, mismatch[0]
 
 
-def verdict(seconds: float, limit: float) -> str:
-    return f"{duration(limit)}: " + ("met" if seconds <= limit else f"**missed** by {seconds / limit:.2f}×")
-
-
 def compare_devices(settings: dict[str, object]) -> bool:
     """Returns true if the devices agree."""
     devices = ["gpu", "cpu"] if has_gpu() else ["cpu"]
@@ -193,13 +193,14 @@ def compare_devices(settings: dict[str, object]) -> bool:
         for run in runs:
             fixes = run.answer[0]
             has_target = workload is COPIES and run.device == "gpu"
+            verdict = against_limit(run.compute_seconds, fixes / GPU_FIXES_A_SECOND)
             cells = [
                 workload.name,
                 run.device,
                 f"{fixes:,}",
                 *map(duration, (run.seconds, run.read_seconds, run.compute_seconds)),
                 *map(megabytes, (run.peak_bytes, run.peak_gpu_bytes)),
-                "engine " + verdict(run.compute_seconds, fixes / GPU_FIXES_A_SECOND) if has_target else "",
+                f"engine {verdict}" if has_target else "",
             ]
             print(f"| {' | '.join(cells)} |", flush=True)
     with lone_connection({"max_parallel_workers_per_gather": 0}) as db:
@@ -231,7 +232,7 @@ def main() -> int:
         with connect() as db:
             preparing, matching, mismatch = time_fastmm(db)
         print(f"fastmm prepares for {duration(preparing)}, and its mismatch is {mismatch:.2f}%.")
-        print(f"The target on one thread is its time for matching alone, {verdict(alone.seconds, matching)}.")
+        print("The target on one thread is its time for matching,", against_limit(alone.seconds, matching))
     return 0 if agree else 1
 
 

@@ -36,9 +36,9 @@ Cost estimate(const MatchSize& size) {
     constexpr double host_threads = 8;
     const double building = 100e-9 * size.unbuilt_points;
     const double labels = size.fixes * size.labels_per_search;
-    return {.cpu_seconds = building + 1e-6 * size.fixes + 400e-9 * labels,
-            .gpu_seconds = building / host_threads + 20e-3 + 30e-9 * size.fixes + 5e-9 * size.road_points +
-                           5e-9 * labels + 1e-3 * size.labels_per_search,
+    return {.cpu_seconds = building + 1e-6 * size.fixes + 120e-9 * labels,
+            .gpu_seconds = building / host_threads + 30e-3 + 40e-9 * size.fixes + 5e-9 * size.road_points +
+                           2e-9 * labels + 1e-3 * size.labels_per_search,
             .gpu_float8_seconds = 2e-9 * size.fixes};
 }
 
@@ -52,7 +52,7 @@ Cost estimate(const MatchRequest& request) {
 // A thread takes long chunks, because the first few keys of each are swept twice.
 MatchResult solve(Cpu& cpu, const MatchRequest& request) {
     const Tuning tuning{
-        .chunk_keys = 256, .search_labels = 4096, .searches = static_cast<std::size_t>(cpu.threads())};
+        .chunk_keys = 256, .search_labels = 4096, .workers = static_cast<std::size_t>(cpu.threads())};
     return match_on(cpu, request, request.tuning.value_or(tuning));
 }
 

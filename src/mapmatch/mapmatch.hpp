@@ -86,9 +86,10 @@ private:
 
 // How the work is cut up. It never changes the result.
 struct Tuning {
-    Index chunk_keys;      // One thread runs Viterbi over this many key fixes.
-    Index search_labels;   // A route search starts with room for this many. It is a power of two.
-    std::size_t searches;  // At most this many route searches run at once.
+    Index chunk_keys;       // One thread runs Viterbi over this many key fixes.
+    Index search_labels;    // A route search starts with room for this many. It is a power of two.
+    std::size_t workers;    // These are the CPU's threads, or the GPU's warps.
+    std::size_t lanes = 1;  // A worker can run this many route searches at once.
 };
 
 struct MatchRequest {

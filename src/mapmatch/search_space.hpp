@@ -3,7 +3,6 @@
 
 #include "core/algorithms.hpp"
 #include "mapmatch/model.hpp"
-#include "spatial/lanes.hpp"
 
 namespace shoal::mapmatch {
 
@@ -92,6 +91,30 @@ private:
     Index queue_size_ = 0;
 };
 
+// How one round of searches is laid out on a device.
+//
+// Searches branch differently, so those in one warp mostly wait for each other, and the slowest warp ends the
+// round. A warp therefore uses only as many of its lanes as it takes to give every warp a few turns.
+struct SearchLayout {
+    SearchLayout(const Tuning& tuning, std::size_t items, std::size_t least_capacity,
+                 std::size_t available_bytes) {
+        constexpr std::size_t turns = 2;
+        constexpr std::size_t most_extra_space = 16;
+        lanes = std::clamp<std::size_t>(items / (turns * tuning.workers), 1, tuning.lanes);
+        // The memory of unused lanes saves the others a round.
+        capacity =
+            std::max(least_capacity,
+                     tuning.search_labels * std::min(std::bit_floor(tuning.lanes / lanes), most_extra_space));
+        if (capacity > max_rows) throw Error(sqlstate::program_limit_exceeded, "a route search is too large");
+        const std::size_t fitting = available_bytes / 4 / (capacity * SearchSpace::bytes_per_label);
+        searches = std::clamp<std::size_t>(fitting, 1, std::min(items, tuning.workers * lanes));
+    }
+
+    std::size_t lanes;
+    std::size_t capacity;  // Each search has room for this many labels.
+    std::size_t searches;  // This many run at once.
+};
+
 // Calls search(item, space) for each item. It returns false if it ran out of space. It is then called again,
 // in a round that has fewer threads with more space each.
 template <class Device, class Search>
@@ -99,45 +122,40 @@ void search_for_each(Device& device, const Tuning& tuning, ArrayOn<Device, Index
     constexpr std::size_t growth = 8;
     constexpr std::size_t batches_per_thread = 64;
     const StopToken stop = device.stop_token();
-    for (std::size_t capacity = tuning.search_labels; !items.empty(); capacity *= growth) {
-        if (capacity > max_rows) throw Error(sqlstate::program_limit_exceeded, "a route search is too large");
+    const std::size_t width = tuning.lanes;
+    for (std::size_t least_capacity = 0; !items.empty();) {
         const std::size_t count = items.size();
-        const std::size_t fitting = device.available_bytes() / 4 / (capacity * SearchSpace::bytes_per_label);
-        const std::size_t threads = std::clamp<std::size_t>(fitting, 1, std::min(count, tuning.searches));
-        const std::size_t batch = divide_up(count, threads * batches_per_thread);
-        // Searches branch differently, so those in one warp wait for each other. If they are few, they get
-        // more warps.
-        const std::size_t spread = std::min<std::size_t>(tuning.searches / threads, spatial::lanes::count);
-        const std::size_t slots_each = SearchSpace::slots_per_label * capacity;
+        const SearchLayout layout(tuning, count, least_capacity, device.available_bytes());
+        const std::size_t batch = divide_up(count, layout.searches * batches_per_thread);
+        const std::size_t slots_each = SearchSpace::slots_per_label * layout.capacity;
 
-        ArrayOn<Device, Label> labels(threads * capacity);
-        ArrayOn<Device, QueueEntry> queues(threads * capacity);
-        auto slots = filled(device, threads * slots_each, no_index);
+        ArrayOn<Device, Label> labels(layout.searches * layout.capacity);
+        ArrayOn<Device, QueueEntry> queues(layout.searches * layout.capacity);
+        auto slots = filled(device, layout.searches * slots_each, no_index);
         auto counter = filled(device, 1, std::uint64_t{0});
         Label* label = labels.data();
         QueueEntry* queue = queues.data();
         Index* slot = slots.data();
         std::uint64_t* taken = counter.data();
         Index* item = items.data();
-        device.for_each(
-            threads * spread,
-            [=] SHOAL_HD(std::size_t lane) {
-                if (lane % spread != 0) return;
-                const std::size_t t = lane / spread;
-                SearchSpace space(static_cast<Index>(capacity), label + t * capacity, slot + t * slots_each,
-                                  queue + t * capacity, stop);
-                while (!stop.requested()) {
-                    const std::size_t begin = atomic::add(*taken, std::uint64_t{batch});
-                    if (begin >= count) return;
-                    for (std::size_t i = begin; i < begin + batch && i < count && !stop.requested(); ++i) {
-                        if (search(item[i], space)) item[i] = no_index;
-                    }
+        const auto take_items = [=] SHOAL_HD(std::size_t thread) {
+            const std::size_t own = thread / width * layout.lanes + thread % width;
+            if (thread % width >= layout.lanes || own >= layout.searches) return;
+            SearchSpace space(static_cast<Index>(layout.capacity), label + own * layout.capacity,
+                              slot + own * slots_each, queue + own * layout.capacity, stop);
+            while (!stop.requested()) {
+                const std::size_t begin = atomic::add(*taken, std::uint64_t{batch});
+                if (begin >= count) return;
+                for (std::size_t i = begin; i < begin + batch && i < count && !stop.requested(); ++i) {
+                    if (search(item[i], space)) item[i] = no_index;
                 }
-            },
-            1);
+            }
+        };
+        device.for_each(divide_up(layout.searches, layout.lanes) * width, take_items, 1);
         const auto unfinished =
             indices_where(device, count, [=] SHOAL_HD(std::size_t i) { return item[i] != no_index; });
         items = gather(device, item, std::span<const Index>(unfinished.data(), unfinished.size()));
+        least_capacity = growth * layout.capacity;
     }
 }
 

@@ -44,7 +44,7 @@ MatchResult matched(const Roads& roads, const Drives& drives, std::optional<Tuni
 // The answers of one thread that takes all keys as one chunk.
 std::vector<Answer> serial_answers(const Roads& roads, const Drives& drives) {
     RoadMap map(roads);
-    const Tuning serial{.chunk_keys = 1 << 30, .search_labels = 1 << 14, .searches = 1};
+    const Tuning serial{.chunk_keys = 1 << 30, .search_labels = 1 << 14, .workers = 1};
     return answers_of(
         test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, {map, drives.fixes, drives.starts, 0, serial}); }));
 }
@@ -85,7 +85,8 @@ TEST(MapMatch, AnswersDoNotDependOnTheDeviceOrTheChunks) {
     const auto expected = serial_answers(roads, drives);
     EXPECT_TRUE(answers_of(matched(roads, drives)) == expected);
     EXPECT_TRUE(answers_of(matched(roads, drives,
-                                   Tuning{.chunk_keys = 3, .search_labels = 2, .searches = 7})) == expected);
+                                   Tuning{.chunk_keys = 3, .search_labels = 2, .workers = 7, .lanes = 4})) ==
+                expected);
 }
 
 TEST(MapMatch, AnswersDoNotDependOnOtherTracesOrTheOrderOfRoads) {
@@ -205,7 +206,7 @@ TEST(MapMatch, WorkBetweenParallelRoadsIsNotQuadratic) {
         drives.end_trace();
         const std::uint64_t before = counted_work;
         const MatchResult result =
-            matched(roads, drives, Tuning{.chunk_keys = 16, .search_labels = 64, .searches = 64});
+            matched(roads, drives, Tuning{.chunk_keys = 16, .search_labels = 64, .workers = 64});
         const std::uint64_t work = counted_work - before;
         EXPECT_TRUE(answers_of(result) == serial_answers(roads, drives));
         return work;

@@ -213,7 +213,7 @@ void check_seed(Cpu& cpu, unsigned seed, Coverage& coverage) {
     const auto network = map.network_around(cpu, traces);
     const Keys<Cpu> chosen = choose_keys(
         cpu, view_of(*network), {view_of(traces, traces.traces.data(), traces.fixes.data()), nullptr});
-    const Tuning tuning{.chunk_keys = 3 + seed % 4, .search_labels = 4, .searches = 1};
+    const Tuning tuning{.chunk_keys = 3 + seed % 4, .search_labels = 4, .workers = 1};
     const Vector<Choice> choices =
         decode(cpu, view_of(*network), chosen.keys, tuning, {.beam = infinity, .skip_margin = infinity});
 
