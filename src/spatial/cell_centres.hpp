@@ -3,22 +3,16 @@
 #pragma once
 
 #include <bit>
-#include <type_traits>
 
 #include "spatial/panel_vectors.hpp"
 
 namespace shoal::spatial {
-
-// A lane multiplies its vector by this many others at a time, which is what the registers hold.
-template <class Device>
-inline constexpr std::size_t products_at_once = std::is_same_v<Device, Cpu> ? 2 : 8;
 
 // Lowers squares[i] to the squared distance from vector i to its nearest centre from `begin` up to `end`, and
 // then sets nearest[i] to that centre.
 template <class Device>
 void find_nearest_centres(Device& device, PanelVectors vectors, Index size, PanelVectors centres, Index begin,
                           Index end, float* squares, Index* nearest) {
-    constexpr std::size_t at_once = products_at_once<Device>;
     lanes::for_each_group(device, divide_up(size, lanes::count), [=] SHOAL_HD(Index panel) {
         // The vector's own squared length is the same for all centres, and is added at the end.
         lanes::Each<float> least;
@@ -27,10 +21,11 @@ void find_nearest_centres(Device& device, PanelVectors vectors, Index size, Pane
             least[lane] = HUGE_VALF;
             best[lane] = begin;
         });
-        std::array<lanes::Each<float>, at_once> products;
-        for (Index first = begin; first < end; first += at_once) {
+        PanelProducts products;
+        for (Index first = begin; first < end; first += products_at_once) {
             vectors.multiply(panel, centres, first, products);
-            for (Index i = 0; i < at_once; ++i) {
+            SHOAL_UNROLL
+            for (Index i = 0; i < products_at_once; ++i) {
                 const float square = centres.lengths[first + i] * centres.lengths[first + i];
                 lanes::every([&](std::size_t lane) {
                     const float value = square - 2 * products[i][lane];

@@ -59,24 +59,47 @@ struct RowOf {
     const double* squared_lengths;  // Only an angular metric reads this. It has one for each row.
 };
 
+// Adds up term(a[d], b[d]) in the order of the elements. `a` and `b` are rows of arrays on the device.
+template <class T, class Term>
+SHOAL_HD double sum_of_terms(const T* a, const T* b, std::size_t n, Term term) {
+    double sum = 0;
+    std::size_t d = 0;
+#ifdef __CUDA_ARCH__
+    // A search waits for its slowest thread, and that thread waits for memory. So it asks for a whole cache
+    // line of each row at once, if the rows are aligned for wide loads.
+    constexpr std::size_t length = 128 / sizeof(T);
+    struct alignas(16) Line {
+        T x[length];
+    };
+    for (; n * sizeof(T) % alignof(Line) == 0 && d + length <= n; d += length) {
+        const Line of_a = *reinterpret_cast<const Line*>(a + d);
+        const Line of_b = *reinterpret_cast<const Line*>(b + d);
+#pragma unroll
+        for (std::size_t i = 0; i < length; ++i) sum += term(of_a.x[i], of_b.x[i]);
+    }
+#endif
+    for (; d < n; ++d) sum += term(a[d], b[d]);
+    return sum;
+}
+
 template <class T>
 SHOAL_HD double reduced_distance(Metric metric, RowOf first, const T* first_numbers, RowOf second,
                                  const T* second_numbers) {
     const std::size_t n = first.points.dimensions;
     const T* a = first_numbers + first.row * n;
     const T* b = second_numbers + second.row * n;
-    double sum = 0;
     switch (metric) {
         case Metric::euclidean:
-            for (std::size_t d = 0; d < n; ++d) sum += (double{a[d]} - b[d]) * (double{a[d]} - b[d]);
-            return sum;
+            return sum_of_terms(a, b, n, [](double x, double y) { return (x - y) * (x - y); });
         case Metric::manhattan:
-            for (std::size_t d = 0; d < n; ++d) sum += std::abs(double{a[d]} - b[d]);
-            return sum;
-        case Metric::cosine:
-            for (std::size_t d = 0; d < n; ++d) sum += double{a[d]} * b[d];
-            sum = cosine_distance(sum, first.squared_lengths[first.row], second.squared_lengths[second.row]);
-            return std::isnan(sum) ? double{infinity} : sum;
+            return sum_of_terms(a, b, n, [](double x, double y) { return std::abs(x - y); });
+        case Metric::cosine: {
+            const double aa = first.squared_lengths[first.row];
+            const double bb = second.squared_lengths[second.row];
+            const double ab = sum_of_terms(a, b, n, [](double x, double y) { return x * y; });
+            const double distance = cosine_distance(ab, aa, bb);
+            return std::isnan(distance) ? double{infinity} : distance;
+        }
     }
     __builtin_unreachable();
 }

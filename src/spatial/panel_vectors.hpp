@@ -7,6 +7,12 @@
 
 namespace shoal::spatial {
 
+// A lane multiplies its vector by this many others at a time.
+inline constexpr Index products_at_once = 16;
+using PanelProducts = std::array<lanes::Each<float>, products_at_once>;
+
+void multiply_on_cpu(const float* own, const float* theirs, Index dimensions, PanelProducts& products);
+
 // A *panel* is 32 vectors whose elements are interleaved. This is a view of whole panels.
 struct PanelVectors {
     float* elements;
@@ -34,21 +40,29 @@ struct PanelVectors {
     }
 
     // Sets products[i][lane] to the dot product of a lane's vector in this panel and vector `first` + i of
-    // the others. `first` is a multiple of N.
-    template <std::size_t N>
+    // the others. `first` is a multiple of products_at_once. The devices round these differently, which
+    // changes no result.
     SHOAL_HD void multiply(Index panel, const PanelVectors& others, Index first,
-                           std::array<lanes::Each<float>, N>& products) const {
+                           PanelProducts& products) const {
         const float* own = of(panel * lanes::count);
         const float* theirs = others.of(first);
-        std::array<lanes::Each<float>, N> sums;
+#ifdef __CUDA_ARCH__
+        const Index lane = threadIdx.x % lanes::count;
+        products = {};
+#pragma unroll 4
         for (Index d = 0; d < dimensions; ++d, own += lanes::count, theirs += lanes::count) {
-            SHOAL_UNROLL
-            for (std::size_t i = 0; i < N; ++i) {
-                const float x = theirs[i];
-                lanes::every([&](std::size_t lane) { sums[i][lane] += own[lane] * x; });
+#pragma unroll
+            for (Index i = 0; i < products_at_once; i += 4) {
+                const float4 x = *reinterpret_cast<const float4*>(theirs + i);
+                const float four[] = {x.x, x.y, x.z, x.w};
+#pragma unroll
+                for (Index j = 0; j < 4; ++j)
+                    products[i + j][lane] = fmaf(own[lane], four[j], products[i + j][lane]);
             }
         }
-        products = sums;
+#else
+        multiply_on_cpu(own, theirs, dimensions, products);
+#endif
     }
 
     // Returns the distance from each lane's vector in the panel to one vector.

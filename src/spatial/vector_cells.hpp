@@ -8,6 +8,8 @@
 // less.
 #pragma once
 
+#include <type_traits>
+
 #include "spatial/cell_centres.hpp"
 #include "spatial/pair_block.hpp"
 
@@ -55,7 +57,6 @@ struct Cells {
 template <class Device>
 void measure_clearances(Device& device, PanelVectors vectors, std::span<const Index> cell_of,
                         PanelVectors centres, Index count, float* clearances) {
-    constexpr std::size_t at_once = products_at_once<Device>;
     const auto size = static_cast<Index>(cell_of.size());
     ArrayOn<Device, float> own_products(size);
     float* own_product = own_products.data();
@@ -86,10 +87,12 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
         lanes::Each<float> least;
         lanes::every([&](std::size_t lane) { least[lane] = HUGE_VALF; });
         float longest = 0;
-        std::array<lanes::Each<float>, at_once> products;
-        for (Index first = begin / at_once * at_once; first < end; first += at_once) {
+        PanelProducts products;
+        for (Index first = begin / products_at_once * products_at_once; first < end;
+             first += products_at_once) {
             centres.multiply(panel, vectors, first, products);
-            for (Index i = 0; i < at_once; ++i) {
+            SHOAL_UNROLL
+            for (Index i = 0; i < products_at_once; ++i) {
                 if (first + i < begin || first + i >= end) continue;
                 const float own = own_product[first + i];
                 longest = std::max(longest, vectors.lengths[first + i]);

@@ -34,7 +34,7 @@ TEST(Neighbours, PointsFollowTheDefinition) {
     for (int seed = 0; seed < 180; seed += seed_step()) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, some_rows(random, 700), one_of<std::size_t>(random, {1, 2, 2, 3, 5, 7, 20, 70}),
+        const Case c(random, some_rows(random, 700), one_of<std::size_t>(random, {1, 2, 2, 3, 5, 7, 68, 70}),
                      metric_for(seed));
         const std::size_t queries = seed % 2 == 0 ? 0 : random() % (c.points.rows() + 1);
         const auto k = one_of<Index>(random, {1, 1, 2, 5, 40, max_rows});
@@ -46,7 +46,7 @@ TEST(Neighbours, VectorsInCellsFollowTheDefinition) {
     for (int seed = 0; seed < 6; ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, 5000 + random() % 5000, one_of<std::size_t>(random, {7, 9, 16}),
+        const Case c(random, 5000 + random() % 5000, one_of<std::size_t>(random, {7, 9, 36}),
                      metric_for(seed));
         expect_neighbours(c.points, seed % 2 == 0 ? 0 : 700, one_of<Index>(random, {1, 10, 70}),
                           random() % 2 == 0 ? infinity : c.density.eps, 100);
