@@ -16,7 +16,9 @@ bench:
 	$(MAKE) --silent bench-tuned
 
 bench-default: $(BENCH_PYTHON)
-	scripts/with-server $(BENCH_PYTHON) bench/statements.py $(BENCH_ARGUMENTS)
+	for part in statements changes neighbors hmm; do \
+		scripts/with-server $(BENCH_PYTHON) bench/$$part.py $(BENCH_ARGUMENTS) || exit; \
+	done
 	$(if $(FILTER),,scripts/with-server $(BENCH_PYTHON) bench/mapmatch.py --scale=$(SCALE))
 
 bench-tuned: $(BENCH_PYTHON)

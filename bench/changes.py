@@ -5,7 +5,7 @@ import re
 import sys
 
 from database import has_gpu, prepare
-from report import duration, megabytes, table
+from report import against_limit, duration, megabytes, table
 from statements import Run, Statement, measure, rows_of
 
 # On footprints, st_gpu_changes may take this many times as long as st_gpu_cocluster under the same setting.
@@ -32,11 +32,6 @@ STATEMENTS = [
 ]
 
 
-def verdict(runs: dict[Statement, Run], target: float) -> str:
-    ratio = runs[CHANGES].seconds / runs[CLUSTERS].seconds
-    return f"{target}× `st_gpu_cocluster`: {'met' if ratio <= target else '**missed**'}, with {ratio:.2f}×"
-
-
 def describe(runs: dict[Statement, Run], setting: str, target: float) -> str:
     def cells(statement: Statement, run: Run) -> list[str]:
         return [
@@ -45,7 +40,7 @@ def describe(runs: dict[Statement, Run], setting: str, target: float) -> str:
             run.device or "",
             duration(run.compute_seconds),
             megabytes(run.peak_bytes),
-            verdict(runs, target) if statement is CHANGES else "",
+            against_limit(run.seconds, target * runs[CLUSTERS].seconds) if statement is CHANGES else "",
         ]
 
     header = [f"`shoal.device = {setting}`", "Time", "Device", "Engine", "Host MB", "Target"]

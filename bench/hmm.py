@@ -6,7 +6,7 @@ import re
 import sys
 
 from database import connect, has_gpu, prepare
-from report import duration, megabytes, table
+from report import against_limit, duration, megabytes, table
 from statements import Run, Statement, measure
 
 # The targets are in seconds, by device.
@@ -30,10 +30,9 @@ def make_series(scale: float) -> None:
 
 
 def cells(device: str, run: Run) -> list[str]:
-    target = TARGETS[device]
-    verdict = "met" if run.seconds <= target else f"**missed** by {run.seconds / target:.2f}×"
+    verdict = against_limit(run.seconds, TARGETS[device])
     times = [duration(seconds) for seconds in (run.seconds, run.read_seconds, run.compute_seconds)]
-    return [FITS.name, run.device or "", *times, megabytes(run.peak_bytes), f"{duration(target)}: {verdict}"]
+    return [FITS.name, run.device or "", *times, megabytes(run.peak_bytes), verdict]
 
 
 def agree(one: object, other: object) -> bool:

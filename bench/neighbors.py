@@ -14,7 +14,7 @@ from psycopg import Connection
 from database import connect, has_gpu, lone_connection, prepare, row, timed
 from measure import agree, is_installed
 from peers import Peer, PeerRun, clocked, cluster_counts, coordinates, vectors_of, warm_on_gpu
-from report import duration, megabytes, table
+from report import against_limit, duration, megabytes, table
 
 
 @dataclass
@@ -243,8 +243,7 @@ def verdict(target: Target, run: Run, peer: PeerRun | None) -> str:
     if target.of_peer and peer is None:
         return "no peer"
     limit = target.limit * (peer.seconds if peer and target.of_peer else 1)
-    seconds = run.seconds if target.whole_statement else run.engine_seconds
-    return f"{duration(limit)}: " + ("met" if seconds <= limit else f"**missed** by {seconds / limit:.2f}×")
+    return against_limit(run.seconds if target.whole_statement else run.engine_seconds, limit)
 
 
 def main() -> int:

@@ -22,18 +22,21 @@ def table(header: list[str], rows: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows]) + "\n"
 
 
+def outcome(seconds: float, limit: float) -> str:
+    return "met" if seconds <= limit else f"**missed** by {seconds / limit:.2f}×"
+
+
+def against_limit(seconds: float, limit: float) -> str:
+    return f"{duration(limit)}: {outcome(seconds, limit)}"
+
+
 def verdict(result: Result, run: Run, target: Target) -> str:
     references = {"second": 1.0} | {name: p.seconds for name, p in result.peers.items()}
     reference = references.get(target.of)
     seconds = run.compute_seconds if target.engine_only else run.seconds
     wanted = duration(target.factor) if target.of == "second" else f"{1 / target.factor:g}× {target.of}"
-    if reference is None:
-        outcome = "not measured"
-    elif seconds <= target.factor * reference:
-        outcome = "met"
-    else:
-        outcome = f"**missed** by {seconds / (target.factor * reference):.2f}×"
-    return f"{'engine ' * target.engine_only}{wanted}: {outcome}"
+    found = "not measured" if reference is None else outcome(seconds, target.factor * reference)
+    return f"{'engine ' * target.engine_only}{wanted}: {found}"
 
 
 def against_peers(results: list[Result], devices: list[str]) -> str:

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 
 from database import has_gpu, lone_connection, prepare, row
-from report import duration, megabytes, table
+from report import against_limit, duration, megabytes, table
 
 RUNS = 3
 # A statement that takes longer than this is not repeated.
@@ -116,8 +116,7 @@ def verdict(statement: Statement, runs: dict[Statement, Run]) -> str:
     if statement.target is None:
         return ""
     limit = statement.target * (runs[statement.reference].seconds if statement.reference else 1)
-    seconds = runs[statement].seconds
-    return f"{duration(limit)}: " + ("met" if seconds <= limit else f"**missed** by {seconds / limit:.2f}×")
+    return against_limit(runs[statement].seconds, limit)
 
 
 def main() -> int:
