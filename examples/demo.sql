@@ -1,4 +1,4 @@
--- The three jobs on the samples: scripts/with-server psql -f examples/demo.sql
+-- Each kind of job on the samples: scripts/with-server psql -f examples/demo.sql
 \set QUIET on
 \set ON_ERROR_STOP on
 \pset pager off
@@ -27,7 +27,16 @@ ORDER BY cluster_id;
 :say_device
 
 \echo
-\echo '2. DBSCAN. Where in Europe do towns crowd together, with ten or more within 15 km?'
+\echo '2. Changes. How does a simulated survey differ from the map of Kotka''s buildings, once its offset is removed?'
+\echo
+SELECT change, count(*) AS groups
+FROM st_gpu_changes('buildings', 'surveyed_buildings', max_shift => 15)
+GROUP BY change
+ORDER BY groups DESC, change;
+:say_device
+
+\echo
+\echo '3. DBSCAN. Where in Europe do towns crowd together, with ten or more within 15 km?'
 \echo
 SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
 FROM (SELECT name, population,
@@ -40,7 +49,28 @@ LIMIT 5;
 :say_device
 
 \echo
-\echo '3. Hidden Markov models. Which stretches of the genome of phage lambda are rich in G and C?'
+\echo '4. HDBSCAN. Where do Sweden''s towns crowd together, with no distance given?'
+\echo
+SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
+FROM (SELECT name, population, gpu_hdbscan(geom::geography, min_cluster_size => 5) OVER () AS cluster_id
+      FROM cities WHERE country = 'SE') AS labelled
+WHERE cluster_id IS NOT NULL
+GROUP BY cluster_id
+ORDER BY towns DESC, around;
+:say_device
+
+\echo
+\echo '5. Nearest neighbours. Which towns are farthest from any other?'
+\echo
+CREATE VIEW towns AS SELECT id, geom::geography FROM cities;
+SELECT town.name AS town, nearest.name AS nearest, round(distance / 1000) AS km
+FROM gpu_knn('towns') JOIN cities AS town ON town.id = a_id JOIN cities AS nearest ON nearest.id = b_id
+ORDER BY distance DESC, a_id
+LIMIT 3;
+:say_device
+
+\echo
+\echo '6. Hidden Markov models. Which stretches of the genome of phage lambda are rich in G and C?'
 \echo
 SELECT (ARRAY['AT-rich', 'GC-rich'])[state] AS state, first_step, last_step
 FROM genomes,
@@ -50,6 +80,27 @@ FROM genomes,
                      symbols => ARRAY['A', 'C', 'G', 'T']) AS model,
      hmm_segments(hmm_viterbi(string_to_array(bases, NULL), model))
 ORDER BY first_step;
+:say_device
+
+\echo
+\echo '7. Forecasts. How warm will Seattle be after the last day of 2015, in degrees Celsius?'
+\echo
+WITH series AS (SELECT array_agg(temp_max ORDER BY day) AS obs FROM weather),
+     fitted AS (SELECT hmm_baum_welch(obs, 3) AS model FROM series)
+SELECT step AS days_ahead, round(mean[1]) AS mean, round(sqrt(variance[1])) AS deviation
+FROM series, fitted, hmm_forecast(hmm_advance(obs, model), 90)
+WHERE step IN (1, 7, 90);
+:say_device
+
+\echo
+\echo '8. Map matching. Which of Helsinki''s streets did most of 30 simulated cars drive on?'
+\echo
+SELECT name, count(DISTINCT car) AS cars
+FROM (SELECT car, st_gpu_mapmatch(geom, ts, 'streets') OVER (PARTITION BY car ORDER BY ts) AS m FROM drives) AS matched,
+     unnest((m).route) AS entered (osm_id) JOIN streets USING (osm_id)
+GROUP BY name
+ORDER BY cars DESC, name
+LIMIT 3;
 :say_device
 
 \echo

@@ -1,5 +1,7 @@
 \echo Use "ALTER EXTENSION pg_shoal UPDATE TO '0.2.0'" to load this file. \quit
 
+COMMENT ON EXTENSION pg_shoal IS 'polygon matching, clustering, hidden Markov models and map matching on the GPU';
+
 DROP AGGREGATE shoal_spool(int, int[], bigint, text, geometry);
 DROP AGGREGATE shoal_spool(int, int[], bigint, text, geography);
 DROP AGGREGATE shoal_spool(int, int[], bigint, text, real[]);
