@@ -22,13 +22,14 @@ std::size_t draw_position(Random& random, std::span<const double> weights) {
 SeededGaussians fit_cells(const Seeding& seeding, std::size_t count) {
     constexpr double least_steps = 3;
     const std::size_t n = seeding.data.mean.size();
-    auto [means, nearest] = draw_centres(seeding, count);
+    DrawnCentres drawn = draw_centres(seeding, count);
+    Vector<double>& means = drawn.centres;
     Vector<double> variances(means.size());
     const auto fit_dimension = [&](std::size_t d) {
         Vector<WeightedVariance> cells(count, {0, 0});
         Vector<double> sums(count, 0);
-        for (std::size_t step = 0; step < nearest.size(); ++step) {
-            const std::size_t cell = nearest[step];
+        for (std::size_t step = 0; step < drawn.nearest.size(); ++step) {
+            const std::size_t cell = drawn.nearest[step];
             const double difference = seeding.sample.numbers[step * n + d] - means[cell * n + d];
             if (is_missing(difference)) continue;
             ++cells[cell].weight;
@@ -51,7 +52,7 @@ SeededGaussians fit_cells(const Seeding& seeding, std::size_t count) {
             if (variances[i] < least_variance) variances[i] = typical;
         }
     };
-    seeding.cpu.for_each(n, fit_dimension, grain_for(nearest.size()));
+    seeding.cpu.for_each(n, fit_dimension, grain_for(drawn.nearest.size()));
     return {std::move(means), std::move(variances)};
 }
 

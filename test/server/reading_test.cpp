@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <sstream>
 #include <thread>
 
 #include "server/cluster.hpp"
@@ -111,15 +112,13 @@ TEST_F(Reading, BothPlansAgreeWhileOthersWriteAndVacuum) {
     std::jthread churn([&](const std::stop_token& stop) {
         Connection writer(address_);
         for (; !stop.stop_requested(); ++rounds) {
-            const std::string first = std::to_string(4000 + 30 * rounds);
-            const std::string chosen = " WHERE id % 97 = " + std::to_string(rounds % 97) + ";";
-            EXPECT_EQ(
-                writer
-                    .attempt("SELECT add_rows(" + first + "," + first + " + 29);" +
-                             "UPDATE worn SET grp = grp + 1" + chosen + "UPDATE parted SET flag = NOT flag" +
-                             chosen + "DELETE FROM worn WHERE id BETWEEN 4000 AND " + first)
-                    .message,
-                "");
+            const int first = 4000 + 30 * rounds;
+            std::ostringstream writes;
+            writes << "SELECT add_rows(" << first << "," << first + 29 << ");"
+                   << "UPDATE worn SET grp = grp + 1 WHERE id % 97 = " << rounds % 97 << ";"
+                   << "UPDATE parted SET flag = NOT flag WHERE id % 97 = " << rounds % 97 << ";"
+                   << "DELETE FROM worn WHERE id BETWEEN 4000 AND " << first;
+            EXPECT_EQ(writer.attempt(writes.str()).message, "");
             EXPECT_EQ(writer.attempt("VACUUM (TRUNCATE off) worn, parted").message, "");
         }
     });

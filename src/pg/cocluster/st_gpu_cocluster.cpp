@@ -23,7 +23,7 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
     matching.load_projecting();
     const auto found = std::make_shared<cocluster::ClustersResult>(matching.find_clusters());
 
-    const auto column = [=](auto value_of) {
+    const auto column = [=](const auto& value_of) {
         return [=](std::size_t row) { return value_of(found->clusters[row]); };
     };
     using Cluster = const cocluster::Cluster&;

@@ -17,10 +17,10 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
 
     using Link = const cocluster::Link&;
     const std::size_t first_b = layers.a.size();
-    const auto column = [=](auto value_of) {
+    const auto column = [=](const auto& value_of) {
         return [=](std::size_t row) { return value_of(found->links[row]); };
     };
-    const auto share_of = [=](auto whole) {
+    const auto share_of = [=](const auto& whole) {
         return column([=](Link link) { return float8_value(link.shared_area / whole(link)); });
     };
     const auto a_area = [=](Link link) { return (*areas)[link.a]; };

@@ -43,6 +43,7 @@ std::optional<std::vector<AttrNumber>> sources_of(const Plan* plan, const std::v
                                                         : 0);
     }
     std::vector<AttrNumber> sources;
+    sources.reserve(outputs.size());
     for (const AttrNumber output : outputs) sources.push_back(source_of_output[output - 1]);
     if (std::ranges::any_of(sources, [](AttrNumber source) { return source <= 0; })) return std::nullopt;
     return sources;
