@@ -10,8 +10,8 @@ struct Hmm {
     Index states = 0;
     Index symbols = 0;
     Vector<double> start;
-    Vector<double> transition;  // [from][to]
-    Vector<double> emission;    // [state][symbol]
+    Vector<double> transition;  // It is indexed as [from][to].
+    Vector<double> emission;    // It is indexed as [state][symbol].
 
     // Turns each row of counts into probabilities.
     void normalise();
@@ -21,7 +21,7 @@ struct Hmm {
 struct Sequences {
     Index count = 0;
     Index steps = 0;
-    Vector<Index> symbols;  // [sequence][step]
+    Vector<Index> symbols;  // They are indexed as [sequence][step].
 };
 
 // For Cpu and Gpu.

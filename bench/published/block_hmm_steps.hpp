@@ -48,9 +48,9 @@ struct Trellis {
     Index count;
     Index steps;
     const double* start;
-    const double* out_of;    // transitions, [from][to]
-    const double* into;      // transitions, [to][from]
-    const double* emission;  // [symbol][state]
+    const double* out_of;    // These are the transitions, as [from][to].
+    const double* into;      // These are the transitions, as [to][from].
+    const double* emission;  // It is indexed as [symbol][state].
     const Index* symbols;
 
     SHOAL_HD Index symbol(Index step, Index sequence) const { return symbols[sequence * steps + step]; }

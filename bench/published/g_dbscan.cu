@@ -37,9 +37,9 @@ __global__ void list_neighbours(const Point* __restrict__ points, Index n, doubl
 
 // What the searches know of each point. Levels are numbered through all searches, so nothing needs clearing.
 struct Marks {
-    Index* leaders;     // the paper's Xa: a point is visited once it has a leader
-    Index* levels;      // the paper's Fa: the frontier is the points of the current level
-    Index* last_level;  // that has any point
+    Index* leaders;     // This is the paper's Xa. A point is visited once it has a leader.
+    Index* levels;      // This is the paper's Fa. The frontier is the points of the current level.
+    Index* last_level;  // This is the highest level that has a point.
 };
 
 __global__ void start_search(Marks marks, Index seed, Index level) {

@@ -47,7 +47,7 @@ Solver solver(const Solve& solve) {
 
 struct Problem {
     std::string size;
-    double work = 0;  // the published method's, in any unit
+    double work = 0;  // This counts the published method's work, in any unit.
     Solver method;
     Solver engine;
 };
@@ -56,7 +56,7 @@ struct Trial {
     std::string name;
     std::string published_speedup;
     Problem whole;
-    Problem sample;  // small enough for the serial version
+    Problem sample;  // It is small enough for the serial version.
 };
 
 inline Index scaled(Index published_size, double scale) {

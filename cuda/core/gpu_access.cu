@@ -193,8 +193,8 @@ private:
     Clock::time_point last_used_;
     std::chrono::milliseconds idle_timeout_{0};
     std::string sticky_error_;
-    std::map<int, int> slowdowns_;                // by id
-    std::map<int, UnsupportedCard> unsupported_;  // by id
+    std::map<int, int> slowdowns_;                // The key is the card's id.
+    std::map<int, UnsupportedCard> unsupported_;  // The key is the card's id.
     std::jthread watcher_ = start_gpu_thread([this] { watch(); });
 };
 

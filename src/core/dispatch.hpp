@@ -19,10 +19,10 @@ struct DeviceOptions {
 // An engine's estimate of a job's running time, from its size alone. It affects the choice of device, and
 // never the result.
 struct Cost {
-    double cpu_seconds = 0;         // on one thread
-    double gpu_seconds = 0;         // on an H100 that has its context, transfers included
-    double gpu_float8_seconds = 0;  // the part of gpu_seconds that is bound by float8 arithmetic
-    double max_threads = infinity;  // how many CPU threads the job can keep busy
+    double cpu_seconds = 0;         // This is the time on one thread.
+    double gpu_seconds = 0;         // This is the time on an H100 that has its context, with transfers.
+    double gpu_float8_seconds = 0;  // This part of gpu_seconds is bound by float8 arithmetic.
+    double max_threads = infinity;  // The job can keep this many CPU threads busy.
 };
 
 // Where a job ran, and why there.

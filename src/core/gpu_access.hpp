@@ -15,13 +15,13 @@ class Gpu;
 
 struct GpuOptions {
     int id = 0;
-    std::size_t memory_limit = 0;  // 0 means half of the card's memory
+    std::size_t memory_limit = 0;  // With 0, the limit is half of the card's memory.
     // At most max_sessions processes hold a context at once. They are counted by lock files in
     // slot_directory. If that is null, there is no limit.
     const char* slot_directory = nullptr;
     int max_sessions = 0;
-    std::chrono::milliseconds idle_timeout{
-        0};  // 0 keeps an idle context until another process needs its slot
+    // With 0, a context stays until another process needs its slot.
+    std::chrono::milliseconds idle_timeout{0};
 };
 
 struct GpuDescription {
@@ -29,7 +29,7 @@ struct GpuDescription {
     std::size_t memory_bytes = 0;
     bool usable = false;
     std::string detail;
-    int float8_slowdown = 2;  // float4 throughput over float8 throughput
+    int float8_slowdown = 2;  // Float4 arithmetic is this many times as fast as float8.
 };
 
 // Lists the cards in order of id, without creating a context. Throws GpuError if there is no driver or no

@@ -133,8 +133,8 @@ private:
         for (int i = 0; i < kept; ++i) threads[i].detach();
     }
 
-    Futex offers_;      // calls of the task that no worker has taken yet
-    Futex unfinished_;  // calls that were offered and have not ended
+    Futex offers_;      // This counts the calls of the task that no worker has taken yet.
+    Futex unfinished_;  // This counts the calls that were offered and have not ended.
     const FunctionRef<void(int)>* task_ = nullptr;
     std::atomic<bool> is_busy_ = false;
     std::atomic<int> workers_ = 0;

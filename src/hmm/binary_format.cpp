@@ -12,7 +12,7 @@ namespace shoal::hmm {
 namespace {
 
 constexpr std::uint8_t version = 1;
-constexpr std::size_t fixed_bytes = 32;  // the header and the fit
+constexpr std::size_t fixed_bytes = 32;  // The header and the fit take this much.
 constexpr std::size_t values_between_checks = 4096;
 
 enum Flag : std::uint8_t {

@@ -259,7 +259,7 @@ Vector<Index> ChunkedSweeps::correct_entries(Direction direction, Boundaries& en
 // 3. From then on, a scan over the remaining chunks is used if it would be quicker. That is weighed again
 //    whenever the number of rounds has doubled.
 void ChunkedSweeps::repair_guesses(Direction direction, const Repair& repair) {
-    Vector<Index> frontier;  // in each sequence, the last chunk known to be right
+    Vector<Index> frontier;  // This is the last chunk of each sequence that is known to be right.
     for (Index p = 0; p < partial_chunks_; ++p) {
         if (chunks_[p].is_first(direction)) frontier.push_back(p);
     }

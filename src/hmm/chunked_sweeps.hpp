@@ -30,7 +30,7 @@ struct SequenceResults {
     }
 
     Vector<double> log_likelihoods;
-    Vector<std::uint8_t> flags;  // bits of SweepFlag
+    Vector<std::uint8_t> flags;  // Each holds bits of SweepFlag.
 };
 
 // Runs the algorithms in one semiring, on the sequences that are wanted, and sets the results of those. The

@@ -12,14 +12,14 @@ namespace {
 // These times are in seconds, on one CPU thread.
 namespace cpu_time {
 constexpr double step = 1e-8;
-constexpr double state = 5e-10;           // for each state of a step
-constexpr double matrix_entry = 0.8e-10;  // when several chunks share each load of the matrix
+constexpr double state = 5e-10;           // A step takes this long for each state.
+constexpr double matrix_entry = 0.8e-10;  // This assumes that several chunks share each load of the matrix.
 constexpr double lone_matrix_entry = 2.5e-10;
 constexpr std::size_t least_sharing_chunks = 32;
 constexpr double score_operation = 4e-10;
 constexpr double path_value = 2e-8;
 constexpr double sampled_value = 5e-8;
-constexpr double small_fit_step = 2e-8;  // in one update
+constexpr double small_fit_step = 2e-8;  // A step takes this long in one update.
 constexpr double small_fit_update = 2e-6;
 }  // namespace cpu_time
 
@@ -85,8 +85,8 @@ bool may_forget(const Model& model) {
 }
 
 struct Parallelism {
-    std::size_t chunks;        // that can be swept at the same time
-    std::size_t serial_steps;  // that must follow each other
+    std::size_t chunks;        // This many can be swept at the same time.
+    std::size_t serial_steps;  // This many must follow each other.
 };
 
 Parallelism parallelism_of(const Model& model, const Sequences& sequences) {

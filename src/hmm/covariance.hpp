@@ -14,8 +14,8 @@ bool is_positive_definite(const Job& job, const double* matrix, std::size_t n);
 
 // Whitening maps a difference from the mean to independent standard normal numbers.
 struct Whitening {
-    Vector<double> triangle;  // the inverse of the Cholesky factor, row by row without its zeros
-    double log_peak;          // the log of the density at the mean
+    Vector<double> triangle;  // This is the inverse of the Cholesky factor, row by row without its zeros.
+    double log_peak;          // This is the log of the density at the mean.
 };
 
 Whitening whiten(const Job& job, const double* covariance, std::size_t n);
@@ -52,7 +52,8 @@ private:
     std::size_t n_;
     std::vector<std::size_t> seen_;
     Whitening whitening_;
-    Vector<double> loadings_;  // n x seen: the covariance of each dimension with each whitened one
+    // This n x seen matrix holds the covariance of each dimension with each whitened one.
+    Vector<double> loadings_;
 };
 
 }  // namespace shoal::hmm

@@ -73,7 +73,7 @@ DataSummary::DataSummary(Cpu& cpu, const Sequences& sequences, std::size_t dimen
             }
         }
     };
-    Vector<std::size_t> extremes(2 * dimensions, 0);  // positions of steps among the numbers
+    Vector<std::size_t> extremes(2 * dimensions, 0);  // These are positions of steps among the numbers.
     for_numbers([&](std::size_t d, double x, std::size_t first) {
         if (count[d]++ == 0) origin[d] = x;
         if (x < lowest[d]) lowest[d] = x, extremes[2 * d] = first;

@@ -17,8 +17,8 @@ struct DataSummary {
     Vector<double> variance;
     // A few extreme values do not change the next three, which are taken from a sample of the steps.
     Vector<double> median;
-    Vector<double> robust_variance;  // that of a normal distribution with the same quartiles
-    Vector<double> spacing;          // a small distance between neighbouring distinct values
+    Vector<double> robust_variance;  // A normal distribution with this variance has the same quartiles.
+    Vector<double> spacing;          // This is a small distance between neighbouring distinct values.
     // These are the steps, in order, at which the first few dimensions are lowest and highest.
     Vector<std::size_t> extreme_steps;
 };

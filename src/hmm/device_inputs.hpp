@@ -107,8 +107,9 @@ private:
     Uploaded<Index> gap_of_step_;
 
     ModelTables* tables_ = nullptr;
-    std::array<std::array<UploadedTransitions, 2>, 3> transitions_;  // by semiring and direction
-    std::array<UploadedSymbols, 3> symbols_;                         // by semiring
+    // They are indexed by semiring and direction.
+    std::array<std::array<UploadedTransitions, 2>, 3> transitions_;
+    std::array<UploadedSymbols, 3> symbols_;  // They are indexed by semiring.
     Uploaded<double> parameters_;
     Vector<double> host_gap_scores_;
     Uploaded<double> gap_scores_;

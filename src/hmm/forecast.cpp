@@ -110,7 +110,7 @@ private:
         double* first = &moments_[state * width_];
         double* second = first + p;
         const double carried = weigh_lags(state, first);
-        Vector<double> products(p);  // of the new number with each earlier one
+        Vector<double> products(p);  // These are the products of the new number with each earlier one.
         for (std::size_t lag = 0; lag < p; ++lag)
             products[lag] = offset * first[lag] + weigh_lags(state, second + lag * p);
         const double own = probability * (square(offset) + model_.variances[state]) + offset * carried +
@@ -130,7 +130,7 @@ private:
     const Model& model_;
     Vector<double> means_;
     std::size_t width_;
-    Vector<double> moments_;  // for each state, P first moments and P x P second ones
+    Vector<double> moments_;  // Each state has P first moments and P x P second ones.
 };
 
 void follow_lags(Cpu& cpu, const Model& model, std::size_t steps, Forecast& forecast) {

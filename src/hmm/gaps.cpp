@@ -99,8 +99,8 @@ void Gaps::accumulate(Cpu& cpu, const Model& model, Counts& counts) const {
         const std::size_t state = g / components;
         const GaussianCounts own(model, counts, g, FullGaussian::rows(n));
         double* sums = &counts.sums[(1 + g % components * FullGaussian::rows(n)) * k + state];
-        const std::size_t weight_row =
-            1 + components * FullGaussian::rows(n) + g % components;  // in a Mixture
+        // This follows the layout of a Mixture.
+        const std::size_t weight_row = 1 + components * FullGaussian::rows(n) + g % components;
         const Vector<double> residual = partial.residual_covariance();
         Vector<double> x(n);
         for (; gap < end; ++gap) {

@@ -33,8 +33,8 @@ private:
 
     std::span<const double> numbers_;
     std::size_t dimensions_ = 0;
-    Vector<std::size_t> steps_;          // each gap's step, with the gaps of one pattern together
-    Vector<std::size_t> pattern_start_;  // each pattern's first gap, and then the number of gaps
+    Vector<std::size_t> steps_;          // Each gap has its step here. The gaps of one pattern are together.
+    Vector<std::size_t> pattern_start_;  // This holds each pattern's first gap, and then the number of gaps.
     Vector<Index> of_step_;
 };
 

@@ -40,20 +40,20 @@ private:
 // Scoring and decoding.
 
 enum class Task : std::uint8_t {
-    likelihood,   // the forward algorithm
-    path,         // Viterbi's algorithm
-    filter,       // each state's probability at each step, given the steps so far
-    posterior,    // each state's probability at each step, given the whole sequence
-    step_scores,  // the log-probability of each step, given the steps before it
-    last_filter,  // each state's probability at the last step of each sequence, which must have one
+    likelihood,   // This is the forward algorithm.
+    path,         // This is Viterbi's algorithm.
+    filter,       // This gives each state's probability at each step, given the steps so far.
+    posterior,    // This gives the same, but given the whole sequence.
+    step_scores,  // This gives the log-probability of each step, given the steps before it.
+    last_filter,  // This gives the filter at the last step of each sequence, which must have one.
 };
 
 // The results for single steps go into the caller's memory, because they are too large to copy. They are
 // laid out as the steps of the sequences are. A span that the task does not fill stays empty.
 struct StepOutputs {
-    std::span<std::int32_t> path;            // one state for each step, counting from 1
-    std::span<double> probabilities;         // one row of all states for each step
-    std::span<double> last_probabilities{};  // one such row for each sequence
+    std::span<std::int32_t> path;            // Each step has a state, counting from 1.
+    std::span<double> probabilities;         // Each step has a row of all states.
+    std::span<double> last_probabilities{};  // Each sequence has one such row.
     // A step that emits nothing has missing_number, and so have all after the first impossible one.
     std::span<double> scores{};
 };
@@ -106,7 +106,7 @@ struct TrainingOptions {
 
     // The remaining options describe the model. They reach training only through the two functions below,
     // which throw if one does not apply.
-    std::optional<Family> emission;  // a diagonal family stands for the full one too
+    std::optional<Family> emission;  // A diagonal family stands for the full one too.
     std::optional<Covariance> covariance;
     std::optional<std::size_t> components;
     std::optional<std::size_t> lags;
@@ -125,7 +125,7 @@ struct TrainingRequest {
     const Model& model;
     Sequences sequences;
     const TrainingOptions& options;
-    std::span<const std::int32_t> labels;  // empty, or each step's state, counting from 1
+    std::span<const std::int32_t> labels;  // If there are any, each step has a state, counting from 1.
 
     bool has_initial_model() const { return !model.start.empty(); }
 };
@@ -198,7 +198,7 @@ Forecast solve(Cpu& cpu, const ForecastRequest& request);
 struct PathScoreRequest {
     const PreparedModel& model;
     Sequences sequence;
-    std::span<const std::int32_t> path;  // one state for each step, counting from 1
+    std::span<const std::int32_t> path;  // Each step has a state, counting from 1.
 };
 
 Cost estimate(const PathScoreRequest& request);
@@ -209,9 +209,9 @@ double solve(Cpu& cpu, const PathScoreRequest& request);
 struct SampleRequest {
     const Model& model;
     std::int64_t seed;
-    std::span<std::int32_t> path;   // one state for each step, counting from 1
-    std::span<std::int32_t> codes;  // one for each step, if the model emits symbols
-    std::span<double> numbers;      // one row for each step, if the model emits numbers or counts
+    std::span<std::int32_t> path;   // Each step has a state, counting from 1.
+    std::span<std::int32_t> codes;  // Each step has one, if the model emits symbols.
+    std::span<double> numbers;      // Each step has a row, if the model emits numbers or counts.
 };
 
 Cost estimate(const SampleRequest& request);

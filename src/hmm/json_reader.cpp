@@ -230,7 +230,7 @@ private:
     bool in_object_ = false;
     std::string key_;
     Field field_;
-    std::size_t depth_ = 0;  // the number of arrays that are open
+    std::size_t depth_ = 0;  // This many arrays are open.
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 

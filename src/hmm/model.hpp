@@ -37,16 +37,16 @@ enum class Family : std::uint8_t {
 // of free parameters need to know of it.
 enum class Constraint : std::uint8_t {
     none,
-    tied,       // all states have one covariance, or in a mixture all components of a state
-    spherical,  // all dimensions of a Gaussian have one variance
+    tied,       // All states have one covariance. In a mixture, all components of a state do.
+    spherical,  // All dimensions of a Gaussian have one variance.
 };
 
 // What one step of a sequence consists of.
 enum class ObservationKind : std::uint8_t {
-    symbol,           // one code
-    numbers,          // finite numbers, any of which may be missing
-    counts,           // whole numbers from 0 to 2^63, any of which may be missing
-    log_likelihoods,  // one for each state, finite or -infinity, and all missing or none
+    symbol,           // A step is one code.
+    numbers,          // A step is finite numbers, any of which may be missing.
+    counts,           // A step is whole numbers from 0 to 2^63, any of which may be missing.
+    log_likelihoods,  // A step has one for each state, finite or -infinity. All are missing or none.
 };
 
 ObservationKind observation_kind(Family family);
@@ -65,7 +65,7 @@ struct Fit {
 // These give the shapes of a model's arrays.
 struct Sizes {
     std::size_t states = 1;
-    std::size_t width = 1;  // the number of symbols or dimensions
+    std::size_t width = 1;  // This is the number of symbols or dimensions.
     std::size_t components = 1;
     std::size_t lags = 0;
     std::size_t history = 0;
@@ -75,11 +75,11 @@ struct Sizes {
 struct Model {
     Family family = Family::categorical;
     std::size_t states = 0;
-    std::size_t dimensions = 0;  // the numbers in one step: 0 if categorical, `states` for scores
-    std::size_t components = 1;  // the Gaussians in each state of a mixture
-    std::size_t lags = 0;        // the earlier values on which a step of an autoregression depends
+    std::size_t dimensions = 0;  // A step has this many numbers: 0 if categorical, and `states` for scores.
+    std::size_t components = 1;  // Each state of a mixture has this many Gaussians.
+    std::size_t lags = 0;        // A step of an autoregression depends on this many earlier values.
     Constraint constraint = Constraint::none;
-    Names state_names;  // may be empty
+    Names state_names;  // There may be none.
     Names symbols;
     bool unknown_is_missing = false;
     Vector<double> start;
@@ -92,7 +92,7 @@ struct Model {
     Vector<double> intercepts;
     Vector<double> coefficients;
     Vector<double> variances;
-    Vector<double> history;  // up to `lags` values that precede every sequence, the oldest first
+    Vector<double> history;  // Up to `lags` values precede every sequence. The oldest comes first.
     std::optional<Fit> fit;
 
     bool has_symbols() const { return observation_kind(family) == ObservationKind::symbol; }

@@ -88,7 +88,7 @@ private:
 
     const Names& symbols_;
     bool is_counting_ = true;
-    NameIndex exact_{symbols_};  // empty if is_counting_
+    NameIndex exact_{symbols_};  // It is empty if is_counting_ is set.
 
     // These hold the symbols that trim_scale changes. A value that several of them share matches none.
     Names trimmed_names_;

@@ -17,7 +17,7 @@ using Boundaries = Vector<double>;
 
 struct PassResult {
     Vector<ChunkResult> results;
-    std::array<Boundaries, 2> exits;  // by direction
+    std::array<Boundaries, 2> exits;  // They are indexed by direction.
 
     Boundaries& exits_of(Direction direction) { return exits.at(static_cast<std::size_t>(direction)); }
     const Boundaries& exits_of(Direction direction) const {

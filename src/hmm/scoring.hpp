@@ -61,9 +61,9 @@ struct ScoreSteps : Scoring {
 // Adds a slab's steps, weighted by their posterior probabilities, to sums that are laid out as Counts::sums.
 struct Accumulator {
     EmissionData data;
-    const double* posterior;  // plain probabilities, in any semiring
+    const double* posterior;  // These are plain probabilities in every semiring.
     std::size_t stride;
-    const double* centres;  // Counts describes these two
+    const double* centres;  // Counts describes these two.
     double* gap_weights;
 
     // Adds one step of a chunk, for the states in [begin, end).

@@ -62,7 +62,7 @@ private:
     int attempts_ = 0;
     int wanted_attempts_;
     std::vector<Candidate> candidates_;
-    std::vector<Candidate> promising_;  // the best first
+    std::vector<Candidate> promising_;  // The best comes first.
     std::optional<Candidate> best_;
 };
 

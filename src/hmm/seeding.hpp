@@ -12,7 +12,7 @@ struct Seeding {
     Random& random;
     Sequences sample;
     const DataSummary& data;
-    int attempt;  // counts the starts from 0
+    int attempt;  // This counts the starts from 0.
 };
 
 // Multiplies each probability by an exponential draw, and rescales the row. From a uniform row, the result is
@@ -22,10 +22,10 @@ void perturb_distribution(Random& random, std::span<double> row);
 // Returns a matrix that has this row `count` times.
 Vector<double> repeated_row(Cpu& cpu, std::span<const double> row, std::size_t count);
 
-// Steps of the sample that lie far apart.
+// Holds steps of the sample that lie far apart.
 struct DrawnCentres {
-    Vector<double> centres;  // a row for each
-    Vector<Index> nearest;   // for each step of the sample, its nearest centre
+    Vector<double> centres;  // Each centre is a row.
+    Vector<Index> nearest;   // This is the nearest centre to each step of the sample.
 };
 
 DrawnCentres draw_centres(const Seeding& seeding, std::size_t count);

@@ -19,7 +19,7 @@ struct Real {
     static constexpr double zero = 0;
     static constexpr double one = 1;
     static constexpr double least = 0x1p-330;
-    static constexpr double log_of_least = -228.7;  // rounded up
+    static constexpr double log_of_least = -228.7;  // It is rounded up.
     static constexpr double underflow_risk = 0x1p-120;
 
     SHOAL_HD static double plus(double a, double b) { return a + b; }

@@ -22,7 +22,7 @@ SHOAL_HD inline bool is_missing(double number) {
 // A view of sequences that have been checked against their model. Each step is one of its codes, or as many
 // numbers as it has dimensions.
 struct Sequences {
-    std::span<const std::size_t> bounds;  // sequence i is the steps from bounds[i] up to bounds[i + 1]
+    std::span<const std::size_t> bounds;  // Sequence i is the steps from bounds[i] up to bounds[i + 1].
     std::span<const std::int32_t> codes;
     std::span<const double> numbers;
 

@@ -19,9 +19,9 @@ struct Pass {
     Direction direction;
     std::span<const Chunk> chunks;
     const Boundaries& entries;
-    std::size_t arrays;             // how many arrays have a row for each step; the first is the trellis
-    std::size_t sums = 0;           // how many numbers the pass adds up
-    double* step_scores = nullptr;  // Sweep describes these two
+    std::size_t arrays;             // This many arrays have a row for each step. The first is the trellis.
+    std::size_t sums = 0;           // The pass adds up this many numbers.
+    double* step_scores = nullptr;  // Sweep describes these two.
     double* last_vectors = nullptr;
 };
 
@@ -37,8 +37,8 @@ public:
         Device& worker;
         const Slab& slab;
         const Sweep& sweep;
-        std::size_t array_size;  // the distance from each of the pass's arrays to the next
-        double* sums;            // those of the slab's group
+        std::size_t array_size;  // The pass's arrays lie this far apart.
+        double* sums;            // They belong to the slab's group.
     };
 
     // The slabs may take half of the memory that is free now.

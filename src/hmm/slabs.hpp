@@ -14,7 +14,7 @@ struct PassSize {
     std::size_t chunks;
     std::size_t states;
     std::size_t bytes_per_row;
-    std::size_t budget;  // the bytes that all slabs in use may take together
+    std::size_t budget;  // All slabs in use may take this many bytes together.
 };
 
 // A slab has at least one chunk, even if that exceeds these limits.

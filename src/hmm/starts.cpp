@@ -56,7 +56,7 @@ Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataS
 }
 
 void seed_components(Cpu& cpu, Model& model, const TrainingRequest& request) {
-    constexpr std::size_t most_steps = 16384;  // of one state
+    constexpr std::size_t most_steps = 16384;  // The limit applies to each state.
     const std::size_t n = model.dimensions;
     std::vector<SequenceStore> steps_of(model.states);
     Vector<std::size_t> sizes(model.states, 0);

@@ -19,13 +19,13 @@ enum class Direction : std::uint8_t { forward, backward };
 struct Chunk {
     static constexpr std::int16_t best_state = -1;
 
-    std::size_t first = 0;  // its first step, among those of all sequences
+    std::size_t first = 0;  // This is its first step, among those of all sequences.
     Index sequence = 0;
-    Index id = 0;   // its position in the pass's entries, exits and results
-    Index row = 0;  // the row of its first step in the slab's arrays
+    Index id = 0;   // This is its position in the pass's entries, exits and results.
+    Index row = 0;  // Its first step has this row in the slab's arrays.
     std::uint16_t length = 0;
-    std::uint16_t lookahead = 0;  // how many of its last steps belong to the next chunk (for decoding)
-    std::int16_t end_state = best_state;  // the state at its last step, from which backtracking starts
+    std::uint16_t lookahead = 0;  // In decoding, this many of its last steps belong to the next chunk.
+    std::int16_t end_state = best_state;  // Backtracking starts from this state at its last step.
     bool starts_sequence = false;
     bool ends_sequence = false;
 
@@ -112,9 +112,9 @@ struct Sweep {
     Direction direction;
     Transitions transitions;
     EmissionRows emissions;
-    std::span<const Chunk> chunks;  // longest first
-    const double* entries;          // by id, the vector before each chunk that is not first
-    double* exits;                  // by id, the vector after each chunk that is not last
+    std::span<const Chunk> chunks;  // The longest comes first.
+    const double* entries;          // Each chunk but a first one has the vector before it here, by id.
+    double* exits;                  // Each chunk but a last one has the vector after it here, by id.
     ChunkResult* results;
     StopToken stop;
 
@@ -127,14 +127,14 @@ struct Sweep {
     double* onward;
 
     // These outputs of a forward sweep are optional too.
-    double* step_scores;   // by step, among those of all sequences
-    double* last_vectors;  // by sequence
+    double* step_scores;   // They are indexed by step, among those of all sequences.
+    double* last_vectors;  // They are indexed by sequence.
 
     struct Step {
         std::size_t row_start;
         const double* emission;
         double log_peak;
-        double* exit;  // where to store the vector after this step, or null
+        double* exit;  // The vector after this step is stored here, unless this is null.
     };
 
     // Returns what a chunk needs for its next step, when it has done that many.

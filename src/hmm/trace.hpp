@@ -12,8 +12,8 @@ struct Candidate {
 };
 
 struct Trace {
-    Sweep sweep;         // a finished forward sweep in Max
-    std::int32_t* path;  // by step, counting states from 1
+    Sweep sweep;         // This is a finished forward sweep in Max.
+    std::int32_t* path;  // Each step has a state, counting from 1.
 
     // Returns the lowest of the best-scoring states among candidate(i), for i in [begin, end). Their states
     // must ascend with i.

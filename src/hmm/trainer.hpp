@@ -33,7 +33,7 @@ private:
     std::unique_ptr<Passes> passes_;
     std::size_t states_;
     SequenceResults results_;
-    ChunkedSweeps all_sequences_;  // in scaled probabilities
+    ChunkedSweeps all_sequences_;  // These sweeps use scaled probabilities.
 };
 
 }  // namespace shoal::hmm

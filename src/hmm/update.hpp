@@ -50,7 +50,7 @@ private:
     const TrainingOptions& options_;
     double pseudocount_;
     Vector<double> default_floors_;
-    Vector<double> floors_;  // with the option min_variance
+    Vector<double> floors_;  // They include the option min_variance.
 };
 
 // Applies the options that act after training: the order of the states, if one is given, and the start.

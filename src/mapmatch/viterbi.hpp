@@ -13,8 +13,8 @@ struct Sweep {
     struct Chunk {
         std::array<Layer, model::max_lag> before;  // These are the layers that the sweep takes to precede it.
         bool has_before;
-        Index next;  // The sweep starts or resumes at this key. It is the chunk's end if the chunk is up to
-                     // date.
+        // The sweep starts or resumes at this key. It is the chunk's end if the chunk is up to date.
+        Index next;
     };
 
     NetworkView network;

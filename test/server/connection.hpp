@@ -8,7 +8,7 @@
 namespace shoal::test {
 
 struct Outcome {
-    std::string value;  // of the last result's first cell
+    std::string value;  // This is the last result's first cell.
     std::string sqlstate;
     std::string message;
 };

@@ -13,7 +13,7 @@ struct Fault {
     std::string reason;
     std::string sqlstate;
     bool needs_gpu;
-    bool is_temporary;  // whether the same connection can use the GPU once the cause is gone
+    bool is_temporary;  // If so, the same connection can use the GPU once the cause is gone.
 
     friend std::ostream& operator<<(std::ostream& out, const Fault& fault) { return out << fault.name; }
 };

@@ -180,7 +180,7 @@ private:
     std::size_t width_;
     Placed all_;
     std::optional<Placed> sample_;
-    std::vector<std::uint8_t> unfinished_;  // positions among the search's candidates
+    std::vector<std::uint8_t> unfinished_;  // These are positions among the search's candidates.
     Positions first_;
 };
 

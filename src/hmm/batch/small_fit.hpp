@@ -18,7 +18,7 @@ inline constexpr std::size_t wide_fit = 8;
 // A fit's input and its output both begin with these rows.
 struct ChainRows {
     static constexpr std::size_t start = 0;
-    static constexpr std::size_t transitions = 1;  // N rows
+    static constexpr std::size_t transitions = 1;  // They take N rows.
 
     SHOAL_HD static constexpr std::size_t count(std::size_t width) { return transitions + width; }
 };
@@ -26,9 +26,9 @@ struct ChainRows {
 // One model and its sequences. The positions are in the arrays of SmallFits.
 struct SmallFit {
     std::size_t first_bound;
-    std::size_t first_value;  // among the codes or the numbers
-    std::size_t input;        // the chain, the centres, and the emission parameters
-    std::size_t output;       // the chain's counts, and the emission statistics
+    std::size_t first_value;  // This is a position among the codes or the numbers.
+    std::size_t input;        // The chain, the centres and the emission parameters start here.
+    std::size_t output;       // The chain's counts and the emission statistics start here.
     std::uint32_t sequences;
     std::uint32_t dimensions;
     std::uint32_t centre_rows;
@@ -44,7 +44,7 @@ struct SmallFits {
     std::span<const SmallFit> fits;
     std::size_t width;
     std::size_t longest_sequence;
-    std::size_t most_emission_rows;  // of centres, parameters and statistics together
+    std::size_t most_emission_rows;  // This counts centres, parameters and statistics together.
     const std::size_t* bounds;
     const std::int32_t* codes;
     const double* numbers;

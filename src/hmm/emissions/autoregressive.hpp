@@ -77,7 +77,7 @@ struct Autoregressive {
 
     private:
         const Model& model_;
-        std::vector<double> before_;  // the latest first
+        std::vector<double> before_;  // The latest value comes first.
         std::normal_distribution<double> normal_;
     };
 

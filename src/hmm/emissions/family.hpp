@@ -29,7 +29,7 @@ using Random = std::mt19937_64;
 
 // The shape of one of a family's arrays, as users write it.
 struct ArrayShape {
-    std::string_view name;  // one of tensor_fields
+    std::string_view name;  // It is one of tensor_fields.
     Shape shape;
 };
 
@@ -43,14 +43,14 @@ struct EmissionData {
     Family family;
     std::uint32_t components;
     std::size_t states;
-    std::size_t dimensions;  // the numbers in a step of PreparedSequences
+    std::size_t dimensions;  // A step of PreparedSequences has this many numbers.
     const double* parameters;
     const std::int32_t* codes;
     const double* numbers;
     // These are null if the sequences have none. PreparedSequences describes them.
     const double* shared_scores;
     const Index* gap_of_step;
-    const double* gap_scores;  // one row of all states for each gap
+    const double* gap_scores;  // Each gap has a row of all states.
 
     SHOAL_HD const double* numbers_of(std::size_t step) const { return numbers + step * dimensions; }
     SHOAL_HD Index gap(std::size_t step) const {
@@ -85,12 +85,12 @@ SHOAL_HD void copy_scores(const double* row, std::size_t states, std::size_t fir
 
 // Adds one step to the sufficient statistics of the states in [begin, end).
 struct WeightedStep {
-    const double* weights;  // the posterior probabilities at this step, from state `begin` on
+    const double* weights;  // These are the step's posterior probabilities, from state `begin` on.
     std::size_t begin;
     std::size_t end;
     std::size_t states;
     double* sums;
-    const double* centres;  // Counts describes these two
+    const double* centres;  // Counts describes these two.
     double* gap_weights;
 
     // Adds value(state) times the state's weight to a row of the statistics.

@@ -93,7 +93,7 @@ struct FullGaussian : Gaussian {
     private:
         const Job& job_;
         const Model& model_;
-        std::vector<Vector<double>> factors_;  // each Gaussian's Cholesky factor, from its first visit on
+        std::vector<Vector<double>> factors_;  // A Gaussian's Cholesky factor is computed at its first visit.
         std::normal_distribution<double> normal_;
     };
 };

@@ -139,7 +139,7 @@ private:
         return input.cluster(call, reader.density());
     }
 
-    TupleDesc detail_;  // null for gpu_dbscan
+    TupleDesc detail_;  // It is null for gpu_dbscan.
     bool has_local_times_;
 };
 

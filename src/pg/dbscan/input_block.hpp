@@ -41,7 +41,7 @@ struct InputBlock {
     const Rows& rows;
     const Block& block;
     Values values;
-    const RowSelection& selection;  // with this block added
+    const RowSelection& selection;  // It already includes this block.
     ReadOthers read_others;
 };
 

@@ -29,7 +29,7 @@ private:
     Oid type_;
     dbscan::Metric metric_;
     std::size_t dimensions_ = 0;
-    bool fits_floats_ = false;  // true if floats hold the elements exactly, and are kept instead of doubles
+    bool fits_floats_ = false;  // If floats hold the elements exactly, they are kept instead of doubles.
     Vector<double> doubles_;
     Vector<float> floats_;
 };

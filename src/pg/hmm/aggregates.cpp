@@ -127,7 +127,7 @@ private:
 
     Basis basis_;
     TrainingReader reader_;
-    Datum first_basis_;  // only a number of states is read from this
+    Datum first_basis_;  // Only a number of states is read from this.
     GroupSetting same_options_{"options", json_of};
     GroupSetting same_model_{model_name(basis_), text_view};
     std::size_t rows_ = 0;

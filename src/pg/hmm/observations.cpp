@@ -99,7 +99,8 @@ std::optional<std::span<const std::int32_t>> ObservationReader::as_codes(ArrayTy
     if (ARR_ELEMTYPE(array) != INT4OID || ARR_NDIM(array) != 1 || ARR_HASNULL(array)) return std::nullopt;
     const std::span<const std::int32_t> codes(elements_of<std::int32_t>(array), ARR_DIMS(array)[0]);
     const auto symbols = static_cast<std::int32_t>(vocabulary_.names().size());
-    std::int32_t signs = 0;  // negative if any code is out of range: a form that the compiler vectorises
+    // This turns negative if any code is out of range. The compiler can vectorise that.
+    std::int32_t signs = 0;
     for (const std::int32_t code : codes) signs |= (code - 1) | (symbols - code);
     return signs >= 0 ? std::optional(codes) : std::nullopt;
 }

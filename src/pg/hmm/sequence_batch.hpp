@@ -35,7 +35,7 @@ private:
     struct Group {
         void solve(Call& call, hmm::Task task);
 
-        SharedPreparedModel model;  // null once the group is solved
+        SharedPreparedModel model;  // It is null once the group is solved.
         std::size_t states;
         hmm::SequenceStore sequences{};
         Vector<double> log_likelihoods{};

@@ -81,7 +81,7 @@ public:
     }
 
 private:
-    Task task_;  // past_only turns a posterior into a filter
+    Task task_;  // The argument past_only turns a posterior into a filter.
     int frame_options_;
     Oid type_;
     bool is_array_;

@@ -10,7 +10,7 @@ namespace shoal::pg {
 // Owns what a TrainingRequest refers to.
 struct TrainingData {
     hmm::TrainingOptions options;
-    SharedPreparedModel basis{};  // the initial model, or one without parameters
+    SharedPreparedModel basis{};  // This is the initial model, or one without parameters.
     hmm::SequenceStore sequences{};
     Vector<std::int32_t> labels{};
 
@@ -33,8 +33,9 @@ public:
 
 private:
     TrainingData data_;
-    std::optional<hmm::Model> outline_;  // what is known before any row is read, if there is no initial model
-    SharedPreparedModel known_;          // the initial model, or an outline that has its symbols
+    // Without an initial model, this is what is known before any row is read.
+    std::optional<hmm::Model> outline_;
+    SharedPreparedModel known_;  // This is the initial model, or an outline that has its symbols.
     ObservationReader reader_;
     Vocabulary label_names_{"labels"};
 };

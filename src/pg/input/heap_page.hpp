@@ -36,7 +36,7 @@ private:
     Buffer buffer_ = InvalidBuffer;
     Page page_ = nullptr;
     std::size_t rows_ = 0;
-    bool is_dense_ = false;  // every line holds a visible row, and visible_ is not filled
+    bool is_dense_ = false;  // If every line holds a visible row, visible_ is not filled.
     std::array<OffsetNumber, MaxHeapTuplesPerPage> visible_;
 };
 
@@ -54,10 +54,10 @@ private:
     struct Attribute {
         TypeLayout layout;
         std::size_t alignment;
-        NullableDatum missing;  // for rows that are older than the attribute
+        NullableDatum missing;  // Rows that are older than the attribute have this value.
     };
 
-    std::vector<Attribute> attributes_;  // up to the last one that is wanted
+    std::vector<Attribute> attributes_;  // They end with the last one that is wanted.
     std::vector<AttrNumber> sources_;
 };
 

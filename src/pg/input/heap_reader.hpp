@@ -32,7 +32,8 @@ private:
 
         std::vector<HeapPage> pages;
         std::size_t pinned = 0;
-        std::vector<std::size_t> first_rows;  // where each page's rows go, and then the end of the last
+        // This holds where each page's rows go, and then the end of the last.
+        std::vector<std::size_t> first_rows;
         std::vector<BufferAccessStrategy> rings;
     };
 

@@ -20,7 +20,7 @@ using Codes = Vector<std::uint64_t>;
 struct Word {
     Codes values;
     int bits = 0;
-    std::uint64_t group_mask = 0;  // the bits of the keys that make groups
+    std::uint64_t group_mask = 0;  // These bits of the keys make the groups.
 };
 
 class PackedKeys {

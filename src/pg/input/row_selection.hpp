@@ -49,8 +49,8 @@ private:
 
     std::size_t rows_ = 0;
     std::size_t selected_ = 0;
-    Vector<std::uint64_t> left_out_;  // a bit for each row
-    Vector<Index> earlier_;           // the rows that are left out before each word
+    Vector<std::uint64_t> left_out_;  // Each row has a bit.
+    Vector<Index> earlier_;           // This many rows are left out before each word.
 };
 
 }  // namespace shoal::pg

@@ -79,8 +79,8 @@ std::optional<Codes> direct_codes(const Call& call, const Column& column, const 
 
 // The distinct values of a column, in the order of their bytes.
 struct DistinctValues {
-    Vector<Index> rows;    // all that are not NULL
-    Vector<Index> starts;  // where the rows of each value begin
+    Vector<Index> rows;    // These are all rows that are not NULL.
+    Vector<Index> starts;  // The rows of each value begin here.
 
     std::size_t size() const { return starts.size(); }
     Index first_row(std::size_t value) const { return rows[starts[value]]; }

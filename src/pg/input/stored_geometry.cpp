@@ -11,7 +11,7 @@ constexpr unsigned has_z = 0x01;
 constexpr unsigned has_m = 0x02;
 constexpr unsigned has_box = 0x04;
 constexpr unsigned is_geodetic = 0x08;
-constexpr unsigned has_more_flags = 0x10;  // in version 2; version 1 used the bit otherwise
+constexpr unsigned has_more_flags = 0x10;  // Version 1 gave this bit another meaning.
 constexpr unsigned version_2 = 0x40;
 constexpr unsigned later_version = 0x80;
 

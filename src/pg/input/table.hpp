@@ -12,7 +12,7 @@ namespace shoal::pg {
 
 struct TableColumn {
     std::string name;
-    Oid type;  // seen through any domain
+    Oid type;  // For a domain, this is the base type.
     int32 type_modifier;
     Var* reference;
 

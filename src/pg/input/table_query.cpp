@@ -57,7 +57,7 @@ Query* build_query(Oid relation, List* expressions) {
 
 struct PlannedQuery {
     PlannedStmt* plan;
-    const char* text;  // for logs and for other extensions
+    const char* text;  // Logs and other extensions see this.
 };
 
 PlannedQuery plan_query(Oid relation, List* expressions, int options) {

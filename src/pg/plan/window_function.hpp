@@ -11,7 +11,7 @@
 namespace shoal::pg {
 
 struct WindowSite : CallSite {
-    int frame_options;  // the FRAMEOPTION_ bits of the window
+    int frame_options;  // These are the window's FRAMEOPTION_ bits.
     // These are the arguments as they were written. In arguments(), the planner may have replaced one that is
     // also a sort key by a reference to that key.
     List* written_arguments;

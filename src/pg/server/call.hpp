@@ -92,7 +92,7 @@ private:
 
     CallSite site_;
     std::string name_;
-    Cpu* own_thread_ = nullptr;  // set for a job that runs side by side with others
+    Cpu* own_thread_ = nullptr;  // It is set for a job that runs side by side with others.
     Clock::time_point reading_since_;
 };
 

@@ -63,7 +63,7 @@ TEST(SharedArea, OfLongOutlinesWithSmallAndLongOnes) {
 TEST(SharedArea, OfLongSlantingSlivers) {
     std::mt19937 random(9);
     std::uniform_real_distribution<double> unit;
-    Shapes a(1);  // a row without area
+    Shapes a(1);  // This row has no area.
     Shapes b;
     for (int i = 0; i < 60; ++i) {
         a.push_back({{closed(
@@ -144,7 +144,7 @@ TEST(SharedArea, OfTinyPolygonsOnAContinentsLongEdge) {
     Areas expected;
     for (Index i = 0; i < 100; i += 2) {
         const double x = 12345.625 * i;
-        tiny.push_back(box(x - size, x, x, x + size));  // touches it with a corner
+        tiny.push_back(box(x - size, x, x, x + size));  // This box touches it with a corner.
         tiny.push_back(box(x, x, x + size, x + size));
         expected[{0, i + 1}] = size * size / 2;
     }

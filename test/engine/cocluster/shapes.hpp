@@ -8,8 +8,8 @@
 
 namespace shoal::cocluster::test {
 
-using Loop = std::vector<Point>;  // closed
-using Part = std::vector<Loop>;   // the shell, then its holes
+using Loop = std::vector<Point>;  // It is closed.
+using Part = std::vector<Loop>;   // The shell comes first, and then its holes.
 using Shape = std::vector<Part>;
 using Shapes = std::vector<Shape>;
 

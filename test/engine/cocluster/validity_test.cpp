@@ -63,9 +63,9 @@ TEST(Validity, FindsOneSmallFaultInALongRing) {
 TEST(Validity, DoubtsRingsThatGoRoundTheirCentresAmiss) {
     const Shapes shapes{
         {{closed({{2, 0}, {0, 2}, {-2, 0}, {0, -2}})}},
-        {{closed({{2, 0}, {0, 2}, {-2, 0}, {0, -2}, {1, 0}, {0, 1}, {-1, 0}, {0, -1}})}},  // twice
-        {{closed({{1, 0}, {2, 0}, {1, 0}, {0, 2}, {-2, 0}, {0, -2}})}},                    // out and back
-        {{closed({{0, 0}, {2, 2}, {-2, 2}, {0, 0}, {-2, -2}, {2, -2}})}},                  // through it
+        {{closed({{2, 0}, {0, 2}, {-2, 0}, {0, -2}, {1, 0}, {0, 1}, {-1, 0}, {0, -1}})}},  // It winds twice.
+        {{closed({{1, 0}, {2, 0}, {1, 0}, {0, 2}, {-2, 0}, {0, -2}})}},    // It runs out and back.
+        {{closed({{0, 0}, {2, 2}, {-2, 2}, {0, 0}, {-2, -2}, {2, -2}})}},  // It passes through its centre.
     };
     EXPECT_EQ(possibly_invalid_among(shapes), (std::vector<Index>{1, 2, 3}));
 }
@@ -75,12 +75,12 @@ TEST(Validity, ChecksHowRingsNest) {
     const Loop aside = box_loop(20, 0, 21, 1);
     const Shapes shapes{
         {{ring(9), ring(8)}, {ring(7), ring(6)}, {aside}},
-        {{ring(9), aside}},                        // a hole outside its shell
-        {{ring(9)}, {ring(8)}},                    // a part within a part
-        {{ring(9), ring(8), ring(7)}},             // a hole within a hole
-        {{ring(9)}, {aside, ring(8)}},             // a hole in the wrong part
-        {{ring(9), ring(8), ring(6)}, {ring(7)}},  // likewise, though all windings are 0 or 1
-        {{ring(8), ring(9)}},                      // a shell within its hole
+        {{ring(9), aside}},                        // A hole lies outside its shell.
+        {{ring(9)}, {ring(8)}},                    // A part lies within a part.
+        {{ring(9), ring(8), ring(7)}},             // A hole lies within a hole.
+        {{ring(9)}, {aside, ring(8)}},             // A hole is in the wrong part.
+        {{ring(9), ring(8), ring(6)}, {ring(7)}},  // So is this one, though all windings are 0 or 1.
+        {{ring(8), ring(9)}},                      // A shell lies within its hole.
     };
     EXPECT_EQ(possibly_invalid_among(shapes), (std::vector<Index>{1, 2, 3, 4, 5, 6}));
 }

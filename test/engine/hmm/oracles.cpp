@@ -250,7 +250,8 @@ Expected by_recurrence(const Model& model, const Matrix& emissions) {
     Row backward(k, 0);
     for (std::size_t t = steps; t-- > 0;) {
         const Row after = backward;
-        Matrix onward(k, Row(k, -infinity));  // given the state at t, the chance of each next
+        // Each row has the chances of the next states, given the state at t.
+        Matrix onward(k, Row(k, -infinity));
         for (std::size_t i = 0; i < k && t + 1 < steps; ++i) {
             for (std::size_t j = 0; j < k; ++j)
                 onward[i][j] = transition[i][j] + emissions[t + 1][j] + after[j];

@@ -81,7 +81,7 @@ void update_covariances(const Sequences& sequences, const Matrix& weights, Model
 // Solves each state's normal equations by Gauss-Jordan elimination.
 void update_regressions(const Sequences& sequences, const Matrix& weights, Model& model) {
     const std::size_t n = 1 + model.lags;
-    Matrix rows(weights.size());  // 1, the lags, and the number itself
+    Matrix rows(weights.size());  // Each row holds 1, the lags, and the number itself.
     for (std::size_t i = 0; i < sequences.count(); ++i) {
         for (std::size_t t = sequences.bounds[i]; t < sequences.bounds[i + 1]; ++t) {
             const Row lags = lags_of(model, sequences, i, t - sequences.bounds[i]);

@@ -101,10 +101,10 @@ private:
     List* arguments_;
     Bitmapset* parameters_;
     bool may_go_backward_;
-    std::vector<int> columns_;  // those of the result that the scan slot holds
+    std::vector<int> columns_;  // The scan slot holds these columns of the result.
 
     std::optional<ResultTable> result_;
-    std::size_t position_ = 0;  // 0 before the first row, and rows + 1 after the last
+    std::size_t position_ = 0;  // It is 0 before the first row, and rows + 1 after the last.
     Tuplestorestate* store_ = nullptr;
     TupleTableSlot* stored_row_ = nullptr;
 };

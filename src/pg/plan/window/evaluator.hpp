@@ -46,8 +46,8 @@ private:
 
     std::size_t first_ = 0;
     WindowResult result_;
-    std::deque<WindowResult> ahead_;  // one without rows stands for a partition that failed
-    std::size_t attempted_end_ = 0;   // the partitions before this one have had their attempt
+    std::deque<WindowResult> ahead_;  // A result without rows stands for a partition that failed.
+    std::size_t attempted_end_ = 0;   // The partitions before this one have had their attempt.
     std::size_t group_limit_ = 1;
 };
 

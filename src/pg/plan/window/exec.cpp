@@ -98,7 +98,7 @@ public:
 private:
     struct Output {
         int column;
-        const Evaluator* function;  // null for a column that passes through
+        const Evaluator* function;  // It is null for a column that passes through.
     };
 
     void add_function(FuncExpr* call, int& next_constant) {
@@ -177,7 +177,7 @@ private:
     bool has_read_ = false;
     bool has_spilled_ = false;
     std::size_t next_row_ = 0;
-    std::size_t solved_end_ = 0;  // every function has its values up to this row
+    std::size_t solved_end_ = 0;  // Every function has its values up to this row.
 };
 
 using State = NodeState<WindowScan>;

@@ -14,7 +14,7 @@ class NodeArguments final : public BlockSource {
 public:
     struct Source {
         std::size_t column;
-        ExprState* constant;  // null for a column
+        ExprState* constant;  // It is null for a column.
     };
 
     // The cast, if there is one, applies to the first argument.
@@ -39,7 +39,7 @@ private:
     std::optional<GeographyCast> geography_cast_;
     ExprContext* context_;
     std::array<NullableDatum, Block::max_arguments> constant_values_{};
-    std::optional<Block> constants_;  // empty until they are evaluated
+    std::optional<Block> constants_;  // It is empty until they are evaluated.
 };
 
 }  // namespace shoal::pg

@@ -21,18 +21,18 @@ namespace shoal::pg {
 // the arguments that are the same in every row. Its custom_private is a list with the following members. A
 // position counts the entries of the child's target list from 0.
 enum WindowPlanField : std::uint8_t {
-    // The position of each entry of custom_scan_tlist, or not_from_child for a function.
+    // Each entry of custom_scan_tlist has its position here, or not_from_child for a function.
     scan_positions,
     // For each function, a list of its arguments' positions, with not_from_child for the next of
     // custom_exprs.
     argument_positions,
     // For each function, 1 if the node is to cast the first argument from geometry to geography.
     geography_casts,
-    // The SortGroupClause of each key, with a position in place of its tleSortGroupRef.
+    // Each key has a SortGroupClause, with a position in place of its tleSortGroupRef.
     sort_keys,
     // An Integer with the number of leading keys that make partitions.
     partition_key_count,
-    // An Integer with the window's FRAMEOPTION_ bits.
+    // This Integer holds the window's FRAMEOPTION_ bits.
     frame_options,
 };
 

@@ -75,7 +75,7 @@ private:
     std::optional<ColumnSet> columns_;
     std::optional<SpilledRows> spilled_;
     std::size_t rows_ = 0;
-    Vector<Index> later_starts_;  // the first row of each partition but the first
+    Vector<Index> later_starts_;  // Each partition but the first has its first row here.
     std::size_t output_row_ = 0;
     const TupleTableSlot* output_slot_ = nullptr;
 };

@@ -45,12 +45,12 @@ private:
     const TupleTableSlot* read(Cursor& cursor, std::size_t row);
 
     MemoryContext memory_;
-    std::optional<TupleSorter> sorter_;  // there is none for a window without keys
+    std::optional<TupleSorter> sorter_;  // A window without keys has none.
     std::vector<SortSupportData> partition_keys_;
     bool has_begun_ = false;
     std::size_t unsorted_rows_ = 0;
-    TupleTableSlot* pending_ = nullptr;          // the sorter's first row that is in no batch yet
-    TupleTableSlot* partition_start_ = nullptr;  // a copy of the current partition's first row
+    TupleTableSlot* pending_ = nullptr;          // This is the sorter's first row that is in no batch yet.
+    TupleTableSlot* partition_start_ = nullptr;  // This is a copy of the current partition's first row.
     TupleTableSlot* input_ = nullptr;
     Tuplestorestate* batch_ = nullptr;
     Cursor output_;
