@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "core/memory.hpp"
@@ -19,24 +19,19 @@ public:
         return std::exchange(next_, next_ + bytes);
     }
 
+    // Threads that fill one huge page together all wait while the system clears it. Called between their
+    // rounds of work, this has them fault the next pages in, one each.
+    void prefault(int threads);
+
     std::size_t capacity() const { return capacity_; }
 
 private:
-    // Chunks soon become large enough for huge pages, but the unused part of the last one stays a small share
-    // of the memory that is left.
-    void add_chunk(std::size_t least) {
-        constexpr std::size_t smallest = 1024;
-        constexpr std::size_t largest = 32 * huge_page_bytes;
-        const std::size_t wanted = std::clamp(2 * capacity_, smallest, largest);
-        const std::size_t bytes = std::max(least, std::min(wanted, host_budget().available() / 32));
-        next_ = chunks_.emplace_back(bytes).data();
-        room_ = bytes;
-        capacity_ += bytes;
-    }
+    void add_chunk(std::size_t least);
 
     std::vector<Vector<std::byte>> chunks_;
     std::byte* next_ = nullptr;
     std::size_t room_ = 0;
+    std::size_t untouched_ = 0;  // This many bytes at the end of the last chunk have not been faulted in.
     std::size_t capacity_ = 0;
 };
 

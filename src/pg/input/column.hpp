@@ -95,6 +95,7 @@ public:
     void reserve(std::size_t rows);
     // New rows have no value until they are set.
     void resize(std::size_t rows);
+    void prefault(int threads) { arena_.prefault(threads); }
 
     // Adds a row. A value that equals the one before it shares its copy, as a model from a join does.
     void push_back(NullableDatum value) {

@@ -1,0 +1,37 @@
+#include "pg/input/arena.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/thread_pool.hpp"
+
+namespace shoal::pg {
+
+// Chunks soon become large enough for huge pages, but the unused part of the last one stays a small share of
+// the memory that is left.
+void Arena::add_chunk(std::size_t least) {
+    constexpr std::size_t smallest = 1024;
+    constexpr std::size_t largest = 32 * huge_page_bytes;
+    const std::size_t wanted = std::clamp(2 * capacity_, smallest, largest);
+    const std::size_t bytes = std::max(least, std::min(wanted, host_budget().available() / 32));
+    next_ = chunks_.emplace_back(bytes).data();
+    room_ = bytes;
+    untouched_ = bytes;
+    capacity_ += bytes;
+}
+
+void Arena::prefault(int threads) {
+    untouched_ = std::min(untouched_, room_);
+    const std::size_t ready = room_ - untouched_;
+    if (ready >= huge_page_bytes || untouched_ < huge_page_bytes) return;
+    const std::size_t pages = std::min<std::size_t>(untouched_ / huge_page_bytes, threads);
+    std::atomic<std::size_t> next_page = 0;
+    run_on_thread_pool(static_cast<int>(pages), [&](int /*thread*/) {
+        // The page at the start is in use already, so each step touches its last byte.
+        for (std::size_t page = next_page++; page < pages; page = next_page++)
+            next_[ready + (page + 1) * huge_page_bytes - 1] = std::byte{0};
+    });
+    untouched_ -= pages * huge_page_bytes;
+}
+
+}  // namespace shoal::pg
