@@ -1,9 +1,8 @@
 #include "pg/input/arena.hpp"
 
 #include <algorithm>
-#include <atomic>
 
-#include "core/thread_pool.hpp"
+#include "core/cpu.hpp"
 
 namespace shoal::pg {
 
@@ -25,12 +24,12 @@ void Arena::prefault(int threads) {
     const std::size_t ready = room_ - untouched_;
     if (ready >= huge_page_bytes || untouched_ < huge_page_bytes) return;
     const std::size_t pages = std::min<std::size_t>(untouched_ / huge_page_bytes, threads);
-    std::atomic<std::size_t> next_page = 0;
-    run_on_thread_pool(static_cast<int>(pages), [&](int /*thread*/) {
-        // The page at the start is in use already, so each step touches its last byte.
-        for (std::size_t page = next_page++; page < pages; page = next_page++)
-            next_[ready + (page + 1) * huge_page_bytes - 1] = std::byte{0};
-    });
+    // The last byte of each 2 MB is written, because the first can lie in a page that is already mapped.
+    const auto touch = [&](std::size_t page) {
+        next_[ready + (page + 1) * huge_page_bytes - 1] = std::byte{0};
+    };
+    Job job;
+    Cpu(job, threads).for_each(pages, touch, 1);
     untouched_ -= pages * huge_page_bytes;
 }
 

@@ -19,8 +19,8 @@ public:
         return std::exchange(next_, next_ + bytes);
     }
 
-    // Threads that fill one huge page together all wait while the system clears it. Called between their
-    // rounds of work, this has them fault the next pages in, one each.
+    // Has each thread write to one of the next huge pages, so that the system clears those pages in parallel.
+    // Otherwise threads that fill the same page all wait for it. No thread may allocate meanwhile.
     void prefault(int threads);
 
     std::size_t capacity() const { return capacity_; }

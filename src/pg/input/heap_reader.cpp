@@ -113,7 +113,8 @@ void HeapReader::make_room(PageGroup& group) {
     check_row_count(rows);
     rows_.reserve(rows, expected_rows(rows));
     rows_.resize(rows);
-    for (std::size_t c = 0; c < rows_.width(); ++c) rows_[c].prefault(device_options().threads);
+    const int threads = device_options().threads;
+    for (std::size_t c = 0; c < rows_.width(); ++c) rows_[c].prefault(threads);
 }
 
 void HeapReader::copy(const PageGroup& group, const TupleDeformer& deformer, FunctionRef<void()> meanwhile) {
