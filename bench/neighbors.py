@@ -89,11 +89,15 @@ def span_in_quitefastmst(db: Connection) -> PeerRun:
 
 def cluster_columns_in_pypi(db: Connection, source: str, eps: float) -> PeerRun:
     vectors, package = vectors_of(db, source).astype("f8"), import_module("dbscan")
-    # At 8 columns it finds more noise than scikit-learn and pg_shoal do, so its answer is not compared.
-    return PeerRun(clocked(lambda: package.DBSCAN(vectors, eps=eps, min_samples=10))[0], note="inexact")
+    # Above 8 columns it would take minutes. Its time grows faster than the rows, so this scaling favours it.
+    sample = vectors[:50_000] if vectors.shape[1] > 8 else vectors
+    # It finds more noise than scikit-learn and pg_shoal do, so its answer is not compared.
+    seconds, _ = clocked(lambda: package.DBSCAN(sample, eps=eps, min_samples=10))
+    note = "inexact" + f"; scaled from {len(sample):,} rows" * (len(sample) < len(vectors))
+    return PeerRun(seconds * len(vectors) / len(sample), note=note)
 
 
-def on_columns(columns: int, eps: float, cpu_target: Target) -> Workload:
+def on_columns(columns: int, eps: float, *cpu_targets: Target) -> Workload:
     source = f"columns_{columns}"
     peer = Peer("dbscan", partial(cluster_columns_in_pypi, source=source, eps=eps), "dbscan")
     has_peer = columns <= 16
@@ -101,7 +105,7 @@ def on_columns(columns: int, eps: float, cpu_target: Target) -> Workload:
         f"DBSCAN, {columns} columns",
         ("vectors", source),
         cluster_counts(f"gpu_dbscan(v, {eps}, 10)", source),
-        {"cpu": [cpu_target, *[Target(1 / 2, of_peer=True)] * has_peer]},
+        {"cpu": [*cpu_targets, *[Target(1 / 2, of_peer=True)] * has_peer]},
         peer if has_peer else None,
     )
 
@@ -109,6 +113,7 @@ def on_columns(columns: int, eps: float, cpu_target: Target) -> Workload:
 COSINE_DBSCAN = "gpu_dbscan(v, 0.15, 10, 'cosine')"
 # The CPU's targets are for 16 threads. Those of DBSCAN follow from the times of release 0.1.0.
 WORKLOADS = [
+    on_columns(7, 0.3),
     on_columns(8, 0.8, Target(6.2 / 5)),
     on_columns(16, 1.6, Target(7.8 / 5)),
     on_columns(32, 2.6, Target(11.8 / 5)),
@@ -175,7 +180,7 @@ WORKLOADS = [
 
 DERIVED_TABLES = {
     "jittered": "SELECT id, ST_Translate(geom, 20 * random() - 10, 20 * random() - 10) geom FROM points_1m",
-    **{f"columns_{n}": f"SELECT id, v[1:{n}] AS v FROM vectors" for n in (8, 16, 32)},
+    **{f"columns_{n}": f"SELECT id, v[1:{n}] AS v FROM vectors" for n in (7, 8, 16, 32)},
 }
 # These are like `vectors`, with so many rows and topics. SQL would take too long to draw them.
 DRAWN_TABLES = {
