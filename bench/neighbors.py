@@ -60,14 +60,19 @@ def nearest_in_scipy(db: Connection) -> PeerRun:
 
 
 def nearest_in_postgis(db: Connection) -> PeerRun:
+    """Each row is one search of the index, so a sample of the rows takes its share of the time."""
+    in_sample = "hashint8({}) % 20 = 0".format
+    (rows,) = row(db, "SELECT count(*) FROM jittered")
     with db.transaction(force_rollback=True):
         db.execute("CREATE INDEX ON points USING gist (geom)")
         seconds, answer = timed(
             db,
-            """SELECT count(*), sum(distance) FROM jittered a,
-               LATERAL (SELECT a.geom <-> b.geom AS distance FROM points b ORDER BY 1 LIMIT 1) nearest""",
+            f"""SELECT count(*), sum(distance) FROM jittered a,
+                LATERAL (SELECT a.geom <-> b.geom AS distance FROM points b ORDER BY 1 LIMIT 1) nearest
+                WHERE {in_sample("a.id")}""",
         )
-    return PeerRun(seconds, (NEAREST_POINT, answer), "with the index built")
+    check = f"{NEAREST_POINT} WHERE {in_sample('a_id')}", answer
+    return PeerRun(seconds * rows / answer[0], check, f"with the index built; scaled from {answer[0]:,} rows")
 
 
 def nearest_in_torch(db: Connection) -> PeerRun:
@@ -275,8 +280,10 @@ def main() -> int:
         if workload.peer and not options.no_peers and is_installed(workload.peer):
             with connect() as db:
                 peer = workload.peer.run(db)
+                if peer.check and not agree(ours := row(db, peer.check[0]), peer.check[1]):
+                    disagreements.append(f"{workload.name}: the peer gave {peer.check[1]}, not {ours}")
             peer_text = f"{workload.peer.name} {duration(peer.seconds)}" + f" ({peer.note})" * bool(peer.note)
-        expected = peer.check[1] if peer and peer.check else runs[own_devices[0]].answer
+        expected = runs[own_devices[0]].answer
         for device, run in runs.items():
             if options.phases:
                 times = f"{duration(run.seconds)}, engine {duration(run.engine_seconds)}"
