@@ -192,7 +192,7 @@ __global__ void __launch_bounds__(stage_size) pack_stages(Sketch sketch, Index s
         if (s >= sketch.slots) return bits;
         const Index row = sketch.rows[s];
         const double unit = sketch.unit(row);
-        for (unsigned i = 0; i < 2 && d + i < sketch.points.dimensions; ++i) {
+        for (unsigned i = 0; i < 2 && d + i < sketch.filtered_dimensions; ++i) {
             const __half h = __float2half_rn(Filter<Gpu>::round(sketch.element(row, unit, d + i)));
             bits |= unsigned{__half_as_ushort(h)} << 16 * i;
         }
@@ -211,7 +211,7 @@ unsigned tiles_in(Index slots) {
 
 Filter<Gpu>::Filter(Gpu& gpu, const Sketch& sketch)
     : norm_(filter_norm(sketch.metric)),
-      stages_(static_cast<Index>(divide_up(sketch.points.dimensions, stage_steps * fragment_side))),
+      stages_(static_cast<Index>(divide_up(sketch.filtered_dimensions, stage_steps * fragment_side))),
       fragments_(std::size_t{tiles_in(sketch.slots)} * stages_ * stage_size) {
     gpu.launch(pack_stages, {dim3(tiles_in(sketch.slots), stages_), stage_size}, sketch, stages_,
                fragments_.data());

@@ -101,7 +101,7 @@ NeighbourResult join_rows(Device& device, const Points& given_queries, const Poi
     std::optional<spatial::VectorIndex<Device>> own;
     if (has_queries)
         own.emplace(build_vector_index(device, queries.coordinates(), points.metric, index.scaling,
-                                       limits.limit, &index.cells));
+                                       limits.limit, &index));
     return list_neighbours(device, spatial::VectorNeighbours<Device>{own ? *own : index, index},
                            given_queries.rows(), limits);
 }

@@ -92,9 +92,9 @@ void score_group(const PairBlock& block, const Panels& rows, const Panels& colum
     for (Index column = group * PairBlock::group; column < last; column += 2 * lanes) {
         for (Index row = begin; row < end; row += height) {
             if (filter_norm(sketch.metric) == Norm::l1) {
-                score_patch<Norm::l1>(block, rows, columns, sketch.points.dimensions, row, column);
+                score_patch<Norm::l1>(block, rows, columns, sketch.filtered_dimensions, row, column);
             } else {
-                score_patch<Norm::l2>(block, rows, columns, sketch.points.dimensions, row, column);
+                score_patch<Norm::l2>(block, rows, columns, sketch.filtered_dimensions, row, column);
             }
         }
     }
@@ -110,7 +110,7 @@ HWY_EXPORT(score_group);
 
 Index Filter<Cpu>::side() const {
     constexpr std::size_t packed_floats = std::size_t{1} << 21;
-    return PairBlock::padded(std::clamp<Index>(packed_floats / sketch_.points.dimensions, 1024, 8192));
+    return PairBlock::padded(std::clamp<Index>(packed_floats / sketch_.filtered_dimensions, 1024, 8192));
 }
 
 void Filter<Cpu>::pack(Cpu& cpu, Panels& panels, Index first, Index slots, Index padding) const {
@@ -118,7 +118,7 @@ void Filter<Cpu>::pack(Cpu& cpu, Panels& panels, Index first, Index slots, Index
     panels.first = first;
     panels.slots = slots;
     const std::size_t width = panels.width;
-    const std::size_t dimensions = sketch_.points.dimensions;
+    const std::size_t dimensions = sketch_.filtered_dimensions;
     const std::size_t stages = divide_up(dimensions, Panels::stage);
     const std::size_t padded = divide_up(slots, padding) * padding;
     panels.elements.resize(padded * dimensions);
@@ -150,7 +150,7 @@ void Filter<Cpu>::score(Cpu& cpu, Filter& queries, const PairBlock& block) {
     pack(cpu, columns_, keeps_all_columns_ ? 0 : block.first_column,
          keeps_all_columns_ ? sketch_.slots : block.columns, 2 * column_panel);
     // A strip of rows stays in the L2 cache, and passes over columns that stay in the L1 cache.
-    const Index strip = row_panel * std::clamp<Index>(4096 / sketch_.points.dimensions, 4, 32);
+    const Index strip = row_panel * std::clamp<Index>(4096 / sketch_.filtered_dimensions, 4, 32);
     const auto score_pair = [&](std::size_t pair) {
         auto begin = static_cast<Index>(pair / block.groups() * strip);
         Index end = std::min(begin + strip, block.rows);

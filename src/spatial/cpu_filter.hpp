@@ -30,7 +30,7 @@ public:
 
     Filter(Cpu& /*cpu*/, const Sketch& sketch)
         : sketch_(sketch),
-          keeps_all_columns_(sketch.slots * sketch.points.dimensions * sizeof(float) <
+          keeps_all_columns_(sketch.slots * sketch.filtered_dimensions * sizeof(float) <
                              Cpu::available_bytes() / 8) {}
 
     // Products of tiny floats would be subnormal, which is slow.

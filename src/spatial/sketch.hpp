@@ -33,6 +33,7 @@ struct Sketch {
     const double* squared_lengths;  // This is indexed by row.
     const double* centre;
     double scale;
+    std::size_t filtered_dimensions;  // The filter sees only this many, from the first on.
 
     // Returns the factor that normalises the row, or 0 if its length is too extreme to be bounded.
     SHOAL_HD double unit(Index row) const {
@@ -88,7 +89,7 @@ SHOAL_HD Rounded measure_rounding(const Sketch& sketch, Index slot, Round round)
     const bool is_l1 = filter_norm(sketch.metric) == Norm::l1;
     double length = 0;
     double error = 0;
-    for (std::size_t d = 0; d < sketch.points.dimensions; ++d) {
+    for (std::size_t d = 0; d < sketch.filtered_dimensions; ++d) {
         const double x = sketch.element(row, unit, d);
         const double h = round(x);
         length += is_l1 ? std::abs(h) : h * h;

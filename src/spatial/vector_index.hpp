@@ -9,6 +9,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "spatial/filter_dimensions.hpp"
 #include "spatial/pair_block.hpp"
 #include "spatial/row_order.hpp"
 #include "spatial/sketch.hpp"
@@ -40,10 +41,10 @@ inline std::uint64_t golden_step(Index n) {
 }
 
 // The row biases are set for queries within the reduced distance `limit`. The points must outlive the index.
-// For outside queries, pass the cells of the index that they will search.
+// For outside queries, pass the index that they will search.
 template <class Device>
 VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metric metric, Scaling scaling,
-                                       double limit, Cells<Device>* searched = nullptr) {
+                                       double limit, VectorIndex<Device>* searched = nullptr) {
     device.job().enter("rounding vectors");
     const std::size_t grain = divide_up(1 << 16, points.dimensions);
     ArrayOn<Device, double> squared_lengths(points.rows);
@@ -65,12 +66,19 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
                     [=] SHOAL_HD(std::size_t i) { row[i] = in_order[i < slots ? i * step % slots : i]; });
 
     auto centre = device.upload(scaling.centre);
-    const Sketch sketch{points, metric, row, slots, square, centre.data(), scaling.scale};
+    Sketch sketch{points, metric, row, slots, square, centre.data(), scaling.scale, points.dimensions};
     Cells<Device> cells;
     if (searched == nullptr) {
         cells = build_cells(device, sketch, row, sketch.reach(limit));
-    } else if (const CellsView theirs = searched->view; theirs.count > 0 && slots > 0) {
-        cells = sort_into_cells(device, sketch, row, searched->centres.view(), theirs.count, theirs.radius);
+        // The pairs that cells leave are close, and only all their dimensions tell them apart.
+        if (cells.view.count == 0 && limit < infinity)
+            sketch.filtered_dimensions = choose_filter_dimensions(device, sketch, sketch.reach(limit));
+    } else {
+        sketch.filtered_dimensions = searched->sketch.filtered_dimensions;
+        Cells<Device>& theirs = searched->cells;
+        if (theirs.view.count > 0 && slots > 0)
+            cells = sort_into_cells(device, sketch, row, theirs.centres.view(), theirs.view.count,
+                                    theirs.view.radius);
     }
 
     device.job().enter("rounding vectors");

@@ -14,7 +14,8 @@ std::vector<double> elements_of(const std::vector<double>& values) {
     const Points points{dimensions, Metric::euclidean, values};
     const Scaling scaling = scaling_of(points);
     const auto all = Coordinates::of(points, values.data(), nullptr);
-    const Sketch sketch{all, points.metric, nullptr, 0, nullptr, scaling.centre.data(), scaling.scale};
+    const Sketch sketch{all,     points.metric,         nullptr,       0,
+                        nullptr, scaling.centre.data(), scaling.scale, dimensions};
     std::vector<double> elements(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
         elements[i] = sketch.element(static_cast<Index>(i / dimensions), 1, i % dimensions);
