@@ -129,6 +129,11 @@ WORKLOADS = [
         {"cpu": [Target(14.2 / 5)]},
     ),
     Workload(
+        "DBSCAN, 128 columns with 2% noise",
+        ("vectors", "noisy_vectors"),
+        cluster_counts(COSINE_DBSCAN, "noisy_vectors"),
+    ),
+    Workload(
         "DBSCAN, one Gaussian of 128 columns",
         ("one_topic",),
         cluster_counts("gpu_dbscan(v, 4, 10)", "one_topic"),
@@ -185,6 +190,10 @@ WORKLOADS = [
 
 DERIVED_TABLES = {
     "jittered": "SELECT id, ST_Translate(geom, 20 * random() - 10, 20 * random() - 10) geom FROM points_1m",
+    "noisy_vectors": """
+        SELECT id, CASE WHEN id % 50 > 0 THEN v
+                        ELSE ARRAY(SELECT (x * sign(random() - 0.5))::real FROM unnest(v) x) END AS v
+        FROM vectors""",
     **{f"columns_{n}": f"SELECT id, v[1:{n}] AS v FROM vectors" for n in (7, 8, 16, 32)},
 }
 # These are like `vectors`, with so many rows and topics. SQL would take too long to draw them.

@@ -2,6 +2,8 @@
 // neighbour. Under a small limit, the first few already tell nearly all pairs apart.
 #pragma once
 
+#include <vector>
+
 #include "spatial/panel_vectors.hpp"
 
 namespace shoal::spatial {
@@ -37,25 +39,36 @@ Vector<Index> count_pairs_by_step(Device& device, PanelVectors vectors, Index si
     return device.download(std::move(counts));
 }
 
-// Returns the number of leading dimensions with which a search within `reach` is expected to cost least. The
-// first slots must be a fair sample.
+// Element i of the result is the share of pairs that a filter would pass after i + 1 steps of dimensions. It
+// is empty if there is nothing to choose. The first slots must be a fair sample.
 template <class Device>
-Index choose_filter_dimensions(Device& device, Sketch sketch, float reach) {
-    const auto all = static_cast<Index>(sketch.points.dimensions);
+std::vector<double> sample_passing_shares(Device& device, Sketch sketch, double limit) {
     const Index side = std::min<Index>(sketch.slots / 32, 1024) / lanes::count * lanes::count;
-    if (all <= dimension_step || side == 0) return all;
-    PanelArrays<Device> sample(std::size_t{2} * side, all);
+    if (sketch.points.dimensions <= dimension_step || side == 0 || limit == infinity) return {};
+    PanelArrays<Device> sample(std::size_t{2} * side, sketch.points.dimensions);
     copy_to_panels(device, sketch, {sketch.rows, std::size_t{2} * side}, sample.view());
-    const Vector<Index> passed = count_pairs_by_step(device, sample.view(), side, reach);
+    const Vector<Index> counts = count_pairs_by_step(device, sample.view(), side, sketch.reach(limit));
+    std::vector<double> shares(counts.size());
+    for (std::size_t step = 0; step < counts.size(); ++step) {
+        // A small sample can miss the few pairs that pass only because dimensions are left out.
+        const double unseen = step + 1 < counts.size() ? 1 : 0;
+        shares[step] = (counts[step] + unseen) / side / side;
+    }
+    return shares;
+}
 
+// Returns how many of `all` dimensions make a search cheapest, if the filter scores `scored_share` of the
+// pairs.
+inline std::size_t cheapest_dimensions(std::size_t all, std::span<const double> passing_shares,
+                                       double scored_share) {
     // A pair that passes is measured by one GPU thread, which costs roughly as much as filtering this many.
     constexpr double pairs_per_measurement = 4000;
-    const double cost_of_passing = pairs_per_measurement * all / side / side;
-    Index best = all;
-    double least = all + cost_of_passing * passed.back();
-    for (Index dimensions = dimension_step; dimensions < all; dimensions += dimension_step) {
-        // One pair is added, because a small sample can miss all that would pass.
-        const double cost = dimensions + cost_of_passing * (passed[dimensions / dimension_step - 1] + 1);
+    std::size_t best = all;
+    double least = infinity;
+    for (std::size_t step = 0; step < passing_shares.size(); ++step) {
+        const std::size_t dimensions = std::min((step + 1) * dimension_step, all);
+        const double cost = scored_share * static_cast<double>(dimensions) +
+                            passing_shares[step] * pairs_per_measurement * static_cast<double>(all);
         if (cost < least) best = dimensions;
         least = std::min(least, cost);
     }

@@ -4,6 +4,9 @@
 // towards another is the least distance of its vectors from the plane halfway between the two centres. So no
 // two vectors of those cells are nearer than the sum of the two clearances, which is the cells' *gap*.
 //
+// A single stray vector would spoil all clearances of its cell. So each centre has two cells: an inner one,
+// and an outer one for the vectors that are far from it. All outer cells come after the inner ones.
+//
 // Distances here are Euclidean, between the vectors as a Sketch scales them. A Manhattan distance is never
 // less.
 #pragma once
@@ -20,28 +23,52 @@ struct CellsView {
     static constexpr float empty = 1e30F;
     static constexpr float unbounded = -1e35F;
 
-    Index count = 0;  // This is 0 if the slots are not sorted into cells.
+    Index centres = 0;       // This is 0 if the slots are not sorted into cells.
+    float radius = 0;        // This is a vector's usual distance from its centre.
+    float inner_radius = 0;  // A vector that is farther from its centre goes to the outer cell.
     const Index* cell_of = nullptr;
-    const float* clearances = nullptr;
-    float radius = 0;  // This is a vector's usual distance from its centre.
+    const float* clearances = nullptr;  // The layout is [cell][centre].
 
+    SHOAL_HD Index centre_of(Index cell) const { return cell < centres ? cell : cell - centres; }
     SHOAL_HD float clearance(Index cell, Index towards) const {
-        return clearances[std::size_t{cell} * count + towards];
+        return clearances[std::size_t{cell} * centres + centre_of(towards)];
     }
 };
 
-// Returns the least gap between the cells of a tile's rows and those of its columns. The rows start at the
-// slot `row` and stop before `rows_end`, and so do the columns.
+// Returns the least gap between the cells of a tile's rows and those of its columns, or 0 if there are so
+// many cells that scoring the tile is cheaper. The rows start at the slot `row` and stop before `rows_end`,
+// and so do the columns.
 SHOAL_HD inline float least_gap(CellsView queries, Index row, Index rows_end, CellsView index, Index column,
                                 Index columns_end) {
+    constexpr Index most_gaps = 1024;
+    const Index first_own = queries.cell_of[row];
+    const Index first_theirs = index.cell_of[column];
     const Index last_own = queries.cell_of[std::min(row + PairBlock::tile, rows_end) - 1];
     const Index last_theirs = index.cell_of[std::min(column + PairBlock::tile, columns_end) - 1];
+    if ((last_own - first_own + 1) * (last_theirs - first_theirs + 1) > most_gaps) return 0;
     float gap = HUGE_VALF;
-    for (Index a = queries.cell_of[row]; a <= last_own; ++a) {
-        for (Index b = index.cell_of[column]; b <= last_theirs; ++b)
+    for (Index a = first_own; a <= last_own; ++a) {
+        for (Index b = first_theirs; b <= last_theirs; ++b)
             gap = std::min(gap, queries.clearance(a, b) + index.clearance(b, a));
     }
     return gap;
+}
+
+// Estimates the share of all tiles that a search within `reach` must score.
+template <class Device>
+double share_of_tiles_within(Device& device, CellsView cells, Index slots, float reach) {
+    if (cells.centres == 0) return 1;
+    constexpr std::size_t side = 32;
+    const Index within = device.reduce(
+        side * side, Index{0},
+        [=] SHOAL_HD(std::size_t i) -> Index {
+            // The columns lie between the rows, or too much of the sample would be on the diagonal.
+            const auto row = static_cast<Index>(i / side * slots / side);
+            const auto column = static_cast<Index>((2 * (i % side) + 1) * slots / (2 * side));
+            return least_gap(cells, row, slots, cells, column, slots) <= reach ? 1 : 0;
+        },
+        [] SHOAL_HD(Index a, Index b) { return a + b; });
+    return static_cast<double>(within) / (side * side);
 }
 
 // This owns the arrays of a CellsView. Cells for outside queries have no centres of their own.
@@ -56,7 +83,7 @@ struct Cells {
 // Lowers the clearances by the vectors of a batch of slots, whose cells are in ascending order.
 template <class Device>
 void measure_clearances(Device& device, PanelVectors vectors, std::span<const Index> cell_of,
-                        PanelVectors centres, Index count, float* clearances) {
+                        PanelVectors centres, CellsView view, float* clearances) {
     const auto size = static_cast<Index>(cell_of.size());
     ArrayOn<Device, float> own_products(size);
     float* own_product = own_products.data();
@@ -64,7 +91,7 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
         size,
         [=] SHOAL_HD(std::size_t i) {
             const float* vector = vectors.of(static_cast<Index>(i));
-            const float* centre = centres.of(cell_of[i]);
+            const float* centre = centres.of(view.centre_of(cell_of[i]));
             float sum = 0;
             for (std::size_t d = 0; d < vectors.dimensions; ++d)
                 sum += vector[d * lanes::count] * centre[d * lanes::count];
@@ -76,7 +103,7 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
     const float loss = static_cast<float>(vectors.dimensions + 16) * 0x1p-22F;
     const Index first_cell = device.read(cell_of.data());
     const Index cells = device.read(cell_of.data() + size - 1) - first_cell + 1;
-    const Index panels = count / lanes::count;
+    const Index panels = view.centres / lanes::count;
     lanes::for_each_group(device, std::size_t{cells} * panels, [=] SHOAL_HD(Index group) {
         const Index cell = first_cell + group / panels;
         const Index panel = group % panels;
@@ -101,44 +128,52 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
             }
         }
         // The plane's own offset is left out, because it cancels in the sum of two clearances.
-        lanes::Each<float> apart = centres.distances(panel, cell);
+        const Index centre = view.centre_of(cell);
+        lanes::Each<float> apart = centres.distances(panel, centre);
         lanes::every([&](std::size_t lane) {
             constexpr float tiny = 1e-6F;
             const std::size_t other = panel * lanes::count + lane;
             const float error =
-                loss * (longest + tiny) * (centres.lengths[cell] + centres.lengths[other] + tiny);
+                loss * (longest + tiny) * (centres.lengths[centre] + centres.lengths[other] + tiny);
             float clearance = apart[lane] < tiny ? 0 : (least[lane] - error) / apart[lane] - tiny;
             if (!(error < HUGE_VALF)) clearance = CellsView::unbounded;
-            float& stored = clearances[std::size_t{cell} * count + other];
+            float& stored = clearances[std::size_t{cell} * view.centres + other];
             stored = std::min(stored, clearance);
         });
     });
 }
 
-// Sorts the slots into the cells of these centres. `rows` is the array that sketch.rows points to.
+// Sorts the slots into the cells of these centres. `rows` is the array that sketch.rows points to, and `view`
+// gives the number of centres and the radii.
 template <class Device>
-Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, PanelVectors centres, Index count,
-                              float radius) {
+Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, PanelVectors centres,
+                              CellsView view) {
     // The vectors are copied a batch at a time, which is just large enough to keep the device busy.
     constexpr std::size_t batch_elements = std::is_same_v<Device, Cpu> ? 1 << 21 : 1 << 25;
     const std::size_t slots = sketch.slots;
     const std::size_t batch = std::clamp<std::size_t>(batch_elements / sketch.points.dimensions, 1, slots);
     PanelArrays<Device> vectors(batch, sketch.points.dimensions);
-    Cells<Device> cells{.cell_of = ArrayOn<Device, Index>(slots),
-                        .clearances = filled(device, std::size_t{count} * count, CellsView::empty)};
+    Cells<Device> cells{
+        .cell_of = ArrayOn<Device, Index>(slots),
+        .clearances = filled(device, std::size_t{2} * view.centres * view.centres, CellsView::empty)};
 
     auto squares = filled(device, slots, HUGE_VALF);
     for (std::size_t first = 0; first < slots; first += batch) {
         device.job().enter("sorting vectors into cells", first, slots);
         const auto size = static_cast<Index>(std::min(batch, slots - first));
         copy_to_panels(device, sketch, {rows + first, size}, vectors.view());
-        find_nearest_centres(device, vectors.view(), size, centres, 0, count, squares.data() + first,
+        find_nearest_centres(device, vectors.view(), size, centres, 0, view.centres, squares.data() + first,
                              cells.cell_of.data() + first);
     }
     ArrayOn<Device, Index> sorted(slots);
     Index* row = sorted.data();
-    device.for_each(slots, [=] SHOAL_HD(std::size_t slot) { row[slot] = rows[slot]; });
-    device.sort_pairs(cells.cell_of, sorted, static_cast<int>(std::bit_width(count - 1)));
+    Index* cell_of = cells.cell_of.data();
+    const float* square = squares.data();
+    device.for_each(slots, [=] SHOAL_HD(std::size_t slot) {
+        row[slot] = rows[slot];
+        if (square[slot] > view.inner_radius * view.inner_radius) cell_of[slot] += view.centres;
+    });
+    device.sort_pairs(cells.cell_of, sorted, static_cast<int>(std::bit_width(2 * view.centres - 1)));
     row = sorted.data();
     device.for_each(slots, [=] SHOAL_HD(std::size_t slot) { rows[slot] = row[slot]; });
 
@@ -146,10 +181,11 @@ Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, PanelV
         device.job().enter("measuring cells", first, slots);
         const std::size_t size = std::min(batch, slots - first);
         copy_to_panels(device, sketch, {rows + first, size}, vectors.view());
-        measure_clearances(device, vectors.view(), {cells.cell_of.data() + first, size}, centres, count,
+        measure_clearances(device, vectors.view(), {cells.cell_of.data() + first, size}, centres, view,
                            cells.clearances.data());
     }
-    cells.view = {count, cells.cell_of.data(), cells.clearances.data(), radius};
+    cells.view = {view.centres, view.radius, view.inner_radius, cells.cell_of.data(),
+                  cells.clearances.data()};
     return cells;
 }
 
@@ -157,9 +193,9 @@ Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, PanelV
 // greatest distance that will be searched.
 template <class Device>
 Cells<Device> build_cells(Device& device, Sketch sketch, Index* rows, double reach) {
-    // The clearances of this many cells take 64 MB.
-    constexpr Index most_cells = 4096;
-    const Index count = std::min(sketch.slots / PairBlock::tile, most_cells) / lanes::count * lanes::count;
+    // The clearances of this many centres take 128 MB.
+    constexpr Index most_centres = 4096;
+    const Index count = std::min(sketch.slots / PairBlock::tile, most_centres) / lanes::count * lanes::count;
     if (count == 0) return {};
     device.job().enter("choosing cells");
     Centres<Device> centres = choose_centres(device, sketch, count);
@@ -168,8 +204,9 @@ Cells<Device> build_cells(Device& device, Sketch sketch, Index* rows, double rea
     if (!are_compact && reach > 0.1 * centres.cell_radius) return {};
     refine_centres(device, centres);
     order_centres(device, centres);
-    Cells<Device> cells =
-        sort_into_cells(device, sketch, rows, centres.vectors.view(), count, centres.cell_radius);
+    const CellsView view{
+        .centres = count, .radius = centres.cell_radius, .inner_radius = 0.7F * centres.data_radius};
+    Cells<Device> cells = sort_into_cells(device, sketch, rows, centres.vectors.view(), view);
     cells.centres = std::move(centres.vectors);
     return cells;
 }
@@ -185,16 +222,16 @@ public:
           index_(index),
           columns_(columns),
           width_(width),
-          marks_(index.count == 0 ? 0 : std::size_t{tiles_in(rows)} * tiles_in(columns)),
-          block_marks_(index.count == 0 ? 0 : divide_up(columns, width)) {
-        assert(queries.count == index.count && width % tile == 0);
+          marks_(index.centres == 0 ? 0 : std::size_t{tiles_in(rows)} * tiles_in(columns)),
+          block_marks_(index.centres == 0 ? 0 : divide_up(columns, width)) {
+        assert(queries.centres == index.centres && width % tile == 0);
     }
 
     // Takes the strip that starts with this block. It marks the tiles whose least gap is above `low`, and at
     // most reach(t) for tile t of the rows.
     template <class Reach>
     void mark_strip(Device& device, PairBlock first, float low, Reach reach) {
-        if (index_.count == 0) return;
+        if (index_.centres == 0) return;
         const CellsView queries = queries_;
         const CellsView index = index_;
         const Index columns = columns_;
@@ -222,7 +259,7 @@ public:
 
     // Gives a block of the strip its marks. Returns false if it has no tile to score.
     bool select(PairBlock& block) const {
-        if (index_.count == 0) return true;
+        if (index_.centres == 0) return true;
         block.marks = marks_.data() + std::size_t{block.first_column / tile} * tiles_in(block.rows);
         return wanted_blocks_[block.first_column / width_] != 0;
     }

@@ -69,16 +69,15 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
     Sketch sketch{points, metric, row, slots, square, centre.data(), scaling.scale, points.dimensions};
     Cells<Device> cells;
     if (searched == nullptr) {
+        const std::vector<double> passing_shares = sample_passing_shares(device, sketch, limit);
         cells = build_cells(device, sketch, row, sketch.reach(limit));
-        // The pairs that cells leave are close, and only all their dimensions tell them apart.
-        if (cells.view.count == 0 && limit < infinity)
-            sketch.filtered_dimensions = choose_filter_dimensions(device, sketch, sketch.reach(limit));
+        sketch.filtered_dimensions =
+            cheapest_dimensions(points.dimensions, passing_shares,
+                                share_of_tiles_within(device, cells.view, slots, sketch.reach(limit)));
     } else {
         sketch.filtered_dimensions = searched->sketch.filtered_dimensions;
-        Cells<Device>& theirs = searched->cells;
-        if (theirs.view.count > 0 && slots > 0)
-            cells = sort_into_cells(device, sketch, row, theirs.centres.view(), theirs.view.count,
-                                    theirs.view.radius);
+        if (Cells<Device>& theirs = searched->cells; theirs.view.centres > 0 && slots > 0)
+            cells = sort_into_cells(device, sketch, row, theirs.centres.view(), theirs.view);
     }
 
     device.job().enter("rounding vectors");
@@ -117,7 +116,7 @@ VectorIndex<Device> select_slots(Device& device, const VectorIndex<Device>& inde
     sketch.rows = rows.data();
     sketch.slots = static_cast<Index>(slots.size());
     Cells<Device> cells{.view = index.cells.view};
-    if (cells.view.count > 0) cells.cell_of = gather(device, cells.view.cell_of, slots);
+    if (cells.view.centres > 0) cells.cell_of = gather(device, cells.view.cell_of, slots);
     cells.view.cell_of = cells.cell_of.data();
     return {.scaling = {},
             .centre = {},

@@ -112,7 +112,7 @@ void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Dev
     if (begin == end) return;
     const Index columns = index.sketch.slots;
     const CellsView cells = index.cells.view;
-    const bool has_cells = cells.count > 0;
+    const bool has_cells = cells.centres > 0;
     Filter<Device>& filter = index.filter;
     // With cells, the wanted tiles lie near the diagonal, and square blocks hold the most of them.
     const Index max_rows =

@@ -56,5 +56,28 @@ TEST(VectorCells, SkipMostPairsOfClusteredVectors) {
     }
 }
 
+TEST(VectorCells, SkipMostPairsDespiteNoise) {
+    constexpr std::size_t rows = 25000;
+    constexpr std::size_t dimensions = 48;
+    constexpr std::size_t topics = 50;
+    constexpr std::size_t clustered = rows - rows / 25;
+    Random random(2);
+    std::normal_distribution<float> normal;
+    std::vector<float> centres(topics * dimensions);
+    for (float& x : centres) x = normal(random);
+    std::vector<float> values(rows * dimensions);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] =
+            i < clustered * dimensions ? centres[i % centres.size()] + 0.3F * normal(random) : normal(random);
+
+    const ClusterRequest request{Points{dimensions, Metric::euclidean, {}, values}, {3.5, 5}};
+    const Vector<Label> labels = expect_work(rows * rows / 64 / 12, [&] {
+        return test::on_device([&](auto& device) { return solve(device, request).labels; });
+    });
+    for (std::size_t i = 0; i < rows; ++i)
+        ASSERT_EQ(labels[i].is_noise() ? no_index : labels[i].cluster(),
+                  i < clustered ? i % topics : no_index);
+}
+
 }  // namespace
 }  // namespace shoal::dbscan
