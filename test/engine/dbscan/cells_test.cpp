@@ -71,7 +71,7 @@ TEST(VectorCells, SkipMostPairsDespiteNoise) {
             i < clustered * dimensions ? centres[i % centres.size()] + 0.3F * normal(random) : normal(random);
 
     const ClusterRequest request{Points{dimensions, Metric::euclidean, {}, values}, {3.5, 5}};
-    const Vector<Label> labels = expect_work(rows * rows / 64 / 12, [&] {
+    const Vector<Label> labels = expect_work(rows * rows / 64.0 / 12, [&] {
         return test::on_device([&](auto& device) { return solve(device, request).labels; });
     });
     for (std::size_t i = 0; i < rows; ++i)
