@@ -4,7 +4,9 @@
 #include <cuda_runtime.h>
 
 #include <cassert>
+#include <chrono>
 #include <string_view>
+#include <thread>
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
@@ -33,6 +35,7 @@ __global__ void require(bool condition) {
 extern "C" {
 
 cudaError_t __wrap_cudaDriverGetVersion(int* version) {
+    if (is_injected("slow start")) std::this_thread::sleep_for(std::chrono::seconds(1));
     if (!is_injected("no driver") && !is_injected("old driver")) return __real_cudaDriverGetVersion(version);
     *version = is_injected("old driver") ? 10'000 : 0;
     return cudaSuccess;

@@ -16,8 +16,8 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr Milliseconds promised = 250ms;
 
-// Signals a statement after `delay`, and returns how long it then took to end with the SQLSTATE. A busy
-// machine can only add to that, so a slow try is repeated.
+// Signals a statement after `delay`, requires that it ends with the SQLSTATE, and returns how long it kept
+// its locks. A busy machine can only add to that time, so a slow try is repeated.
 Milliseconds response_time(const std::string& sql, Milliseconds delay, const std::string& signal,
                            const std::string& sqlstate) {
     Connection admin;
@@ -25,12 +25,16 @@ Milliseconds response_time(const std::string& sql, Milliseconds delay, const std
     for (int tries = 0; tries < 3 && best > promised; ++tries) {
         Connection session;
         session.value("SET shoal.threads = 1");
+        const std::string pid = session.pid();
         session.send(sql);
         std::this_thread::sleep_for(delay);
         const auto start = Clock::now();
-        admin.value("SELECT " + signal + "(" + session.pid() + ")");
-        const Outcome outcome = session.finish();
+        admin.value("SELECT " + signal + "(" + pid + ")");
+        // The connection ends later, because an exiting process waits for the GPU's driver.
+        const std::string locks = "SELECT count(*) FROM pg_locks WHERE pid = " + pid;
+        EXPECT_TRUE(eventually([&] { return admin.value(locks) == "0"; }));
         best = std::min<Milliseconds>(best, Clock::now() - start);
+        const Outcome outcome = session.finish();
         EXPECT_EQ(outcome.sqlstate, sqlstate) << outcome.message;
     }
     return best;
@@ -105,6 +109,14 @@ TEST_P(EndlessJob, IsTerminatedPromptly) {
 
 INSTANTIATE_TEST_SUITE_P(Cancel, EndlessJob, testing::ValuesIn(endless_jobs()),
                          testing::PrintToStringParamName());
+
+TEST(Cancel, ASlowDriverDelaysNeitherACancelNorATermination) {
+    if (!has_cuda()) GTEST_SKIP() << "This test needs a build with CUDA.";
+    const std::string sql =
+        "SET shoal.device = gpu; SET shoal_test.fault = 'slow start';" + job_named("points").on("small");
+    EXPECT_LE(response_time(sql, 200ms, "pg_cancel_backend", "57014").count(), promised.count());
+    EXPECT_LE(response_time(sql, 200ms, "pg_terminate_backend", "57P01").count(), promised.count());
+}
 
 TEST(Cancel, LongCallReportsProgressAndOutlivesHarmlessInterrupts) {
     Connection session;
