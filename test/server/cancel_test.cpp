@@ -25,13 +25,12 @@ Milliseconds response_time(const std::string& sql, Milliseconds delay, const std
     for (int tries = 0; tries < 3 && best > promised; ++tries) {
         Connection session;
         session.value("SET shoal.threads = 1");
-        const std::string pid = session.pid();
         session.send(sql);
         std::this_thread::sleep_for(delay);
         const auto start = Clock::now();
-        admin.value("SELECT " + signal + "(" + pid + ")");
+        admin.value("SELECT " + signal + "(" + session.pid() + ")");
         // The connection ends later, because an exiting process waits for the GPU's driver.
-        const std::string locks = "SELECT count(*) FROM pg_locks WHERE pid = " + pid;
+        const std::string locks = "SELECT count(*) FROM pg_locks WHERE pid = " + session.pid();
         EXPECT_TRUE(eventually([&] { return admin.value(locks) == "0"; }));
         best = std::min<Milliseconds>(best, Clock::now() - start);
         const Outcome outcome = session.finish();
