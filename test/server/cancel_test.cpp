@@ -109,7 +109,7 @@ TEST_P(EndlessJob, IsTerminatedPromptly) {
 INSTANTIATE_TEST_SUITE_P(Cancel, EndlessJob, testing::ValuesIn(endless_jobs()),
                          testing::PrintToStringParamName());
 
-TEST(Cancel, ASlowDriverDelaysNeitherACancelNorATermination) {
+TEST(Cancel, ASlowGpuDriverDelaysNeitherACancelNorATermination) {
     if (!has_cuda()) GTEST_SKIP() << "This test needs a build with CUDA.";
     const std::string sql =
         "SET shoal.device = gpu; SET shoal_test.fault = 'slow start';" + job_named("points").on("small");
