@@ -42,4 +42,10 @@ auto on_device(const Body& body, std::size_t gpu_memory_limit = 0) {
     return std::move(result).value();
 }
 
+// Returns the result of an engine's request on the device under test.
+template <class Request>
+auto solved(const Request& request) {
+    return on_device([&](auto& device) { return solve(device, request); });
+}
+
 }  // namespace shoal::test

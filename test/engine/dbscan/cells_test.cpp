@@ -16,39 +16,42 @@ TEST(VectorCells, AgreeWithTheTree) {
         for (std::size_t i = 0; i < dimensions * rows; ++i)
             values[i / dimensions * 9 + i % dimensions] = number_at(c.points, i / dimensions, i % dimensions);
         const Points padded{9, c.points.metric, values};
-        const auto solved = [](const auto& request) {
-            return test::on_device([&](auto& device) { return solve(device, request); });
-        };
-        EXPECT_EQ(solved(ClusterRequest{padded, c.density}).labels,
-                  solved(ClusterRequest{c.points, c.density}).labels);
+        EXPECT_EQ(test::solved(ClusterRequest{padded, c.density}).labels,
+                  test::solved(ClusterRequest{c.points, c.density}).labels);
         const auto is_same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-        EXPECT_TRUE(std::ranges::equal(solved(KDistanceRequest{padded, 6}).distances,
-                                       solved(KDistanceRequest{c.points, 6}).distances, is_same));
+        EXPECT_TRUE(std::ranges::equal(test::solved(KDistanceRequest{padded, 6}).distances,
+                                       test::solved(KDistanceRequest{c.points, 6}).distances, is_same));
     }
+}
+
+// The first `clustered` rows take the topics in turn, and lie around their centres. The others are noise.
+std::vector<float> topic_vectors(Random random, std::size_t rows, std::size_t dimensions, std::size_t topics,
+                                 float spread, std::size_t clustered) {
+    std::normal_distribution<float> normal;
+    std::vector<float> centres(topics * dimensions);
+    for (float& x : centres) x = normal(random);
+    std::vector<float> values(rows * dimensions);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = i < clustered * dimensions ? centres[i % centres.size()] + spread * normal(random)
+                                               : normal(random);
+    return values;
 }
 
 TEST(VectorCells, SkipMostPairsOfClusteredVectors) {
     constexpr std::size_t rows = 25000;
     constexpr std::size_t dimensions = 24;
     constexpr std::size_t topics = 100;
-    Random random(1);
-    std::normal_distribution<float> normal;
-    std::vector<float> centres(topics * dimensions);
-    for (float& x : centres) x = normal(random);
-    std::vector<float> values(rows * dimensions);
-    for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] = centres[i % centres.size()] + 0.15F * normal(random);
+    const std::vector<float> values = topic_vectors(Random(1), rows, dimensions, topics, 0.15F, rows);
 
     // The filter counts a step for each row and each 64 columns.
     constexpr std::size_t all_pairs = rows * rows / 64;
     for (const auto& [metric, eps] : {std::pair{Metric::euclidean, 1.5}, {Metric::cosine, 0.08}}) {
         const Points points{dimensions, metric, {}, values};
-        const auto solved = [](std::size_t steps, const auto& request) {
-            return expect_work(
-                steps, [&] { return test::on_device([&](auto& device) { return solve(device, request); }); });
+        const auto within = [](std::size_t steps, const auto& request) {
+            return expect_work(steps, [&] { return test::solved(request); });
         };
-        const Vector<Label> labels = solved(all_pairs / 20, ClusterRequest{points, {eps, 5}}).labels;
-        const NeighbourResult nearest = solved(all_pairs / 10, NeighbourRequest{points, {}, 1});
+        const Vector<Label> labels = within(all_pairs / 20, ClusterRequest{points, {eps, 5}}).labels;
+        const NeighbourResult nearest = within(all_pairs / 10, NeighbourRequest{points, {}, 1});
         for (std::size_t i = 0; i < rows; ++i) {
             ASSERT_EQ(labels[i].cluster(), i % topics);
             ASSERT_EQ(nearest.rows[i] % topics, i % topics);
@@ -61,19 +64,11 @@ TEST(VectorCells, SkipMostPairsDespiteNoise) {
     constexpr std::size_t dimensions = 48;
     constexpr std::size_t topics = 50;
     constexpr std::size_t clustered = rows - rows / 25;
-    Random random(2);
-    std::normal_distribution<float> normal;
-    std::vector<float> centres(topics * dimensions);
-    for (float& x : centres) x = normal(random);
-    std::vector<float> values(rows * dimensions);
-    for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] =
-            i < clustered * dimensions ? centres[i % centres.size()] + 0.3F * normal(random) : normal(random);
+    const std::vector<float> values = topic_vectors(Random(2), rows, dimensions, topics, 0.3F, clustered);
 
     const ClusterRequest request{Points{dimensions, Metric::euclidean, {}, values}, {3.5, 5}};
-    const Vector<Label> labels = expect_work(rows * rows / 64.0 / 12, [&] {
-        return test::on_device([&](auto& device) { return solve(device, request).labels; });
-    });
+    const Vector<Label> labels =
+        expect_work(rows * rows / 64.0 / 12, [&] { return test::solved(request).labels; });
     for (std::size_t i = 0; i < rows; ++i)
         ASSERT_EQ(labels[i].is_noise() ? no_index : labels[i].cluster(),
                   i < clustered ? i % topics : no_index);

@@ -1,4 +1,4 @@
-// Under a small limit, a filter looks at only the first dimensions of many vectors.
+// Under a small limit, a filter looks at only the first dimensions of each vector.
 #include "engine/dbscan/random_points.hpp"
 #include "spatial/cpu_filter.hpp"
 #include "spatial/vector_index.hpp"
@@ -26,10 +26,11 @@ std::vector<float> cloud_with_twins() {
 }
 
 std::size_t filtered_dimensions(const Points& points, double limit) {
-    Job job;
-    Cpu cpu(job, 2);
     const auto all = spatial::Coordinates::of(points, nullptr, points.floats.data());
-    return build_vector_index(cpu, all, points.metric, scaling_of(points), limit).sketch.filtered_dimensions;
+    return test::on_cpu(2, [&](Cpu& cpu) {
+        return build_vector_index(cpu, all, points.metric, scaling_of(points), limit)
+            .sketch.filtered_dimensions;
+    });
 }
 
 TEST(FilterDimensions, AreFewOnlyIfTheFirstTellPairsApart) {
@@ -44,14 +45,11 @@ TEST(FilterDimensions, AreFewOnlyIfTheFirstTellPairsApart) {
 
 TEST(FilterDimensions, LoseNoNeighbourAndAddNone) {
     const std::vector<float> values = cloud_with_twins();
-    const auto solved = [](const auto& request) {
-        return test::on_device([&](auto& device) { return solve(device, request); });
-    };
     for (const auto& [metric, eps] :
          {std::pair{Metric::euclidean, 3.0}, {Metric::manhattan, 3.0}, {Metric::cosine, 0.04}}) {
         SCOPED_TRACE(name_of(metric));
         const Points points{dimensions, metric, {}, values};
-        const Vector<Label> labels = solved(ClusterRequest{points, {eps, 2}}).labels;
+        const Vector<Label> labels = test::solved(ClusterRequest{points, {eps, 2}}).labels;
         for (std::size_t i = 0; i < rows; ++i) {
             const std::size_t first = std::min(i, rows - 1 - i);
             const bool has_near_twin = first < twins && first % 2 == 0;
@@ -63,7 +61,7 @@ TEST(FilterDimensions, LoseNoNeighbourAndAddNone) {
         const std::span<const float> all(values);
         const Points queries{dimensions, metric, {}, all.first(twins * dimensions)};
         const Points others{dimensions, metric, {}, all.subspan(twins * dimensions)};
-        const NeighbourResult near = solved(NeighbourRequest{others, queries, 5, eps});
+        const NeighbourResult near = test::solved(NeighbourRequest{others, queries, 5, eps});
         ASSERT_EQ(near.rows.size(), twins / 2);
         for (std::size_t i = 0; i < twins / 2; ++i) EXPECT_EQ(near.rows[i], others.rows() - 1 - 2 * i);
     }

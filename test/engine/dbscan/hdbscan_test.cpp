@@ -160,7 +160,7 @@ private:
 };
 
 HdbscanResult clusters_of(const HdbscanRequest& request) {
-    return test::on_device([&](auto& device) { return solve(device, request); });
+    return test::solved(request);
 }
 
 HdbscanRequest some_request(Random& random, const Case& c) {

@@ -49,15 +49,13 @@ inline Vector<Label> labels_in_linear_work(const ClusterRequest& request, double
     const auto rows =
         std::visit([](const auto& all) { return static_cast<double>(all.rows()); }, request.rows);
     const std::uint64_t before = counted_work;
-    Vector<Label> labels = expect_work(steps_per_row * rows, [&] {
-        return test::on_device([&](auto& device) { return solve(device, request).labels; });
-    });
+    Vector<Label> labels = expect_work(steps_per_row * rows, [&] { return test::solved(request).labels; });
     EXPECT_TRUE(counted_work > before || !work_is_counted || test::gpu_is_under_test());
     return labels;
 }
 
 inline NeighbourResult neighbours_of(const NeighbourRequest& request) {
-    return test::on_device([&](auto& device) { return solve(device, request); });
+    return test::solved(request);
 }
 
 // This holds the distances and rows of one query's neighbours.

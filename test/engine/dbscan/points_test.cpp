@@ -12,8 +12,7 @@ namespace shoal::dbscan {
 namespace {
 
 Vector<Label> labels_of(const Points& points, const Density& density) {
-    return test::on_device(
-        [&](auto& device) { return solve(device, ClusterRequest{points, density}).labels; });
+    return test::solved(ClusterRequest{points, density}).labels;
 }
 
 void expect_labels(const Points& points, const Density& density) {
@@ -22,8 +21,7 @@ void expect_labels(const Points& points, const Density& density) {
 }
 
 void expect_k_distances(const Points& points, Index k, std::size_t rows_checked) {
-    const auto found =
-        test::on_device([&](auto& device) { return solve(device, KDistanceRequest{points, k}).distances; });
+    const auto found = test::solved(KDistanceRequest{points, k}).distances;
     ASSERT_EQ(found.size(), points.rows());
     for (std::size_t i = 0; i < points.rows(); i += divide_up(points.rows(), rows_checked)) {
         const double expected = k_distance(points, i, k);
@@ -123,9 +121,8 @@ TEST(DbscanPoints, TheFilterAgreesWithTheTree) {
     const Density density{.eps = 10, .min_points = 6};
     EXPECT_EQ(labels_of(many, density),
               test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, ClusterRequest{few, density}).labels; }));
-    EXPECT_EQ(
-        test::on_device([&](auto& device) { return solve(device, KDistanceRequest{many, 6}).distances; }),
-        test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, KDistanceRequest{few, 6}).distances; }));
+    EXPECT_EQ(test::solved(KDistanceRequest{many, 6}).distances,
+              test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, KDistanceRequest{few, 6}).distances; }));
 }
 
 TEST(DbscanPoints, KDistancesComeInBatchesWhenKIsLarge) {
@@ -248,8 +245,7 @@ TEST(DbscanPoints, TheReducedLimitIsTheLastWithinEps) {
 TEST(DbscanPoints, GeodesicDistancesAreMetresOnTheSpheroid) {
     const auto metres = [](std::vector<double> degrees) {
         const Points points{.doubles = degrees, .spheroid = geometry::Spheroid()};
-        return test::on_device(
-            [&](auto& device) { return solve(device, KDistanceRequest{points, 2}).distances; })[0];
+        return test::solved(KDistanceRequest{points, 2}).distances[0];
     };
     // Flinders Peak to Buninyong, the worked example of Vincenty's formulae.
     EXPECT_NEAR(metres({144.424867889, -37.951033417, 143.926495528, -37.652821139}), 54972.271, 0.05);

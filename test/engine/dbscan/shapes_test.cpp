@@ -113,7 +113,7 @@ Figure some_figure(Random& random, double extent) {
 }
 
 Vector<Label> labels_of(const ShapeRows& shapes, const Density& density) {
-    return test::on_device([&](auto& device) { return solve(device, shapes.request(density)).labels; });
+    return test::solved(shapes.request(density)).labels;
 }
 
 TEST(DbscanShapes, FollowTheDefinition) {
