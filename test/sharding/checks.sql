@@ -1,7 +1,6 @@
 \ir ../expect.sql
 
--- A GPU would hold most of a small job in its own memory, which shoal.memory_limit does not count.
-CREATE FUNCTION needs_more_memory(query text) RETURNS bool LANGUAGE plpgsql SET shoal.device = cpu AS $$
+CREATE FUNCTION needs_more_memory(query text) RETURNS bool LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE query;
     RETURN false;
