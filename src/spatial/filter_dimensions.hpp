@@ -8,7 +8,7 @@
 
 namespace shoal::spatial {
 
-// Both devices' filters work through the dimensions in multiples of this.
+// The GPU's filter takes this many dimensions at a time, so only multiples of it are worth choosing.
 inline constexpr Index dimension_step = 32;
 
 // Pairs each of the first `side` vectors with each of the next `side`. Element i of the result is the number

@@ -1,8 +1,8 @@
 // A *sketch* is a low-precision copy of vectors, with bounds under which a filter on it loses no neighbour.
 //
-// A vector x becomes h by being normalised (under cosine), centred, scaled, clamped and rounded. Clamping
-// only brings vectors closer, and the error e that rounding adds to each vector is measured. So two rows
-// within a scaled distance r have
+// A vector x becomes h by being normalised (under cosine), centred, scaled, cut to its first dimensions,
+// clamped and rounded. Cutting and clamping only bring vectors closer, and the error e that rounding adds to
+// each vector is measured. So two rows within a scaled distance r have
 //     |h - h'| <= r + e + e'.
 // This is rearranged into a *score* that is never negative for such a pair. All terms that depend on one
 // vector alone go into its *bias*, so that what remains is a matrix product or as simple as one:
@@ -33,7 +33,7 @@ struct Sketch {
     const double* squared_lengths;  // This is indexed by row.
     const double* centre;
     double scale;
-    std::size_t filtered_dimensions;  // The filter sees only this many, from the first on.
+    std::size_t filtered_dimensions;  // The filter sees only this many of the first dimensions.
 
     // Returns the factor that normalises the row, or 0 if its length is too extreme to be bounded.
     SHOAL_HD double unit(Index row) const {

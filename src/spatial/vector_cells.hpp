@@ -4,8 +4,8 @@
 // towards another is the least distance of its vectors from the plane halfway between the two centres. So no
 // two vectors of those cells are nearer than the sum of the two clearances, which is the cells' *gap*.
 //
-// A single stray vector would spoil all clearances of its cell. So each centre has two cells: an inner one,
-// and an outer one for the vectors that are far from it. All outer cells come after the inner ones.
+// A single vector of noise would lower all clearances of its cell. So each centre has two cells: an inner
+// one, and an outer one for the vectors that are far from it. All outer cells come after the inner ones.
 //
 // Distances here are Euclidean, between the vectors as a Sketch scales them. A Manhattan distance is never
 // less.
@@ -204,6 +204,7 @@ Cells<Device> build_cells(Device& device, Sketch sketch, Index* rows, double rea
     if (!are_compact && reach > 0.1 * centres.cell_radius) return {};
     refine_centres(device, centres);
     order_centres(device, centres);
+    // In many dimensions, noise is about as far from every centre as from the middle of the data.
     const CellsView view{
         .centres = count, .radius = centres.cell_radius, .inner_radius = 0.7F * centres.data_radius};
     Cells<Device> cells = sort_into_cells(device, sketch, rows, centres.vectors.view(), view);

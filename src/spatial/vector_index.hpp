@@ -69,11 +69,13 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
     Sketch sketch{points, metric, row, slots, square, centre.data(), scaling.scale, points.dimensions};
     Cells<Device> cells;
     if (searched == nullptr) {
+        // This comes first, because the first slots are no fair sample once they are sorted into cells.
         const std::vector<double> passing_shares = sample_passing_shares(device, sketch, limit);
         cells = build_cells(device, sketch, row, sketch.reach(limit));
-        sketch.filtered_dimensions =
-            cheapest_dimensions(points.dimensions, passing_shares,
-                                share_of_tiles_within(device, cells.view, slots, sketch.reach(limit)));
+        if (!passing_shares.empty()) {
+            const double scored_share = share_of_tiles_within(device, cells.view, slots, sketch.reach(limit));
+            sketch.filtered_dimensions = cheapest_dimensions(points.dimensions, passing_shares, scored_share);
+        }
     } else {
         sketch.filtered_dimensions = searched->sketch.filtered_dimensions;
         if (Cells<Device>& theirs = searched->cells; theirs.view.centres > 0 && slots > 0)
