@@ -94,9 +94,9 @@ def span_in_quitefastmst(db: Connection) -> PeerRun:
 
 def cluster_columns_in_pypi(db: Connection, source: str, eps: float) -> PeerRun:
     vectors, package = vectors_of(db, source).astype("f8"), import_module("dbscan")
-    # Above 8 columns it would take minutes. Its time grows faster than the rows, so this scaling favours it.
+    # Above 8 columns the peer takes minutes. Its time grows faster than the rows, so a sample favours it.
     sample = vectors[:50_000] if vectors.shape[1] > 8 else vectors
-    # It finds more noise than scikit-learn and pg_shoal do, so its answer is not compared.
+    # The peer finds more noise than scikit-learn and pg_shoal do, so its answer is not compared.
     seconds, _ = clocked(lambda: package.DBSCAN(sample, eps=eps, min_samples=10))
     note = "inexact" + f"; scaled from {len(sample):,} rows" * (len(sample) < len(vectors))
     return PeerRun(seconds * len(vectors) / len(sample), note=note)
