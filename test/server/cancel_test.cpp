@@ -16,8 +16,8 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr Milliseconds promised = 250ms;
 
-// Signals a statement after `delay`, and returns how long it then took to end with the SQLSTATE. A busy
-// machine can only add to that, so a slow try is repeated.
+// Signals a statement after `delay`, and returns how long it then took to end with the SQLSTATE and to
+// release its locks. A busy machine can only add to that, so a slow try is repeated.
 Milliseconds response_time(const std::string& sql, Milliseconds delay, const std::string& signal,
                            const std::string& sqlstate) {
     Connection admin;
@@ -29,13 +29,10 @@ Milliseconds response_time(const std::string& sql, Milliseconds delay, const std
         std::this_thread::sleep_for(delay);
         const auto start = Clock::now();
         admin.value("SELECT " + signal + "(" + session.pid() + ")");
+        const Outcome outcome = session.finish();
         const std::string locks = "SELECT count(*) FROM pg_locks WHERE pid = " + session.pid();
         EXPECT_TRUE(eventually([&] { return admin.value(locks) == "0"; }));
-        const auto unlocked = Clock::now();
-        const Outcome outcome = session.finish();
-        // A terminated backend is timed by its locks, because its exit then waits for the GPU's driver.
-        const auto ended = signal == "pg_terminate_backend" ? unlocked : Clock::now();
-        best = std::min<Milliseconds>(best, ended - start);
+        best = std::min<Milliseconds>(best, Clock::now() - start);
         EXPECT_EQ(outcome.sqlstate, sqlstate) << outcome.message;
     }
     return best;

@@ -1,6 +1,7 @@
 #include "pg/server/engine_thread.hpp"
 
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 
 #include <exception>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "pg/server/settings.hpp"
 
 extern "C" {
+#include "libpq/libpq-be.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "utils/wait_event.h"
@@ -75,11 +77,18 @@ private:
     std::jthread thread_;
 };
 
+// The client of a terminated backend waits for the end of its connection, and closing the GPU can take long.
+// It is safe to hang up first, because the transaction and its locks are already gone.
+void hang_up_and_close_gpu(int exit_code, Datum /*unused*/) {
+    if (exit_code != 0 && MyProcPort != nullptr) shutdown(MyProcPort->sock, SHUT_WR);
+    close_gpu();
+}
+
 // This cannot be done in _PG_init, because a backend forgets the callbacks of a postmaster that preloaded us.
 void close_gpu_on_exit() {
     static bool is_registered = false;
     if (is_registered) return;
-    server([] { on_proc_exit([](int /*code*/, Datum /*unused*/) { close_gpu(); }, 0); });
+    server([] { on_proc_exit(hang_up_and_close_gpu, 0); });
     is_registered = true;
 }
 
