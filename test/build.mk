@@ -43,9 +43,9 @@ FUZZ_FLAGS = -std=c++20 -Isrc -Itest -O1 -g -ffp-contract=off -fsanitize=fuzzer,
 FUZZERS := $(patsubst test/fuzz/%.cpp,$(BUILD)/fuzz/%,$(wildcard test/fuzz/*.cpp))
 fuzzed = $(patsubst %,$(BUILD)/fuzz/%.cpp.o,$(1))
 
-$(BUILD)/fuzz/geometry: $(call fuzzed,src/pg/input/stored_geometry)
+$(BUILD)/fuzz/geometry: $(call fuzzed,src/pg/postgis/stored_geometry)
 $(BUILD)/fuzz/model_text $(BUILD)/fuzz/model_binary: \
-	$(call fuzzed,$(basename $(wildcard src/hmm/emissions/*.cpp)) $(addprefix src/hmm/,binary_format covariance \
+	$(call fuzzed,$(basename $(wildcard src/engines/hmm/emissions/*.cpp)) $(addprefix src/engines/hmm/,binary_format covariance \
 		field_checks gaps json_reader json_writer model names seeding state_order variances) src/core/cpu src/core/thread \
 		src/core/thread_pool)
 $(FUZZERS): $(BUILD)/fuzz/%: $(call fuzzed,test/fuzz/% src/core/job src/core/memory src/core/text)

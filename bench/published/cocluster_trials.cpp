@@ -1,7 +1,7 @@
 #include <array>
 #include <random>
 
-#include "cocluster/cocluster.hpp"
+#include "engines/cocluster/cocluster.hpp"
 #include "matrix_squaring.hpp"
 #include "trial.hpp"
 

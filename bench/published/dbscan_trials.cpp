@@ -1,6 +1,6 @@
 #include <random>
 
-#include "dbscan/dbscan.hpp"
+#include "engines/dbscan/dbscan.hpp"
 #include "g_dbscan.hpp"
 #include "trial.hpp"
 

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "block_hmm.hpp"
-#include "hmm/hmm.hpp"
+#include "engines/hmm/hmm.hpp"
 #include "trial.hpp"
 
 namespace shoal::published {

@@ -1,6 +1,6 @@
 // Any bytes are either a geometry whose vertices all lie within them, or an Error.
 #include "core/error.hpp"
-#include "pg/input/stored_geometry.hpp"
+#include "pg/postgis/stored_geometry.hpp"
 
 namespace {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/error.hpp"
-#include "hmm/model.hpp"
+#include "engines/hmm/model.hpp"
 
 namespace shoal::test {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "pg/input/stored_geometry.hpp"
 #include "pg/input/toast.hpp"
+#include "pg/postgis/stored_geometry.hpp"
 #include "pg/server/datum.hpp"
 
 namespace shoal::pg {

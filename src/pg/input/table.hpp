@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pg/input/postgis.hpp"
+#include "pg/postgis/postgis.hpp"
 
 namespace shoal::pg {
 

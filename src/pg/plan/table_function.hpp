@@ -6,8 +6,8 @@
 #include <span>
 
 #include "pg/input/ids.hpp"
+#include "pg/output/result.hpp"
 #include "pg/plan/registry.hpp"
-#include "pg/server/result.hpp"
 
 namespace shoal::pg {
 

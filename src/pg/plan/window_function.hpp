@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "pg/input/rows.hpp"
+#include "pg/output/result.hpp"
 #include "pg/plan/registry.hpp"
-#include "pg/server/result.hpp"
 
 namespace shoal::pg {
 

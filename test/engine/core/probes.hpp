@@ -9,7 +9,7 @@
 #include "core/gpu_access.hpp"
 #include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
-#include "spatial/box_tree.hpp"
+#include "spatial/boxes/box_tree.hpp"
 
 namespace shoal::test {
 

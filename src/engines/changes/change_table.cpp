@@ -1,0 +1,85 @@
+#include "engines/changes/change_table.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/algorithms.hpp"
+#include "engines/changes/grouping/grouping.hpp"
+
+namespace shoal::cocluster {
+namespace {
+
+// The tolerance keeps rounding from failing an exact threshold, such as 1.
+bool reaches(double iou, double same_iou) {
+    return iou >= same_iou - 1e-9;
+}
+
+Change name_change(std::size_t a_size, std::size_t b_size, const GroupAreas& areas, double same_iou) {
+    if (areas.a + areas.b == 0) return Change::unusable;
+    if (b_size == 0) return Change::gone;
+    if (a_size == 0) return Change::added;
+    if (a_size > 1) return b_size > 1 ? Change::regrouped : Change::merged;
+    if (b_size > 1) return Change::split;
+    return reaches(areas.iou(), same_iou) ? Change::same : Change::reshaped;
+}
+
+}  // namespace
+
+ChangeTable::ChangeTable(Cpu& cpu, const ChangesRequest& request, const Vector<Feature>& a,
+                         const Vector<Feature>& b, const Vector<Point>& offsets, const Vector<Link>& pairs)
+    : cpu_(cpu),
+      request_(request),
+      moves_{filled(cpu, b.size(), no_index), filled(cpu, b.size(), Point{0, 0}), true} {
+    cpu.job().enter("sorting overlaps");
+    const OverlapGraph graph(cpu, request, pairs);
+    RowSets groups = form_groups(cpu, graph, request.min_iou);
+
+    cpu.job().enter("naming changes");
+    result_.groups.resize(groups.size());
+    cpu.for_each(groups.size(), [&](std::size_t i) {
+        const RowList rows = groups[i];
+        const RowList b_rows(std::ranges::lower_bound(rows, a.size()), rows.end());
+        const GroupAreas areas = graph.measure(rows);
+        ChangeGroup& group = result_.groups[i];
+        const auto end = static_cast<Index>(groups.start(i) + rows.size());
+        group = {{groups.start(i), static_cast<Index>(end - b_rows.size()), end},
+                 name_change(rows.size() - b_rows.size(), b_rows.size(), areas, request.same_iou),
+                 {0, 0},
+                 areas.iou(),
+                 0};
+        if (!group.has_offset()) return;
+
+        // The mean is taken about the first offset, so that equal offsets give exactly that value.
+        const std::size_t b_row = b_rows.front() - a.size();
+        group.offset = offsets[b_row];
+        for (const Index row : b_rows)
+            group.offset =
+                group.offset + graph.area(row) / areas.b * (offsets[row - a.size()] - offsets[b_row]);
+        if (!group.is_pair()) return;
+
+        const Point apart = b[b_row].centroid - a[rows.front()].centroid;
+        group.moved_by = length(apart - group.offset);
+        const double best_iou = iou(areas.a, areas.b, std::min(areas.a, areas.b));
+        if (group.change == Change::same || !reaches(best_iou, request.same_iou)) return;
+        moves_.partners[b_row] = rows.front();
+        moves_.offsets[b_row] = apart;
+    });
+    moves_.is_empty = cpu.reduce(
+        b.size(), true, [&](std::size_t row) { return moves_.partners[row] == no_index; },
+        std::logical_and());
+    result_.members = std::move(groups).take_members();
+}
+
+void ChangeTable::name_moves(const Vector<double>& shared_areas) {
+    cpu_.job().enter("naming changes");
+    cpu_.for_each(result_.groups.size(), [&](std::size_t i) {
+        ChangeGroup& group = result_.groups[i];
+        if (group.change != Change::reshaped) return;
+        const std::size_t a = result_.members[group.a_begin];
+        const std::size_t b = result_.members[group.b_begin] - request_.a.rows();
+        if (reaches(iou(request_.a.area(a), request_.b.area(b), shared_areas[b]), request_.same_iou))
+            group.change = Change::moved;
+    });
+}
+
+}  // namespace shoal::cocluster

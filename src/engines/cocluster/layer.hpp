@@ -1,0 +1,65 @@
+// The layout of a layer of polygons: flat arrays that either device can use as they are. Code outside the
+// engine gets a Layer from make_layer(), and needs only its member functions and its extent.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/cpu.hpp"
+#include "engines/cocluster/plane.hpp"
+
+namespace shoal::cocluster {
+
+// A chunk is up to eight consecutive edges of one ring. It is a leaf of its polygon's tree, and the smallest
+// unit of work for a thread. Its vertex numbers count from the polygon's first vertex.
+struct alignas(16) Chunk {
+    static constexpr Index max_edges = 8;
+
+    Index row;
+    Index first : 28;
+    Index edges : 4;  // This is 0 in a slot that is unused because vertices were repeated.
+    Index ring;       // This is the first vertex of the chunk's ring.
+    Index shell;      // This is the first vertex of that ring's shell.
+
+    SHOAL_HD Index last() const { return first + edges; }
+};
+
+// Says why a ring was left out of the layer. A malformed ring is open, too short or not finite.
+enum class Fault : std::uint8_t { none, malformed, out_of_range };
+
+// Says where a polygon's elements begin in each array. The device builds the arrays of nodes and strips.
+struct Offsets {
+    std::uint64_t point;
+    std::uint64_t chunk;
+    std::uint64_t node;
+    std::uint64_t strip;
+};
+
+struct Polygon {
+    // A polygon's tree has strips only if the polygon has more chunks than this.
+    static constexpr Index few_chunks = 64;
+
+    Offsets start;
+    double area;  // Its shared area with a polygon that contains it has exactly these bits.
+    Index chunks;
+    Fault fault;
+    bool is_hollow;  // Its holes have more area than it has itself.
+};
+
+// Each ring is closed, has no vertex twice in a row, and has the interior on its left. Holes follow their
+// shell.
+struct Layer {
+    Vector<Point> points;
+    Vector<Chunk> chunks;
+    Vector<Polygon> polygons;  // An extra element at the end holds the sizes of the arrays.
+    Rectangle extent = Rectangle::empty();
+    std::size_t hollow_rows = 0;
+
+    std::size_t rows() const { return polygons.size() - 1; }
+    double area(std::size_t row) const { return polygons[row].area; }
+    // Returns true if the row has a coordinate beyond max_coordinate. Such a row is reported as possibly
+    // invalid.
+    bool is_out_of_range(std::size_t row) const { return polygons[row].fault == Fault::out_of_range; }
+};
+
+}  // namespace shoal::cocluster

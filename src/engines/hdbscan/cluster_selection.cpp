@@ -1,0 +1,222 @@
+// HDBSCAN's last steps (Campello, Moulavi and Sander, PAKDD 2013). As the distance shrinks, a cluster is
+// *born* when its parent splits, loses rows, and *dies* when it splits or vanishes. A density is 1 over a
+// distance.
+//
+// Nothing here depends on the order of the rows: edges of equal weight are cut together, and sums are exact
+// or are taken in ascending order.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engines/hdbscan/condensed_tree.hpp"
+
+namespace shoal::dbscan {
+namespace {
+
+// A sum of numbers below 2 in fixed point, with 63 bits after the point. Each word has room for max_rows
+// terms.
+struct FixedSum {
+    std::uint64_t high = 0;
+    std::uint64_t low = 0;
+
+    void add(double term) {
+        const auto bits = static_cast<std::uint64_t>(term * 0x1p63);
+        high += bits >> 32;
+        low += bits & 0xFFFFFFFF;
+    }
+    double value() const { return static_cast<double>(high) * 0x1p-31 + static_cast<double>(low) * 0x1p-63; }
+};
+
+// Cluster 0 is the root, and a parent comes before its children.
+struct Cluster {
+    Index parent;
+    double birth;  // This and `death` are distances.
+    double death;
+    // These two are about the rows that fall out of this cluster itself. The sum is of the densities that
+    // they reach beyond that of the birth, in units of `unit`.
+    Index rows = 0;
+    FixedSum excess{};
+    double unit = 1;
+
+    double lifetime() const { return 1 / death - 1 / birth; }
+    bool ends_in_duplicates() const { return std::isinf(1 / death); }
+};
+
+struct Hierarchy {
+    Vector<Cluster> clusters;
+    Vector<Index> cluster_of_branch;
+};
+
+// Calls step(i) for i from n - 1 down to 0.
+template <class Step>
+void for_each_backwards(const Cpu& cpu, std::size_t n, Step step) {
+    for (std::size_t i = n; i-- > 0;) {
+        if (i % Cpu::default_grain == 0) cpu.job().check_stop();
+        step(static_cast<Index>(i));
+    }
+}
+
+// A branch whose bottom ties with its parent's has no length, and is part of the same split. A branch that is
+// the only one with any length to leave a split continues the cluster above.
+Hierarchy merge_ties(const Cpu& cpu, const Vector<Branch>& branches) {
+    const std::size_t n = branches.size();
+    Vector<Index> split_of(n);
+    Vector<Index> children(n, 0);
+    for_each_backwards(cpu, n, [&](Index b) {
+        const Index parent = branches[b].parent;
+        const bool is_tied = parent != no_index && branches[b].bottom == branches[parent].bottom;
+        split_of[b] = is_tied ? split_of[parent] : b;
+        if (!is_tied && parent != no_index) ++children[split_of[parent]];
+    });
+    Hierarchy result{{}, Vector<Index>(n)};
+    for_each_backwards(cpu, n, [&](Index b) {
+        const auto [parent, bottom] = branches[b];
+        Index cluster = parent == no_index ? no_index : result.cluster_of_branch[parent];
+        if (parent == no_index || (split_of[b] == b && children[split_of[parent]] > 1)) {
+            result.clusters.push_back(
+                {cluster, parent == no_index ? infinity : branches[parent].bottom, bottom});
+            cluster = static_cast<Index>(result.clusters.size() - 1);
+        }
+        result.clusters[cluster].death = std::min(result.clusters[cluster].death, bottom);
+        result.cluster_of_branch[b] = cluster;
+    });
+    return result;
+}
+
+// Returns the cluster that each item falls out of, and adds the items to those clusters' sums.
+Vector<Index> place_items(const Cpu& cpu, CondensedTree& tree, Hierarchy& hierarchy) {
+    Vector<Cluster>& clusters = hierarchy.clusters;
+    // A unit is a power of two, so dividing by it is exact.
+    cpu.for_each(clusters.size(), [&](std::size_t c) {
+        const double lifetime = clusters[c].lifetime();
+        if (std::isnormal(lifetime)) clusters[c].unit = std::ldexp(1.0, std::ilogb(lifetime));
+    });
+    Vector<Index> cluster_of = std::move(tree.exit_branches);
+    cpu.for_each(cluster_of.size(), [&](std::size_t item) {
+        const Index cluster = hierarchy.cluster_of_branch[cluster_of[item]];
+        const bool was_never_in = cluster != 0 && tree.exit_weights[item] == clusters[cluster].birth;
+        cluster_of[item] = was_never_in ? clusters[cluster].parent : cluster;
+    });
+    // Items that follow each other are mostly in one cluster, and share an atomic update.
+    cpu.for_ranges(cluster_of.size(), Cpu::default_grain, [&](std::size_t item, std::size_t end) {
+        while (item < end) {
+            const std::size_t first = item;
+            Cluster& cluster = clusters[cluster_of[first]];
+            FixedSum excess;
+            for (; item < end && cluster_of[item] == cluster_of[first]; ++item) {
+                if (!cluster.ends_in_duplicates())
+                    excess.add((1 / tree.exit_weights[item] - 1 / cluster.birth) / cluster.unit);
+            }
+            atomic::add(cluster.rows, static_cast<Index>(item - first));
+            atomic::add(cluster.excess.high, excess.high);
+            atomic::add(cluster.excess.low, excess.low);
+        }
+    });
+    return cluster_of;
+}
+
+// Returns 1 for each cluster that is preferred to its descendants. The children of a cluster need not follow
+// each other, so they are kept in a linked list.
+Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clusters, Selection selection) {
+    const std::size_t n = clusters.size();
+    Vector<std::uint8_t> is_preferred(n, 0);
+    Vector<Index> first_child(n, no_index);
+    Vector<Index> next_sibling(n);
+    Vector<Index> sizes(n);
+    Vector<double> best(n);
+    Vector<double> of_children;
+    for_each_backwards(cpu, n, [&](Index c) {
+        const Cluster& cluster = clusters[c];
+        if (c == 0) return;
+        next_sibling[c] = std::exchange(first_child[cluster.parent], c);
+        Index passed_on = 0;
+        of_children.clear();
+        for (Index child = first_child[c]; child != no_index; child = next_sibling[child]) {
+            passed_on += sizes[child];
+            of_children.push_back(best[child]);
+        }
+        std::ranges::sort(of_children);
+        const double below = std::accumulate(of_children.begin(), of_children.end(), 0.0);
+        const double stability = cluster.ends_in_duplicates()
+                                     ? infinity
+                                     : cluster.excess.value() * cluster.unit + passed_on * cluster.lifetime();
+        sizes[c] = cluster.rows + passed_on;
+        best[c] = std::max(stability, below);
+        is_preferred[c] = (selection == Selection::leaf ? of_children.empty() : stability >= below) ? 1 : 0;
+    });
+    return is_preferred;
+}
+
+// Returns, for each cluster, the highest preferred one among itself and its ancestors, or no_index.
+Vector<Index> highest_preferred(const Cpu& cpu, const Vector<Cluster>& clusters,
+                                const Vector<std::uint8_t>& is_preferred) {
+    Vector<Index> highest(clusters.size(), no_index);
+    for (Index c = 1; c < clusters.size(); ++c) {
+        if (c % Cpu::default_grain == 0) cpu.job().check_stop();
+        highest[c] = highest[clusters[c].parent];
+        if (highest[c] == no_index && is_preferred[c] != 0) highest[c] = c;
+    }
+    return highest;
+}
+
+// A selected cluster that is born below eps gives way to its lowest ancestor that is born above eps, or else
+// to the one under the root (Malzer and Baum, MFI 2020).
+Vector<Index> select_with_eps(const Cpu& cpu, const Vector<Cluster>& clusters,
+                              const HdbscanRequest& request) {
+    Vector<std::uint8_t> is_preferred = prefer_clusters(cpu, clusters, request.selection);
+    const Vector<Index> selected = highest_preferred(cpu, clusters, is_preferred);
+    Vector<std::uint8_t> is_asked(clusters.size(), 0);
+    for_each_backwards(cpu, clusters.size(), [&](Index c) {
+        const Cluster& cluster = clusters[c];
+        const bool gives_way =
+            is_asked[c] != 0 ? cluster.birth <= request.eps : selected[c] == c && cluster.birth < request.eps;
+        if (is_asked[c] != 0) is_preferred[c] = 1;
+        if (gives_way && cluster.parent != 0) is_asked[cluster.parent] = 1;
+    });
+    return highest_preferred(cpu, clusters, is_preferred);
+}
+
+// This is the density that a row reaches, as a share of that at which its cluster dies.
+double strength_of(double exit, const Cluster& cluster) {
+    return exit <= cluster.death ? 1 : cluster.death / exit;
+}
+
+}  // namespace
+
+HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest& request) {
+    const Points& points = request.points;
+    cpu.job().enter("selecting clusters");
+    HdbscanResult result{filled(cpu, points.rows(), no_index), filled(cpu, points.rows(), 0.0)};
+    if (tree.branches.empty()) return result;
+    cpu.for_each(tree.branches.size(), [&](std::size_t b) {
+        tree.branches[b].bottom = points.true_distance(tree.branches[b].bottom);
+    });
+    cpu.for_each(tree.rows.size(), [&](std::size_t item) {
+        tree.exit_weights[item] = points.true_distance(tree.exit_weights[item]);
+    });
+
+    Hierarchy hierarchy = merge_ties(cpu, tree.branches);
+    const Vector<Index> cluster_of = place_items(cpu, tree, hierarchy);
+    const Vector<Cluster>& clusters = hierarchy.clusters;
+    const Vector<Index> selected = select_with_eps(cpu, clusters, request);
+
+    cpu.job().enter("numbering clusters");
+    auto first_rows = filled(cpu, clusters.size(), no_index);
+    cpu.for_each(tree.rows.size(), [&](std::size_t item) {
+        if (const Index cluster = selected[cluster_of[item]]; cluster != no_index)
+            atomic::min(first_rows[cluster], tree.rows[item]);
+    });
+    auto by_first_row = indices(cpu, clusters.size());
+    cpu.sort_pairs(first_rows, by_first_row);
+    Vector<Index> numbers(clusters.size());
+    cpu.for_each(numbers.size(), [&](std::size_t i) { numbers[by_first_row[i]] = static_cast<Index>(i); });
+    cpu.for_each(tree.rows.size(), [&](std::size_t item) {
+        const Index cluster = selected[cluster_of[item]];
+        if (cluster == no_index) return;
+        result.clusters[tree.rows[item]] = numbers[cluster];
+        result.strengths[tree.rows[item]] = strength_of(tree.exit_weights[item], clusters[cluster]);
+    });
+    return result;
+}
+
+}  // namespace shoal::dbscan

@@ -1,0 +1,125 @@
+// Finds each component's lightest edge in a PointTree, after Prokopenko, Sao and Lebrun-Grandié (ICPP 2022).
+// A search skips the nodes that lie wholly in its own component, and all points of a component share a bound.
+#pragma once
+
+#include "engines/hdbscan/spanning_tree.hpp"
+#include "spatial/points/point_tree.hpp"
+
+namespace shoal::dbscan {
+
+// The items of the forest are the tree's places.
+template <class S>
+struct TreeEdges {
+    using Mask = spatial::lanes::Mask;
+
+    spatial::PointTreeView<S> tree;
+    Forest forest;
+    const double* least_cores;     // This has one for each node.
+    const Index* node_components;  // This has one for each node.
+    StopToken stop;
+
+    SHOAL_HD void search(Index leaf) const {
+        namespace lanes = spatial::lanes;
+        const Index first = spatial::TreeShape::place(leaf, 0);
+        lanes::Each<Index> components;
+        lanes::Each<Index> targets;
+        lanes::Each<double> floors;
+        lanes::Each<double> bounds;
+        lanes::each(tree.shape.present(leaf), [&](Index lane) {
+            components[lane] = forest.components[first + lane];
+            targets[lane] = no_index;
+            floors[lane] = forest.floors[first + lane];
+            bounds[lane] = forest.lightest_of(components[lane]);
+        });
+        const Mask searching = lanes::where([&](std::size_t lane) { return floors[lane] < bounds[lane]; });
+        if (searching == 0) return;
+
+        const auto& own = tree.leaves[leaf];
+        const Index shared = node_components[tree.shape.first_leaf + leaf];
+        const auto enter = [&](Index node, Mask asking) {
+            const Index component = node_components[node];
+            if (component == spatial::no_set || (component == shared && shared != spatial::several_sets))
+                return Mask{0};
+            const auto box = tree.nodes[node].box;
+            const double core = least_cores[node];
+            return asking & lanes::where([&](std::size_t lane) {
+                       const double least =
+                           mutual_reachability(S::to_nearest(own, lane, box), floors[lane], core);
+                       return (components[lane] != component) & (least < bounds[lane]);
+                   });
+        };
+        const auto scan = [&](Index other, Mask asking) {
+            const Index other_first = spatial::TreeShape::place(other, 0);
+            const auto& theirs = tree.leaves[other];
+            const double* their_cores = forest.cores + other_first;
+            const Index* their_components = forest.components + other_first;
+            lanes::each(asking, [&](Index lane) {
+                const Index component = components[lane];
+                const double floor = floors[lane];
+                double bound = bounds[lane];
+                if (const double lightest = forest.lightest_of(component); lightest < bound) {
+                    bound = lightest;
+                    targets[lane] = no_index;
+                }
+                // No edge that leaves is lighter than the floor, so that can stand for the core distance.
+                const auto weight = [&](std::size_t j) {
+                    return mutual_reachability(S::between(own, lane, theirs, j), floor, their_cores[j]);
+                };
+                Mask lighter = tree.shape.present(other) & lanes::in_one_lane([&](std::size_t j) {
+                                   return (their_components[j] != component) & (weight(j) < bound);
+                               });
+                for (; lighter != 0; lighter &= lighter - 1) {
+                    const Index j = lowest_bit(lighter);
+                    if (weight(j) >= bound) continue;
+                    bound = weight(j);
+                    targets[lane] = other_first + j;
+                }
+                if (targets[lane] != no_index) forest.offer(component, bound);
+                bounds[lane] = bound;
+            });
+        };
+        tree.shape.search(leaf, searching, stop, enter, scan);
+        lanes::each(searching, [&](Index lane) {
+            forest.floors[first + lane] = bounds[lane] > floors[lane] ? bounds[lane] : floors[lane];
+            forest.targets[first + lane] = targets[lane];
+        });
+    }
+};
+
+template <class S, class Device>
+void find_lightest_edges(Device& device, TreeEdges<S> edges, Index* node_components) {
+    const spatial::TreeShape shape = edges.tree.shape;
+    const Index* components = edges.forest.components;
+    spatial::find_sets_of_nodes(device, shape, node_components,
+                                [=] SHOAL_HD(Index place) { return components[place]; });
+    spatial::lanes::for_each_group(device, shape.leaves, [=] SHOAL_HD(Index leaf) { edges.search(leaf); });
+}
+
+// Returns the spanning tree of the places. `row_cores` has the core distance of each row.
+template <class S, class Device>
+ArrayOn<Device, Edge> span_points(Device& device, spatial::PointTreeView<S> tree, const double* row_cores) {
+    const spatial::TreeShape shape = tree.shape;
+    ArrayOn<Device, double> cores(std::size_t{shape.leaves} * spatial::lanes::count);
+    ArrayOn<Device, double> least_cores(shape.nodes());
+    double* core = cores.data();
+    double* least_core = least_cores.data();
+    device.for_each(cores.size(), [=] SHOAL_HD(std::size_t place) {
+        core[place] = place < shape.points ? row_cores[tree.rows[place]] : double{infinity};
+    });
+    device.for_each(shape.leaves, [=] SHOAL_HD(std::size_t leaf) {
+        double least = infinity;
+        for (Index lane = 0; lane < spatial::lanes::count; ++lane)
+            least = std::min(least, core[leaf * spatial::lanes::count + lane]);
+        least_core[shape.first_leaf + leaf] = least;
+    });
+    spatial::combine_upwards(device, shape, least_core, infinity,
+                             [] SHOAL_HD(double a, double b) { return a < b ? a : b; });
+
+    ArrayOn<Device, Index> components(shape.nodes());
+    return span_items(device, shape.points, {core, cores.size()}, [&](const Forest& forest) {
+        const TreeEdges<S> edges{tree, forest, least_core, components.data(), device.stop_token()};
+        find_lightest_edges(device, edges, components.data());
+    });
+}
+
+}  // namespace shoal::dbscan

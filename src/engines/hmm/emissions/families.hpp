@@ -1,0 +1,68 @@
+// Chooses an emission family's code. The rest of the engine reaches a family only through with_family.
+#pragma once
+
+#include "engines/hmm/emissions/autoregressive.hpp"
+#include "engines/hmm/emissions/categorical.hpp"
+#include "engines/hmm/emissions/diagonal_gaussian.hpp"
+#include "engines/hmm/emissions/full_gaussian.hpp"
+#include "engines/hmm/emissions/mixture.hpp"
+#include "engines/hmm/emissions/poisson.hpp"
+#include "engines/hmm/emissions/scores.hpp"
+
+namespace shoal::hmm {
+
+template <EmissionFamily F, class Body>
+SHOAL_HD auto call_with(const Body& body) {
+    return body(F{});
+}
+
+// Returns body(F{}) for the struct F that implements a family.
+template <class Body>
+SHOAL_HD auto with_family(Family family, const Body& body) {
+    switch (family) {
+        case Family::categorical:
+            return call_with<Categorical>(body);
+        case Family::diagonal_gaussian:
+            return call_with<DiagonalGaussian>(body);
+        case Family::full_gaussian:
+            return call_with<FullGaussian>(body);
+        case Family::poisson:
+            return call_with<Poisson>(body);
+        case Family::scores:
+            return call_with<Scores>(body);
+        case Family::diagonal_mixture:
+            return call_with<Mixture<DiagonalGaussian>>(body);
+        case Family::full_mixture:
+            return call_with<Mixture<FullGaussian>>(body);
+        case Family::autoregressive:
+            return call_with<Autoregressive>(body);
+    }
+    __builtin_unreachable();
+}
+
+// Counts the rows of a model's matrices of parameters, centres and statistics.
+struct EmissionSizes {
+    explicit EmissionSizes(const Model& model);
+
+    std::size_t parameters = 0;
+    std::size_t centres = 0;
+    std::size_t statistics = 0;
+};
+
+// Returns false for a stored number that names no family.
+constexpr bool is_family(Family family) {
+    switch (family) {
+        case Family::categorical:
+        case Family::diagonal_gaussian:
+        case Family::full_gaussian:
+        case Family::poisson:
+        case Family::scores:
+        case Family::diagonal_mixture:
+        case Family::full_mixture:
+        case Family::autoregressive:
+            return true;
+    }
+    return false;
+}
+
+}  // namespace shoal::hmm

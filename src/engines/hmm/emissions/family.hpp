@@ -1,0 +1,197 @@
+// What the engine asks of an emission family, and the types through which it asks.
+//
+// A family is a struct of static members that satisfies EmissionFamily. Its header has the code that runs for
+// every step on either device, and its .cpp file has the rest, which runs on the host.
+//
+// The devices see a family's parameters and its sufficient statistics as matrices with one column for each
+// state, so that neighbouring threads touch neighbouring numbers. Each family chooses what the rows are.
+// Scores use no function of the math library, because its last bit would differ between devices.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <random>
+
+#include "core/cpu.hpp"
+#include "engines/hmm/model.hpp"
+#include "engines/hmm/sequences.hpp"
+
+namespace shoal::hmm {
+
+struct Counts;
+struct DataSummary;
+struct GaussianCounts;
+struct PreparedSequences;
+struct Seeding;
+struct StateUpdate;
+
+using Random = std::mt19937_64;
+
+// The shape of one of a family's arrays, as users write it.
+struct ArrayShape {
+    std::string_view name;  // It is one of tensor_fields.
+    Shape shape;
+};
+
+// Returns the shape of an array with one number for each state and dimension.
+inline Shape per_dimension(std::size_t states, std::size_t dimensions) {
+    return dimensions == 1 ? Shape{states} : Shape{states, dimensions};
+}
+
+// The observations and the model's emissions, in the memory of the device that scores them.
+struct EmissionData {
+    Family family;
+    std::uint32_t components;
+    std::size_t states;
+    std::size_t dimensions;  // A step of PreparedSequences has this many numbers.
+    const double* parameters;
+    const std::int32_t* codes;
+    const double* numbers;
+    // These are null if the sequences have none. PreparedSequences describes them.
+    const double* shared_scores;
+    const Index* gap_of_step;
+    const double* gap_scores;  // Each gap has a row of all states.
+
+    SHOAL_HD const double* numbers_of(std::size_t step) const { return numbers + step * dimensions; }
+    SHOAL_HD Index gap(std::size_t step) const {
+        return gap_of_step != nullptr ? gap_of_step[step] : no_index;
+    }
+    SHOAL_HD double shared_score(std::size_t step) const {
+        return shared_scores != nullptr ? shared_scores[step] : 0;
+    }
+};
+
+SHOAL_HD inline double square(double x) {
+    return x * x;
+}
+
+// Calls body(n) for each n below N. The loop is kept rolled, because GCC would otherwise unroll so short a
+// loop and then fail to vectorise it.
+template <std::size_t N, class Body>
+SHOAL_HD void for_lanes(Body body) {
+#ifndef __CUDACC__
+#pragma GCC unroll 1
+#endif
+    for (std::size_t n = 0; n < N; ++n) body(n);
+}
+
+// Takes the scores of the states from `first` on out of a row that has one for each state.
+template <std::size_t N>
+SHOAL_HD void copy_scores(const double* row, std::size_t states, std::size_t first, double (&scores)[N]) {
+    for (std::size_t n = 0; n < N && first + n < states; ++n) {
+        if (!is_missing(row[first + n])) scores[n] = row[first + n];
+    }
+}
+
+// Adds one step to the sufficient statistics of the states in [begin, end).
+struct WeightedStep {
+    const double* weights;  // These are the step's posterior probabilities, from state `begin` on.
+    std::size_t begin;
+    std::size_t end;
+    std::size_t states;
+    double* sums;
+    const double* centres;  // Counts describes these two.
+    double* gap_weights;
+
+    // Adds value(state) times the state's weight to a row of the statistics.
+    template <class Value>
+    SHOAL_HD void add(std::size_t row, Value value) const {
+        // The sums overlap nothing else that is read here, so a vector loop needs no check for that.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC ivdep
+#pragma GCC unroll 1
+#endif
+        for (std::size_t j = begin; j < end; ++j) sums[row * states + j] += weights[j - begin] * value(j);
+    }
+    SHOAL_HD void add_weight(std::size_t row) const {
+        add(row, [](std::size_t /*j*/) { return 1.0; });
+    }
+    SHOAL_HD double centred(const double* x, std::size_t dimension, std::size_t state) const {
+        return x[dimension] - centres[dimension * states + state];
+    }
+};
+
+// The mean and the variance of what one state emits, in each dimension.
+struct Moments {
+    std::span<double> means;
+    std::span<double> variances;
+};
+
+// How a family stores the variances of each of its Gaussians.
+enum class VarianceForm : std::uint8_t { none, diagonal, matrix };
+
+// Where a sampler writes one step. It fills whichever of the two its family emits.
+struct SampledStep {
+    std::int32_t& code;
+    std::span<double> numbers;
+};
+
+template <class F>
+concept EmissionFamily = requires(
+    Cpu& cpu, const Job& job, const Model& model, Model& changed, Fields& fields, std::size_t size,
+    const Sizes& sizes, const Counts& counts, const Moments& moments, PreparedSequences& sequences,
+    const EmissionData& data, double (&scores)[1], FunctionRef<void(double)> append, const WeightedStep& step,
+    const DataSummary& summary, const StateUpdate& update, const Seeding& seeding,
+    typename F::Sampler sampler, Random& random, const SampledStep& sampled) {
+    // 1. The model.
+    // Users know the family by its kind, which several families may share.
+    { F::kind } -> std::convertible_to<std::string_view>;
+    { F::observations } -> std::convertible_to<ObservationKind>;
+    { F::variance_form } -> std::convertible_to<VarianceForm>;
+    // Lists the members of Sizes that the family has apart from its states and width, and its arrays.
+    F::own_sizes;
+    { F::arrays(sizes) } -> std::same_as<std::vector<ArrayShape>>;
+    // Checks its fields, and moves them into a model that has its states. It sets the family and
+    // dimensions.
+    F::read(job, fields, changed);
+    { F::free_parameters(model) } -> std::same_as<std::size_t>;
+    // Writes one state's moments. A symbol counts as its position.
+    F::moments(model, size, moments);
+
+    // 2. Scoring.
+    // Works out what the scores of these sequences have in common under all models of the family.
+    F::prepare(cpu, model, sequences);
+    // Counts the rows of EmissionData::parameters, and appends one state's column of them.
+    { F::parameter_rows(model) } -> std::same_as<std::size_t>;
+    F::write_parameters(job, model, size, append);
+    // Adds to `scores`, which start at 0, the log-likelihood of a step less its shared score, for up to
+    // eight states from the given one on. The parameters are padded, so it may compute states that do not
+    // exist.
+    F::score(data, size, size, scores);
+    // Estimates the multiply-adds that scoring one step in one state takes, apart from the exponential.
+    { F::score_work(model) } -> std::same_as<double>;
+
+    // 3. Training.
+    // Counts the rows of the sufficient statistics, and adds a step to them (the E step).
+    { F::statistic_rows(model) } -> std::same_as<std::size_t>;
+    F::accumulate(data, size, step);
+    // Counts the rows of Counts::centres, and returns a state's centre in a row.
+    { F::centre_rows(model) } -> std::same_as<std::size_t>;
+    { F::centre(model, size, size) } -> std::same_as<double>;
+    // Returns the expected number of steps in which a Gaussian emitted a dimension.
+    { F::gaussian_weight(model, counts, size, size) } -> std::same_as<double>;
+    // Sets one state's parameters from the statistics (the M step).
+    F::update(update);
+    // Gives all states the same parameters, and then makes them differ at random.
+    F::set_uniform(cpu, summary, changed);
+    F::randomise(seeding, changed);
+
+    // 4. Sampling.
+    requires std::constructible_from<typename F::Sampler, const Job&, const Model&>;
+    sampler.draw(random, size, sampled);
+};
+
+// A family without variances inherits the members that concern them from this.
+struct WithoutVariances {
+    static constexpr VarianceForm variance_form = VarianceForm::none;
+    static constexpr std::array<std::size_t Sizes::*, 0> own_sizes{};
+
+    static std::size_t centre_rows(const Model& /*model*/) { return 0; }
+    static double centre(const Model& /*model*/, std::size_t /*state*/, std::size_t /*row*/) { return 0; }
+    static double gaussian_weight(const Model& /*model*/, const Counts& /*counts*/, std::size_t /*gaussian*/,
+                                  std::size_t /*dimension*/) {
+        return 0;
+    }
+};
+
+}  // namespace shoal::hmm

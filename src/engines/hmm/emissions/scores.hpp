@@ -1,0 +1,49 @@
+// The user supplies each step's log-likelihood in each state, from a model of their own. There are no
+// emission parameters, so training changes only the start and the transitions, and a sample is only a path.
+#pragma once
+
+#include "engines/hmm/emissions/family.hpp"
+
+namespace shoal::hmm {
+
+struct Scores : WithoutVariances {
+    static constexpr std::string_view kind = "scores";
+    static constexpr ObservationKind observations = ObservationKind::log_likelihoods;
+
+    static std::vector<ArrayShape> arrays(const Sizes& /*sizes*/) { return {}; }
+    static void read(const Job& /*job*/, Fields& /*fields*/, Model& model) {
+        model.family = Family::scores;
+        model.dimensions = model.states;
+    }
+    static std::size_t free_parameters(const Model& /*model*/) { return 0; }
+    // The observations name the states by their position. Equal moments keep them in that order.
+    static void moments(const Model& /*model*/, std::size_t /*state*/, const Moments& moments) {
+        std::ranges::fill(moments.means, 0);
+        std::ranges::fill(moments.variances, 0);
+    }
+
+    static void prepare(Cpu& /*cpu*/, const Model& /*model*/, PreparedSequences& /*sequences*/) {}
+    static std::size_t parameter_rows(const Model& /*model*/) { return 0; }
+    static void write_parameters(const Job& /*job*/, const Model& /*model*/, std::size_t /*state*/,
+                                 FunctionRef<void(double)> /*append*/) {}
+    template <std::size_t N>
+    SHOAL_HD static void score(const EmissionData& data, std::size_t step, std::size_t first,
+                               double (&scores)[N]) {
+        copy_scores(data.numbers_of(step), data.dimensions, first, scores);
+    }
+    static double score_work(const Model& /*model*/) { return 1; }
+
+    static std::size_t statistic_rows(const Model& /*model*/) { return 0; }
+    SHOAL_HD static void accumulate(const EmissionData& /*data*/, std::size_t /*step*/,
+                                    const WeightedStep& /*weighted*/) {}
+    static void update(const StateUpdate& /*update*/) {}
+    static void set_uniform(Cpu& /*cpu*/, const DataSummary& /*data*/, Model& /*model*/) {}
+    static void randomise(const Seeding& /*seeding*/, Model& /*model*/) {}
+
+    struct Sampler {
+        Sampler(const Job& /*job*/, const Model& /*model*/) {}
+        static void draw(Random& /*random*/, std::size_t /*state*/, const SampledStep& /*step*/) {}
+    };
+};
+
+}  // namespace shoal::hmm

@@ -1,0 +1,32 @@
+#include "engines/hmm/prepared_sequences.hpp"
+
+#include "engines/hmm/emissions/families.hpp"
+
+namespace shoal::hmm {
+
+PreparedSequences::PreparedSequences(Cpu& cpu, const Sequences& sequences, const Model& model)
+    : Sequences(sequences), numbers_per_step(model.dimensions + model.lags) {
+    assert(codes.size() == (model.has_symbols() ? steps() : 0));
+    assert(numbers.size() == steps() * model.dimensions);
+    with_family(model.family, [&]<class F>(F) { F::prepare(cpu, model, *this); });
+}
+
+bool PreparedSequences::is_missing_step(std::size_t step) const {
+    if (!codes.empty()) return codes[step] == missing_code;
+    return std::ranges::all_of(numbers.subspan(step * numbers_per_step, numbers_per_step), is_missing);
+}
+
+EmissionData PreparedSequences::emission_data(const Model& model) const {
+    return {.family = model.family,
+            .components = static_cast<std::uint32_t>(model.components),
+            .states = model.states,
+            .dimensions = numbers_per_step,
+            .parameters = nullptr,
+            .codes = codes.data(),
+            .numbers = numbers.data(),
+            .shared_scores = shared_scores.empty() ? nullptr : shared_scores.data(),
+            .gap_of_step = gaps.count() == 0 ? nullptr : gaps.of_step().data(),
+            .gap_scores = nullptr};
+}
+
+}  // namespace shoal::hmm

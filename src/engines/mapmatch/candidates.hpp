@@ -1,0 +1,103 @@
+// Finds the places on the roads that are nearest to a fix.
+#pragma once
+
+#include "engines/mapmatch/model.hpp"
+#include "engines/mapmatch/network.hpp"
+
+namespace shoal::mapmatch {
+
+SHOAL_HD inline double squared_distance(const geometry::Box<3>& box, Position p) {
+    const auto gap = [&](int d, double x) { return x - std::max(box.low[d], std::min(x, box.high[d])); };
+    const Position way{gap(0, p.x), gap(1, p.y), gap(2, p.z)};
+    return dot(way, way);
+}
+
+// Calls visit(link, place, squared distance) wherever the distance from p along a link has a local minimum
+// within the radius. A link that winds past p twice thus has two. `visit` may lower the squared radius.
+template <class Visitor>
+SHOAL_HD void for_each_closest_place(const NetworkView& network, Position p, const double& squared_radius,
+                                     Visitor visit) {
+    network.tree.search(
+        [&](const geometry::Box<3>& box, spatial::BoxTreeView<3>::Range /*leaves*/) {
+            return squared_distance(box, p) <= squared_radius;
+        },
+        [&](Index leaf) {
+            const Stretch stretch = network.stretches[leaf];
+            const std::array<Index, 2> ends = network.links[stretch.link].vertices;
+            bool was_approaching = stretch.begin == ends[0] || network.foot_on(stretch.begin - 1, p) >= 1;
+            for (Index segment = stretch.begin; segment < stretch.end; ++segment) {
+                const double foot = network.foot_on(segment, p);
+                const bool is_minimum = foot >= 1 ? segment + 1 == ends[1] : foot > 0 || was_approaching;
+                was_approaching = foot >= 1;
+                if (!is_minimum) continue;
+                const Vertex place = network.place_on(segment, foot);
+                const double squared = dot(place.at - p, place.at - p);
+                if (squared <= squared_radius) visit(stretch.link, place, squared);
+            }
+            return true;
+        });
+}
+
+// Returns infinity if no road is within the radius.
+SHOAL_HD inline double distance_to_roads(const NetworkView& network, Position p, double radius) {
+    double squared_radius = radius * radius;
+    bool is_found = false;
+    for_each_closest_place(network, p, squared_radius,
+                           [&](Index /*link*/, const Vertex& /*place*/, double squared) {
+                               squared_radius = squared;
+                               is_found = true;
+                           });
+    return is_found ? std::sqrt(squared_radius) : infinity;
+}
+
+SHOAL_HD inline bool is_before(const Candidate& a, const Candidate& b) {
+    return a.link != b.link ? a.link < b.link : a.along < b.along;
+}
+
+// Keeps the nearest places, whatever the order in which the index gives them.
+SHOAL_HD inline void find_nearest_places(const NetworkView& network, Position p, double radius,
+                                         Candidates& found) {
+    constexpr Index capacity = Candidates::capacity;
+    // Both are sorted by distance.
+    std::array<Candidate, capacity> nearest;  // NOLINT(*-member-init): each is written before it is read.
+    std::array<double, capacity> distances;   // NOLINT(*-member-init)
+    Index count = 0;
+    double squared_radius = radius * radius;
+    for_each_closest_place(network, p, squared_radius, [&](Index link, const Vertex& place, double squared) {
+        const Candidate candidate{place.along, link, PackedVector::of(place.at - p)};
+        const auto is_nearer_than = [&](Index i) {
+            return squared != distances[i] ? squared < distances[i] : is_before(candidate, nearest[i]);
+        };
+        if (count == capacity && !is_nearer_than(capacity - 1)) return;
+        Index i = count < capacity ? count++ : capacity - 1;
+        for (; i > 0 && is_nearer_than(i - 1); --i) {
+            nearest[i] = nearest[i - 1];
+            distances[i] = distances[i - 1];
+        }
+        nearest[i] = candidate;
+        distances[i] = squared;
+        // The margin keeps rounding in the distance to a box from hiding a place that ties with the last.
+        if (count == capacity) squared_radius = std::min(squared_radius, 1.01 * distances[capacity - 1]);
+    });
+
+    found.count = count;
+    for (Index next = 0; next < count; ++next) {
+        Index i = next;
+        for (; i > 0 && is_before(nearest[next], found.items[i - 1]); --i)
+            found.items[i] = found.items[i - 1];
+        found.items[i] = nearest[next];
+    }
+}
+
+// The index is not searched nearest first, so a large radius is approached in steps.
+SHOAL_HD inline void find_candidates(const NetworkView& network, Position p, double radius,
+                                     Candidates& found) {
+    constexpr double growth = 8;
+    const double first_radius = model::radius_sigmas * model::max_estimated_sigma;
+    for (double tried = first_radius;; tried *= growth) {
+        find_nearest_places(network, p, std::min(tried, radius), found);
+        if (tried >= radius || found.count == Candidates::capacity) return;
+    }
+}
+
+}  // namespace shoal::mapmatch

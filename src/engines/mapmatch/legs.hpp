@@ -1,0 +1,128 @@
+// Turns Viterbi's choices into routes. A *leg* ends at a key that was not
+// skipped, and comes from the one before it unless it starts a piece.
+#pragma once
+
+#include "engines/mapmatch/viterbi.hpp"
+
+namespace shoal::mapmatch {
+
+struct Legs {
+    NetworkView network;
+    const Key* keys;
+    const Choice* choices;
+    const Index* ends;  // These are the keys at which the legs end.
+    Index count;
+
+    SHOAL_HD bool starts_piece(Index leg) const { return choices[ends[leg]].lag == 0; }
+    SHOAL_HD const Key& key(Index leg) const { return keys[ends[leg]]; }
+    SHOAL_HD Index state(Index leg) const { return choices[ends[leg]].state; }
+    SHOAL_HD Arc arc(Index leg) const { return key(leg).candidates->arc(state(leg)); }
+    SHOAL_HD double along(Index leg) const { return key(leg).candidates->of(state(leg)).along; }
+
+    // Returns a number of visits that few legs of this length exceed.
+    SHOAL_HD Index usual_visits(Index leg) const {
+        if (starts_piece(leg)) return 1;
+        const double short_link = 3 * (key(leg).sigma > model::map_error ? key(leg).sigma : model::map_error);
+        const double most = std::min(1000.0, static_cast<double>(max_rows) / count - 1);
+        return 1 + static_cast<Index>(std::min(length(key(leg).at - key(leg - 1).at) / short_link, most));
+    }
+
+    // Calls record(visit) for the arcs that a leg enters, from the last to the first. Viterbi keeps no
+    // routes, so this searches again. Returns false, before any call, if that runs out of space.
+    template <class Record>
+    SHOAL_HD bool for_each_visit(Index leg, SearchSpace& space, Record record) const {
+        if (starts_piece(leg)) {
+            record(Visit{arc(leg), Visit::Entry::starts_piece});
+            return true;
+        }
+        if (arc(leg - 1) == arc(leg) && advance(arc(leg), along(leg - 1), along(leg)) >= 0) return true;
+
+        Arrivals arrivals;  // NOLINT(*-member-init): only those of the key's states are used.
+        for (Index other = 0; other < key(leg).candidates->states(); ++other)
+            arrivals[other] = {unwanted, no_index, no_state};
+        Arrival& arrival = arrivals[state(leg)];
+        arrival.penalty = penalty_of(infinity);
+        const Step step(keys, ends[leg - 1], ends[leg]);
+        RouteSearch search(network, space, step, arrivals, 0);
+        search.add_source(state(leg - 1), 0);
+        if (!search.run()) return false;
+        assert(arrival.source == state(leg - 1));
+
+        Arc entered = arc(leg);
+        for (Index label = arrival.label; label != no_index; label = space[label].parent) {
+            record(Visit{entered, Visit::Entry::at_junction});
+            entered = space[label].arc;
+        }
+        if (entered != arc(leg - 1)) record(Visit{entered, Visit::Entry::by_turning_in_place});
+        return true;
+    }
+};
+
+template <class Device>
+struct Routes {
+    ArrayOn<Device, Index> starts;  // Leg i has the visits from starts[i] up to starts[i + 1].
+    ArrayOn<Device, Visit> visits;
+};
+
+// Replaces the counts by their running sums, and returns the total.
+template <class Device>
+Index scan_visit_counts(Device& device, ArrayOn<Device, Index>& counts) {
+    const Index* count = counts.data();
+    const std::uint64_t total = device.reduce(
+        counts.size(), std::uint64_t{0}, [=] SHOAL_HD(std::size_t leg) { return std::uint64_t{count[leg]}; },
+        [] SHOAL_HD(std::uint64_t a, std::uint64_t b) { return a + b; });
+    if (total > max_rows)
+        throw Error(sqlstate::program_limit_exceeded, "the routes have too many edges",
+                    "Match fewer fixes in one trace.");
+    return device.exclusive_scan(counts);
+}
+
+// Searches for the route of a leg, counts its visits, and writes as many as fit into the leg's room. They are
+// written from the end of the room.
+struct RouteWriter {
+    Legs legs;
+    const Index* room_starts;
+    Visit* visits;
+    Index* counts;
+
+    SHOAL_HD Index room(std::size_t leg) const { return room_starts[leg + 1] - room_starts[leg]; }
+
+    SHOAL_HD bool operator()(Index leg, SearchSpace& space) const {
+        Index count = 0;
+        const bool is_done = legs.for_each_visit(leg, space, [&](Visit visit) {
+            if (++count <= room(leg)) visits[room_starts[leg + 1] - count] = visit;
+        });
+        counts[leg] = count;
+        return is_done;
+    }
+};
+
+// A route's length is not known before it is found. So each leg first gets room by its straight length, and
+// only those that need more are searched twice.
+template <class Device>
+Routes<Device> find_routes(Device& device, Legs legs, const Tuning& tuning) {
+    auto room_starts = filled(device, std::size_t{legs.count} + 1, Index{0});
+    auto counts = filled(device, std::size_t{legs.count} + 1, Index{0});
+    Index* room = room_starts.data();
+    device.for_each(legs.count, [=]
+                    SHOAL_HD(std::size_t leg) { room[leg] = legs.usual_visits(static_cast<Index>(leg)); });
+    ArrayOn<Device, Visit> drafts(scan_visit_counts(device, room_starts));
+    const RouteWriter draft{legs, room, drafts.data(), counts.data()};
+    search_for_each(device, tuning, indices(device, legs.count), draft);
+
+    ArrayOn<Device, Index> starts(counts.size());
+    Index* start = starts.data();
+    device.for_each(starts.size(), [=] SHOAL_HD(std::size_t leg) { start[leg] = draft.counts[leg]; });
+    ArrayOn<Device, Visit> visits(scan_visit_counts(device, starts));
+    const RouteWriter exact{legs, start, visits.data(), counts.data()};
+    device.for_each(legs.count, [=] SHOAL_HD(std::size_t leg) {
+        for (Index back = std::min(draft.room(leg), exact.room(leg)); back > 0; --back)
+            exact.visits[start[leg + 1] - back] = draft.visits[room[leg + 1] - back];
+    });
+    auto too_long = indices_where(
+        device, legs.count, [=] SHOAL_HD(std::size_t leg) { return exact.room(leg) > draft.room(leg); });
+    search_for_each(device, tuning, std::move(too_long), exact);
+    return {std::move(starts), std::move(visits)};
+}
+
+}  // namespace shoal::mapmatch

@@ -1,0 +1,143 @@
+// The roads as a graph with a spatial index.
+//
+// A *link* is a part of a road from one junction to the next. An *arc* is a link with a direction: arc 2i
+// drives link i forward, and arc 2i + 1 drives it backward. Links are in the order of their roads' ids, so
+// the lower of two arcs wins a tie. A place on a link is given by `along`, the length from the start of its
+// whole road, which does not depend on where the road was cut into links.
+#pragma once
+
+#include "core/algorithms.hpp"
+#include "engines/mapmatch/position.hpp"
+#include "spatial/boxes/box_tree.hpp"
+
+namespace shoal::mapmatch {
+
+struct Vertex {
+    Position at;
+    double along;
+};
+
+struct Link {
+    std::array<Index, 2> vertices;  // These are its first and its last.
+    std::array<Index, 2> nodes;
+    std::array<PackedVector, 2> headings;  // These are the directions in which its two arcs set out.
+    Index road;
+    std::array<bool, 2> is_open;
+};
+
+// A few consecutive segments of a link, which make one leaf of the index. A segment has the number of its
+// first vertex.
+struct Stretch {
+    Index link;
+    Index begin;
+    Index end;
+};
+
+SHOAL_HD inline Index link_of(Arc arc) {
+    return arc / 2;
+}
+
+SHOAL_HD inline bool is_backward(Arc arc) {
+    return arc % 2 == 1;
+}
+
+SHOAL_HD inline Arc opposite(Arc arc) {
+    return arc ^ 1;
+}
+
+// Returns how far an arc is driven between two places on it. That is negative if `to` lies behind `from`.
+SHOAL_HD inline double advance(Arc arc, double from, double to) {
+    return is_backward(arc) ? from - to : to - from;
+}
+
+struct NetworkView {
+    const Vertex* vertices;
+    const Link* links;
+    const Index* exit_starts;  // The open arcs that leave node i start at exits[exit_starts[i]].
+    const Arc* exits;
+    const Stretch* stretches;
+    spatial::BoxTreeView<3> tree;
+
+    SHOAL_HD bool is_open(Arc arc) const { return links[link_of(arc)].is_open[arc % 2]; }
+    SHOAL_HD const Vertex& start(Arc arc) const { return vertices[links[link_of(arc)].vertices[arc % 2]]; }
+    SHOAL_HD const Vertex& end(Arc arc) const { return start(opposite(arc)); }
+    SHOAL_HD Position heading(Arc arc) const { return links[link_of(arc)].headings[arc % 2].unpacked(); }
+    SHOAL_HD Index end_node(Arc arc) const { return links[link_of(arc)].nodes[1 - arc % 2]; }
+
+    // Returns the segment of a link that holds a place, or the nearest one if the place is beyond an end.
+    SHOAL_HD Index segment_at(Index link, double along) const {
+        const std::array<Index, 2> ends = links[link].vertices;
+        return partition_point(ends[0] + 1, ends[1], [&](Index v) { return vertices[v].along <= along; }) - 1;
+    }
+
+    SHOAL_HD double foot_on(Index segment, Position p) const {
+        return foot_between(vertices[segment].at, vertices[segment + 1].at, p);
+    }
+
+    SHOAL_HD Vertex place_on(Index segment, double share) const {
+        const Vertex& a = vertices[segment];
+        const Vertex& b = vertices[segment + 1];
+        if (share <= 0) return a;
+        if (share >= 1) return b;
+        return {a.at + share * (b.at - a.at), std::min(b.along, a.along + share * (b.along - a.along))};
+    }
+};
+
+struct Network {
+    struct RoadSummary {
+        std::int64_t id;
+        double length;
+    };
+
+    Surface surface;
+    Vector<RoadSummary> roads;
+    Vector<Point> points;  // These are the vertices' own coordinates.
+    Vector<Vertex> vertices;
+    Vector<Link> links;
+    Vector<Index> exit_starts;
+    Vector<Arc> exits;
+    Vector<Stretch> stretches;  // They are in the order of the tree's leaves.
+    Vector<geometry::Box<3>> tree_nodes;
+};
+
+// Builds the network of the chosen roads.
+Network build_network(Cpu& cpu, const Roads& roads, Vector<Index> chosen);
+
+// Keeps a network readable on a device.
+template <class Device>
+class NetworkOn {
+public:
+    NetworkOn(Device& device, const Network& network)
+        : vertices_(device.upload(network.vertices)),
+          links_(device.upload(network.links)),
+          exit_starts_(device.upload(network.exit_starts)),
+          exits_(device.upload(network.exits)),
+          stretches_(device.upload(network.stretches)),
+          tree_nodes_(device.upload(network.tree_nodes)) {}
+
+    NetworkView view() const {
+        return {vertices_.data(),    links_.data(),
+                exit_starts_.data(), exits_.data(),
+                stretches_.data(),   {tree_nodes_.data(), static_cast<Index>(stretches_.size())}};
+    }
+
+private:
+    UploadedTo<Device, Vertex> vertices_;
+    UploadedTo<Device, Link> links_;
+    UploadedTo<Device, Index> exit_starts_;
+    UploadedTo<Device, Arc> exits_;
+    UploadedTo<Device, Stretch> stretches_;
+    UploadedTo<Device, geometry::Box<3>> tree_nodes_;
+};
+
+// Returns the view for code on the host.
+inline NetworkView view_of(const Network& network) {
+    return {network.vertices.data(),
+            network.links.data(),
+            network.exit_starts.data(),
+            network.exits.data(),
+            network.stretches.data(),
+            {network.tree_nodes.data(), static_cast<Index>(network.stretches.size())}};
+}
+
+}  // namespace shoal::mapmatch

@@ -1,0 +1,36 @@
+#include "engines/mapmatch/position.hpp"
+
+#include <numbers>
+
+namespace shoal::mapmatch {
+
+bool is_on(const Surface& surface, Point point) {
+    return std::abs(point.x) <= (surface ? 360 : max_coordinate) &&
+           std::abs(point.y) <= (surface ? 90 : max_coordinate);
+}
+
+Position position_of(const Surface& surface, Point point) {
+    if (!surface) return {point.x, point.y, 0};
+    const auto [x, y, z] = surface->earth_centred(point.x, point.y);
+    return {x, y, z};
+}
+
+Point point_between(const Surface& surface, Point a, Point b, double share) {
+    if (share <= 0) return a;
+    if (share >= 1) return b;
+    if (!surface) return a + share * (b - a);
+
+    // Next to a pole, a line that is straight in degrees is far from straight on the ground.
+    constexpr double polar_latitude = 89;
+    if (std::min(std::abs(a.y), std::abs(b.y)) > polar_latitude) {
+        constexpr double degrees = 180 / std::numbers::pi;
+        const Surface sphere = geometry::Spheroid{1, 0};
+        const Position p = (1 - share) * position_of(sphere, a) + share * position_of(sphere, b);
+        return {degrees * std::atan2(p.y, p.x), degrees * std::atan2(p.z, std::hypot(p.x, p.y))};
+    }
+    const bool wraps = std::abs(b.x - a.x) > 180;
+    const double longitude = a.x + share * (wraps ? std::remainder(b.x - a.x, 360) : b.x - a.x);
+    return {wraps ? std::remainder(longitude, 360) : longitude, a.y + share * (b.y - a.y)};
+}
+
+}  // namespace shoal::mapmatch

@@ -1,0 +1,57 @@
+#include "pg/functions/changes/change_functions.hpp"
+
+namespace shoal::pg {
+namespace {
+
+constexpr const char* iou_hint = "It is the shared area divided by that of the union: for 80%, give 0.8.";
+
+}  // namespace
+
+double read_max_shift(NullableDatum argument) {
+    const double value = DatumGetFloat8(required(argument, "max_shift"));
+    if (value >= 0 && value <= geometry::max_coordinate) return value;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat("max_shift must be from 0 to ", geometry::max_coordinate, ", not ", value),
+                "Give the farthest that the layers can be apart, in the units of their SRID.");
+}
+
+double read_min_iou(NullableDatum argument) {
+    const double value = DatumGetFloat8(required(argument, "min_iou"));
+    if (value >= 0 && value < 1) return value;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat("min_iou must be at least 0 and less than 1, not ", value), iou_hint);
+}
+
+double read_same_iou(NullableDatum argument) {
+    const double value = DatumGetFloat8(required(argument, "same_iou"));
+    if (value >= 0 && value <= 1) return value;
+    throw Error(sqlstate::invalid_parameter_value, concat("same_iou must be from 0 to 1, not ", value),
+                iou_hint);
+}
+
+cocluster::ChangesResult find_changes(Call& call, Matching& matching, int srid,
+                                      const cocluster::ChangeSettings& settings, const char* how_to_project) {
+    if (is_longitude_latitude(srid)) {
+        const std::string cause = concat("SRID ", srid, " is longitude and latitude, so ");
+        if (settings.max_shift > 0)
+            throw Error(sqlstate::invalid_parameter_value, cause + "max_shift would be in degrees",
+                        how_to_project);
+        call.notice_once("moves in degrees", cause + "moved_by is in degrees", how_to_project);
+    }
+    matching.load(srid);
+    cocluster::ChangesResult found = matching.find_changes(settings);
+    if (found.lacks_evidence) {
+        call.notice_once("no offset", "the offset of most polygons of b is unknown, and was taken to be 0",
+                         "It is found from several neighbours that look alike in both layers. If the layers "
+                         "may be farther apart, raise max_shift.");
+    }
+    return found;
+}
+
+NullableDatum change_value(const cocluster::ChangeGroup& group) {
+    constexpr std::array<std::string_view, 9> in_order{"same",      "moved", "reshaped", "split",   "merged",
+                                                       "regrouped", "gone",  "new",      "unusable"};
+    return text_value(in_order.at(static_cast<std::size_t>(group.change)));
+}
+
+}  // namespace shoal::pg

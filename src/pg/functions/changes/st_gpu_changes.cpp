@@ -1,0 +1,36 @@
+// st_gpu_changes and its twin for keys of any type.
+#include "pg/functions/changes/change_functions.hpp"
+#include "pg/functions/cocluster/table_layers.hpp"
+
+namespace shoal::pg {
+namespace {
+
+enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou };
+
+ResultTable compare(Call& call, Arguments arguments, IdType id_type) {
+    const cocluster::ChangeSettings settings{read_max_shift(arguments[max_shift]),
+                                             read_min_iou(arguments[min_iou]),
+                                             read_same_iou(arguments[same_iou])};
+    const MatchOptions options = read_match_options(arguments, min_overlap_for_changes);
+    TableLayers layers = read_layers(call, arguments, id_type, options);
+    Matching matching(call, layers.a, layers.b, options);
+    const auto found = std::make_shared<const cocluster::ChangesResult>(
+        find_changes(call, matching, matching.srid_to_project_to(), settings,
+                     "Set srid to a local projection in metres, such as the layers' UTM zone."));
+
+    const auto column = [=](const auto& value_of) {
+        return [=](std::size_t row) { return value_of(found->groups[row]); };
+    };
+    return {found->groups.size(),
+            {bigint_value, column(change_value), column(layers.ids_of_a(found->members)),
+             column(layers.ids_of_b(found->members)), column(iou_value), column(dx_value), column(dy_value),
+             column(moved_by_value)}};
+}
+
+constexpr TableFunction changes{compare, rows_of_larger_layer};
+
+}  // namespace
+
+SHOAL_TABLE_FUNCTION(st_gpu_changes, changes);
+
+}  // namespace shoal::pg

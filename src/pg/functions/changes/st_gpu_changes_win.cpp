@@ -1,0 +1,53 @@
+// st_gpu_changes_win(geom, is_b, max_shift, min_iou, same_iou, on_invalid).
+#include "pg/functions/changes/change_functions.hpp"
+#include "pg/functions/cocluster/window_layers.hpp"
+#include "pg/input/partition_setting.hpp"
+#include "pg/plan/window_function.hpp"
+
+namespace shoal::pg {
+namespace {
+
+enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou, on_invalid };
+
+class PolygonChanges final : public WindowFunction {
+public:
+    explicit PolygonChanges(const WindowSite& site) : record_(site.result_record()) {}
+
+    Cost forecast(double rows, double bytes_per_value) const override {
+        return WindowLayers::forecast(rows, bytes_per_value);
+    }
+
+    WindowResult solve(Call& call, Rows& rows) override {
+        const PartitionSetting farthest(call, rows, max_shift, "max_shift", read_max_shift);
+        const PartitionSetting least(call, rows, min_iou, "min_iou", read_min_iou);
+        const PartitionSetting same(call, rows, same_iou, "same_iou", read_same_iou);
+        const PartitionSetting if_invalid(call, rows, on_invalid, "on_invalid", read_on_invalid);
+        WindowLayers layers(call, rows, [&](const Block& block, std::size_t i) {
+            for (const auto* setting : {&farthest, &least, &same}) setting->check(block, i);
+            if_invalid.check(block, i);
+        });
+        Matching matching(call, layers.a(), layers.b(), {min_overlap_for_changes, *if_invalid, {}});
+        cocluster::ChangesResult found =
+            find_changes(call, matching, matching.common_srid(), {*farthest, *least, *same},
+                         "Use ST_Transform to bring both layers to a local projection in metres, such as "
+                         "their UTM zone.");
+
+        WindowGroups placed = layers.place_groups(found.groups, found.members);
+        return {rows.size(), [placed = std::move(placed), groups = std::move(found.groups),
+                              record = record_](std::size_t row) {
+                    const cocluster::ChangeGroup& group = groups[placed.group_of[row]];
+                    return not_null(form_record(
+                        record, {int_value(placed.number_at(row)), change_value(group), iou_value(group),
+                                 dx_value(group), dy_value(group), moved_by_value(group)}));
+                }};
+    }
+
+private:
+    TupleDesc record_;
+};
+
+}  // namespace
+
+SHOAL_WINDOW_FUNCTION(st_gpu_changes_win, PolygonChanges);
+
+}  // namespace shoal::pg

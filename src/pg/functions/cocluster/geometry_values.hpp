@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "pg/input/column.hpp"
+#include "pg/postgis/stored_geometry.hpp"
+#include "pg/server/datum.hpp"
+
+namespace shoal::pg {
+
+// The geometries of one layer. They are detoasted and aligned, so that any thread may read them.
+class GeometryValues {
+public:
+    // Names a row for messages, as in "id 7 of parcels".
+    using Describe = std::function<std::string(std::size_t row)>;
+
+    GeometryValues(Column values, Describe describe, bool is_geography)
+        : values_(std::move(values)), describe_(std::move(describe)), is_geography_(is_geography) {}
+
+    std::size_t size() const { return values_.size(); }
+    bool is_geography() const { return is_geography_; }
+    std::string describe(std::size_t row) const { return describe_(row); }
+
+    bool is_null(std::size_t row) const { return values_[row].isnull; }
+    Datum value(std::size_t row) const { return values_[row].value; }
+    StoredGeometry geometry(std::size_t row) const { return StoredGeometry(payload(value(row))); }
+
+    void replace(std::size_t row, NullableDatum value) { values_.replace(row, value); }
+
+private:
+    Column values_;
+    Describe describe_;
+    bool is_geography_;
+};
+
+}  // namespace shoal::pg

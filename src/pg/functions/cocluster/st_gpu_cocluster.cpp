@@ -1,0 +1,46 @@
+// st_gpu_cocluster and its twin for keys of any type.
+#include <array>
+
+#include "pg/functions/cocluster/table_layers.hpp"
+
+namespace shoal::pg {
+namespace {
+
+constexpr int min_overlap_argument = 2;
+
+std::string_view relation(const cocluster::Cluster& cluster) {
+    // The table is indexed by the number of rows on each side: none, one or more.
+    constexpr std::array<std::string_view, 9> names{"", "0:1", "", "1:0", "1:1", "1:n", "", "n:1", "m:n"};
+    return names[3 * std::min(cluster.b_begin - cluster.a_begin, 2U) +
+                 std::min(cluster.end - cluster.b_begin, 2U)];
+}
+
+ResultTable match(Call& call, Arguments arguments, IdType id_type) {
+    const MatchOptions options =
+        read_match_options(arguments, read_min_overlap(arguments[min_overlap_argument]));
+    TableLayers layers = read_layers(call, arguments, id_type, options);
+    Matching matching(call, layers.a, layers.b, options);
+    matching.load_projecting();
+    const auto found = std::make_shared<cocluster::ClustersResult>(matching.find_clusters());
+
+    const auto column = [=](const auto& value_of) {
+        return [=](std::size_t row) { return value_of(found->clusters[row]); };
+    };
+    using Cluster = const cocluster::Cluster&;
+    return {found->clusters.size(),
+            {bigint_value, column([](Cluster c) { return text_value(relation(c)); }),
+             column(layers.ids_of_a(found->members)), column(layers.ids_of_b(found->members)),
+             column([](Cluster c) { return float8_value(c.a_area); }),
+             column([](Cluster c) { return float8_value(c.b_area); }),
+             column([](Cluster c) { return float8_value(c.shared_area); }), column([](Cluster c) {
+                 return float8_value(cocluster::iou(c.a_area, c.b_area, c.shared_area));
+             })}};
+}
+
+constexpr TableFunction clusters{match, rows_of_larger_layer};
+
+}  // namespace
+
+SHOAL_TABLE_FUNCTION(st_gpu_cocluster, clusters);
+
+}  // namespace shoal::pg

@@ -1,0 +1,50 @@
+// st_gpu_overlaps and its twin for keys of any type.
+#include "pg/functions/cocluster/table_layers.hpp"
+
+namespace shoal::pg {
+namespace {
+
+constexpr int min_overlap_argument = 2;
+
+ResultTable match(Call& call, Arguments arguments, IdType id_type) {
+    const MatchOptions options =
+        read_match_options(arguments, read_min_overlap(arguments[min_overlap_argument]));
+    TableLayers layers = read_layers(call, arguments, id_type, options);
+    Matching matching(call, layers.a, layers.b, options);
+    matching.load_projecting();
+    const auto found = std::make_shared<cocluster::OverlapsResult>(matching.find_overlaps());
+    const auto areas = std::make_shared<Vector<double>>(matching.areas());
+
+    using Link = const cocluster::Link&;
+    const std::size_t first_b = layers.a.size();
+    const auto column = [=](const auto& value_of) {
+        return [=](std::size_t row) { return value_of(found->links[row]); };
+    };
+    const auto share_of = [=](const auto& whole) {
+        return column([=](Link link) { return float8_value(link.shared_area / whole(link)); });
+    };
+    const auto a_area = [=](Link link) { return (*areas)[link.a]; };
+    const auto b_area = [=](Link link) { return (*areas)[first_b + link.b]; };
+    return {
+        found->links.size(),
+        {column([a = layers.a_ids](Link link) { return a->id(link.a); }),
+         column([b = layers.b_ids](Link link) { return b->id(link.b); }),
+         column([](Link link) { return float8_value(link.shared_area); }), column([=](Link link) {
+             return float8_value(cocluster::iou(a_area(link), b_area(link), link.shared_area));
+         }),
+         share_of(a_area), share_of(b_area), share_of([=](Link link) { return found->linked_area[link.a]; }),
+         share_of([=](Link link) { return found->linked_area[first_b + link.b]; })}};
+}
+
+// Two surveys of buildings have about one link for each polygon, and two layers of districts have about four.
+double estimate_links(FunctionRef<double(int)> table_rows) {
+    return 2 * rows_of_larger_layer(table_rows);
+}
+
+constexpr TableFunction overlaps{match, estimate_links};
+
+}  // namespace
+
+SHOAL_TABLE_FUNCTION(st_gpu_overlaps, overlaps);
+
+}  // namespace shoal::pg

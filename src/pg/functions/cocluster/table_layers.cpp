@@ -1,0 +1,92 @@
+#include "pg/functions/cocluster/table_layers.hpp"
+
+#include "pg/functions/cocluster/flatten.hpp"
+#include "pg/input/table_rows.hpp"
+
+namespace shoal::pg {
+namespace {
+
+enum LeadingArgument : std::uint8_t { a, b };
+enum TrailingArgument : std::uint8_t { a_id, b_id, a_geom, b_geom, srid, on_invalid, trailing_arguments };
+
+struct LayerTable {
+    LayerTable(Oid relation, const ColumnArgument& key, const ColumnArgument& geometry,
+               const Postgis& postgis)
+        : table(relation), key(table.key_column(key)), geometry(table.geometry_column(geometry, postgis)) {}
+
+    Table table;
+    TableColumn key;
+    TableColumn geometry;
+};
+
+// Returns the SRID that the column's type declares, or 0.
+int declared_srid(const TableColumn& geometry, const Postgis& postgis) {
+    if (geometry.type_modifier < 0) return 0;
+    PostgisFunction srid_of(postgis, "postgis_typmod_srid", {INT4OID});
+    return DatumGetInt32(srid_of({Int32GetDatum(geometry.type_modifier)}).value);
+}
+
+bool declares_curves(const TableColumn& geometry, const Postgis& postgis) {
+    PostgisFunction type_of(postgis, "postgis_typmod_type", {INT4OID});
+    const std::string_view type = text_view(type_of({Int32GetDatum(geometry.type_modifier)}).value);
+    return type.starts_with("CurvePolygon") || type.starts_with("MultiSurface");
+}
+
+// Stroking and projecting a row cost far more than matching it, and PostGIS cannot run on threads. So where
+// the column's type shows that they are needed, the query does them, with parallel workers if it gets any.
+// `wanted` is the SRID to project to, or 0 if that is not yet known.
+Expr* polygons_of(const Call& call, const LayerTable& layer, const Postgis& postgis, int wanted) {
+    // A geography must be seen as it is, to find the edges that cross the antimeridian.
+    const TableColumn& geometry = layer.geometry;
+    if (geometry.type != postgis.geometry_type || geometry.type_modifier < 0) return geometry.expression();
+    const int declared = declared_srid(geometry, postgis);
+    const bool is_projected = wanted != 0 && declared != 0 && declared != wanted;
+    if (!is_projected && !declares_curves(geometry, postgis)) return geometry.expression();
+    return flatten_call(call, layer.table, layer.key, geometry, wanted);
+}
+
+GeometryValues geometries_of(TableRows& rows, bool is_geography) {
+    return {std::move(rows.values), [ids = rows.ids](std::size_t row) { return ids->describe(row); },
+            is_geography};
+}
+
+}  // namespace
+
+MatchOptions read_match_options(Arguments arguments, double min_overlap) {
+    const Arguments last = arguments.last(trailing_arguments);
+    MatchOptions options{min_overlap, read_on_invalid(last[on_invalid]), {}};
+    if (!last[srid].isnull) options.srid = read_count(last[srid], "srid", 0);
+    return options;
+}
+
+TableLayers read_layers(Call& call, Arguments arguments, IdType id_type, const MatchOptions& options) {
+    const Arguments last = arguments.last(trailing_arguments);
+    const Postgis postgis;
+    const LayerTable first(DatumGetObjectId(required(arguments[a], "a")), {"a_id", last[a_id]},
+                           {"a_geom", last[a_geom]}, postgis);
+    const LayerTable second(DatumGetObjectId(required(arguments[b], "b")), {"b_id", last[b_id]},
+                            {"b_geom", last[b_geom]}, postgis);
+
+    constexpr double stored_bytes_per_vertex = 24;
+    const double bytes = first.table.estimated_bytes() + second.table.estimated_bytes();
+    call.expect(cocluster::estimate({.rows = first.table.estimated_rows() + second.table.estimated_rows(),
+                                     .vertices = bytes / stored_bytes_per_vertex}),
+                first.table.estimated_reading_seconds() + second.table.estimated_reading_seconds());
+
+    const int wanted_srid = options.srid.value_or(declared_srid(first.geometry, postgis));
+    const auto read = [&](const LayerTable& layer) {
+        return read_table(call, layer.table, layer.key, id_type,
+                          polygons_of(call, layer, postgis, wanted_srid));
+    };
+    TableRows a_rows = read(first);
+    TableRows b_rows = read(second);
+    return {a_rows.ids, b_rows.ids, geometries_of(a_rows, first.geometry.type == postgis.geography_type),
+            geometries_of(b_rows, second.geometry.type == postgis.geography_type)};
+}
+
+double rows_of_larger_layer(FunctionRef<double(int)> table_rows) {
+    const double a_rows = table_rows(a);
+    return std::max(a_rows, table_rows(b));
+}
+
+}  // namespace shoal::pg

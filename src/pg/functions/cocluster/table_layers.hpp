@@ -1,0 +1,38 @@
+// Reads the two tables of a function that matches polygons.
+#pragma once
+
+#include <memory>
+
+#include "pg/functions/cocluster/matching.hpp"
+#include "pg/plan/table_function.hpp"
+
+namespace shoal::pg {
+
+struct TableLayers {
+    std::shared_ptr<const Ids> a_ids;
+    std::shared_ptr<const Ids> b_ids;
+    GeometryValues a;
+    GeometryValues b;
+
+    // These return a function that makes the array of a group's ids in one layer. Keep `members` alive.
+    auto ids_of_a(std::span<const Index> members) const {
+        return [members, ids = a_ids](const cocluster::MemberRange& group) {
+            return ids->array(members.subspan(group.a_begin, group.b_begin - group.a_begin));
+        };
+    }
+    auto ids_of_b(std::span<const Index> members) const {
+        return [members, ids = b_ids, first = a.size()](const cocluster::MemberRange& group) {
+            return ids->array(members.subspan(group.b_begin, group.end - group.b_begin), first);
+        };
+    }
+};
+
+// The arguments begin with (a, b) and end with (a_id, b_id, a_geom, b_geom, srid, on_invalid). Those between
+// are the function's own.
+MatchOptions read_match_options(Arguments arguments, double min_overlap);
+TableLayers read_layers(Call& call, Arguments arguments, IdType id_type, const MatchOptions& options);
+
+// Estimates a result that has about one row for each polygon of the larger layer.
+double rows_of_larger_layer(FunctionRef<double(int)> table_rows);
+
+}  // namespace shoal::pg

@@ -1,0 +1,151 @@
+// gpu_dbscan and gpu_dbscan_detail, in these two forms:
+//   (geom or geog, eps, minpoints, weight, ts, eps_time)
+//   (vec, eps, minpoints, metric, weight)
+#include "pg/functions/dbscan/local_times.hpp"
+#include "pg/functions/points/options.hpp"
+#include "pg/functions/points/point_window.hpp"
+#include "pg/input/partition_setting.hpp"
+
+extern "C" {
+#include "utils/timestamp.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+using dbscan::Label;
+
+enum Argument : std::uint8_t { eps = 1, minpoints, geometry_weight, ts, eps_time, metric = 3, vector_weight };
+
+// Reads the arguments that both forms have.
+class DensityReader {
+public:
+    DensityReader(const Call& call, const Rows& rows, Argument weight)
+        : eps_(call, rows, eps, "eps", read_eps),
+          min_points_(call, rows, minpoints, "minpoints", read_min_points),
+          weight_(weight) {
+        const Values weights = rows.first_block()[weight];
+        is_weighted_ = !weights.is_constant() || weights[0].isnull || DatumGetFloat8(weights[0].value) != 1;
+    }
+
+    void make_room(const InputBlock& input) {
+        if (is_weighted_) grow(weights_, input.selection.selected(), input.most_selected());
+    }
+
+    void read(const Block& block, std::size_t i, Index position) {
+        eps_.check(block, i);
+        min_points_.check(block, i);
+        if (is_weighted_) read_weight(block[weight_][i], position);
+    }
+
+    dbscan::Density density() const { return {*eps_, *min_points_, weights_}; }
+
+private:
+    void read_weight(NullableDatum given, Index position) {
+        const double weight = given.isnull ? 0 : DatumGetFloat8(given.value);
+        if (!(weight >= 0))
+            throw Error(sqlstate::invalid_parameter_value, concat("weight must be 0 or more, not ", weight));
+        if (position != no_index) weights_[position] = weight;
+    }
+
+    PartitionSetting<double> eps_;
+    PartitionSetting<Index> min_points_;
+    Argument weight_;
+    bool is_weighted_;
+    Vector<double> weights_;
+};
+
+Error time_needs_both(std::string_view given, std::string_view missing) {
+    return {sqlstate::invalid_parameter_value, concat(given, " is given without ", missing),
+            "Give both ts and eps_time, or neither."};
+}
+
+class Dbscan final : public PointWindow {
+public:
+    explicit Dbscan(const WindowSite& site)
+        : PointWindow(site),
+          detail_(site.result_record()),
+          has_local_times_(!takes_vectors() && is_cast_from_local_time(static_cast<Expr*>(
+                                                   list_nth(site.written_arguments, ts)))) {}
+
+    WindowResult solve(Call& call, Rows& rows) override {
+        RowSelection selection;
+        Vector<Label> labels = takes_vectors() ? cluster_vectors(call, rows, selection)
+                                               : cluster_geometries(call, rows, selection);
+        return {rows.size(), [selection = std::move(selection), labels = std::move(labels),
+                              detail = detail_](std::size_t row) {
+                    const Index position = selection.position(row);
+                    if (position == no_index) return null_datum;
+                    const Label label = labels[position];
+                    const NullableDatum cluster{Int32GetDatum(label.cluster()), label.is_noise()};
+                    return detail == nullptr
+                               ? cluster
+                               : not_null(
+                                     form_record(detail, {cluster, not_null(BoolGetDatum(label.is_core()))}));
+                }};
+    }
+
+private:
+    Vector<Label> cluster_geometries(Call& call, Rows& rows, RowSelection& selection) {
+        DensityReader reader(call, rows, geometry_weight);
+        const PartitionSetting<EpsTime> longest_gap(call, rows, eps_time, "eps_time", read_eps_time);
+        const bool is_timed = (*longest_gap).has_value();
+        const Values first_times = rows.first_block()[ts];
+        if (is_timed && first_times.is_constant() && first_times[0].isnull)
+            throw time_needs_both("eps_time", "ts");
+
+        GeometryInput input = geometry_input(GeometryInput::Kind::geometry);
+        Vector<std::int64_t> times;
+        rows.for_each_block(call, [&](const Block& block) {
+            const auto read_others = [&](std::size_t i, Index position) {
+                longest_gap.check(block, i);
+                const NullableDatum time = block.arguments[ts][i];
+                if (!is_timed && !time.isnull) throw time_needs_both("ts", "eps_time");
+                reader.read(block, i, position);
+                if (!is_timed || position == no_index) return false;
+                times[position] = DatumGetTimestampTz(time.value);
+                return TIMESTAMP_NOT_FINITE(times[position]);
+            };
+            selection.add(block, {block[0], block[geometry_weight], is_timed ? block[ts] : block[0]});
+            const InputBlock added{rows, block, block[0], selection, read_others};
+            reader.make_room(added);
+            if (is_timed) grow(times, selection.selected(), added.most_selected());
+            input.add(call, added);
+        });
+        if (is_timed && has_local_times_) notice_clock_changes(call, times);
+        dbscan::Density density = reader.density();
+        density.times = times;
+        density.eps_time = (*longest_gap).value_or(std::chrono::microseconds(0)).count();
+        return input.cluster(call, density);
+    }
+
+    Vector<Label> cluster_vectors(Call& call, Rows& rows, RowSelection& selection) const {
+        DensityReader reader(call, rows, vector_weight);
+        const PartitionSetting<dbscan::Metric> distance(call, rows, metric, "metric", read_metric);
+        VectorInput input = vector_input(*distance);
+        rows.for_each_block(call, [&](const Block& block) {
+            const auto read_others = [&](std::size_t i, Index position) {
+                distance.check(block, i);
+                reader.read(block, i, position);
+                return false;
+            };
+            std::optional<Column> cast;
+            const Values vectors = points_of(block, cast);
+            selection.add(block, {vectors, block[vector_weight]});
+            const InputBlock added{rows, block, vectors, selection, read_others};
+            reader.make_room(added);
+            input.add(call, added);
+        });
+        return input.cluster(call, reader.density());
+    }
+
+    TupleDesc detail_;  // It is null for gpu_dbscan.
+    bool has_local_times_;
+};
+
+}  // namespace
+
+SHOAL_WINDOW_FUNCTION(gpu_dbscan, Dbscan);
+SHOAL_WINDOW_FUNCTION(gpu_dbscan_detail, Dbscan);
+
+}  // namespace shoal::pg

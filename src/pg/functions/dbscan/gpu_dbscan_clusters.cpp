@@ -1,0 +1,76 @@
+// gpu_dbscan_clusters and its twin for keys of any type.
+#include "core/algorithms.hpp"
+#include "pg/functions/points/options.hpp"
+#include "pg/functions/points/point_table.hpp"
+#include "pg/plan/table_function.hpp"
+
+namespace shoal::pg {
+namespace {
+
+using dbscan::Label;
+
+enum Argument : std::uint8_t { source, eps, minpoints, id, col, metric };
+
+constexpr double sort_seconds_per_row = 30e-9;
+
+// The rows of all clusters, sorted by cluster and then by key.
+struct Members {
+    Vector<Index> rows;
+    Vector<Index> starts;
+
+    std::span<const Index> of(std::size_t cluster) const {
+        const std::size_t end = cluster + 1 < starts.size() ? starts[cluster + 1] : rows.size();
+        return std::span(rows).subspan(starts[cluster], end - starts[cluster]);
+    }
+};
+
+Members list_members(const Call& call, std::size_t rows, const RowSelection& selection,
+                     std::span<const Label> labels) {
+    Members members;
+    call.run_on_cpu(sort_seconds_per_row * static_cast<double>(rows), [&](Cpu& cpu) {
+        cpu.job().enter("listing clusters");
+        members.rows = indices_where(cpu, rows, [&](std::size_t row) {
+            const Index position = selection.position(row);
+            return position != no_index && !labels[position].is_noise();
+        });
+        Vector<Index> clusters(members.rows.size());
+        cpu.for_each(clusters.size(), [&](std::size_t i) {
+            clusters[i] = labels[selection.position(members.rows[i])].cluster();
+        });
+        cpu.sort_pairs(clusters, members.rows);
+        members.starts = indices_where(
+            cpu, clusters.size(), [&](std::size_t i) { return i == 0 || clusters[i] != clusters[i - 1]; });
+    });
+    return members;
+}
+
+ResultTable cluster_table(Call& call, Arguments arguments, IdType id_type) {
+    const Table table(DatumGetObjectId(required(arguments[source], "source")));
+    const dbscan::Density density{read_eps(arguments[eps]), read_min_points(arguments[minpoints])};
+    PointTable points(table, {"id", arguments[id]}, {"col", arguments[col]}, read_metric(arguments[metric]));
+    points.forecast(call);
+    SridCache srids;
+    const Vector<Label> labels = points.is_spatial()
+                                     ? points.read_geometries(call, id_type, srids).cluster(call, density)
+                                     : points.read_vectors(call, id_type).cluster(call, density);
+
+    const auto members =
+        std::make_shared<Members>(list_members(call, points.ids()->size(), points.selection(), labels));
+    return {members->starts.size(),
+            {int_value, [=](std::size_t i) { return int_value(members->of(i).size()); },
+             [=, ids = points.ids()](std::size_t i) { return ids->array(members->of(i)); }}};
+}
+
+// The planner expects ten ids from unnest(), so a join back to the table is then estimated at the table's
+// rows.
+double estimate_clusters(FunctionRef<double(int)> table_rows) {
+    return table_rows(source) / 10;
+}
+
+constexpr TableFunction clusters{cluster_table, estimate_clusters};
+
+}  // namespace
+
+SHOAL_TABLE_FUNCTION(gpu_dbscan_clusters, clusters);
+
+}  // namespace shoal::pg

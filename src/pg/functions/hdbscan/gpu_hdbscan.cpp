@@ -1,0 +1,71 @@
+// gpu_hdbscan and gpu_hdbscan_detail, in these two forms:
+//   (geom or geog, min_cluster_size, minpoints, selection, eps)
+//   (vec, min_cluster_size, minpoints, selection, eps, metric)
+#include "pg/functions/points/options.hpp"
+#include "pg/functions/points/point_window.hpp"
+#include "pg/input/partition_setting.hpp"
+
+namespace shoal::pg {
+namespace {
+
+enum Argument : std::uint8_t { min_cluster_size = 1, minpoints, selection, eps, metric };
+
+Index read_min_cluster_size(NullableDatum argument) {
+    return read_count(argument, "min_cluster_size", 2);
+}
+
+std::optional<Index> read_optional_min_points(NullableDatum argument) {
+    if (argument.isnull) return std::nullopt;
+    return read_count(argument, "minpoints", 1);
+}
+
+dbscan::Selection read_selection(NullableDatum argument) {
+    return static_cast<dbscan::Selection>(
+        choose("selection", text_view(required(argument, "selection")), dbscan::selection_names));
+}
+
+class Hdbscan final : public PointWindow {
+public:
+    explicit Hdbscan(const WindowSite& site) : PointWindow(site), detail_(site.result_record()) {}
+
+    WindowResult solve(Call& call, Rows& rows) override {
+        const PartitionSetting<Index> size(call, rows, min_cluster_size, "min_cluster_size",
+                                           read_min_cluster_size);
+        const PartitionSetting<std::optional<Index>> min_points(call, rows, minpoints, "minpoints",
+                                                                read_optional_min_points);
+        const PartitionSetting<dbscan::Selection> method(call, rows, selection, "selection", read_selection);
+        const PartitionSetting<double> distance(call, rows, eps, "eps", read_eps);
+        const auto check_settings = [&](const Block& block, std::size_t i) {
+            size.check(block, i);
+            min_points.check(block, i);
+            method.check(block, i);
+            distance.check(block, i);
+        };
+        RowSelection selected;
+        dbscan::HdbscanResult result;
+        with_points(
+            call, rows, metric, selected, check_settings, *distance, [&](const dbscan::Points& points) {
+                result = call.run(
+                    dbscan::HdbscanRequest{points, *size, (*min_points).value_or(*size), *method, *distance});
+            });
+        return {rows.size(), [selected = std::move(selected), result = std::move(result),
+                              detail = detail_](std::size_t row) {
+                    const Index position = selected.position(row);
+                    if (position == no_index) return null_datum;
+                    const Index number = result.clusters[position];
+                    const NullableDatum cluster = number == no_index ? null_datum : int_value(number);
+                    if (detail == nullptr) return cluster;
+                    return not_null(form_record(detail, {cluster, float8_value(result.strengths[position])}));
+                }};
+    }
+
+private:
+    TupleDesc detail_;  // This is null for gpu_hdbscan.
+};
+
+}  // namespace
+
+SHOAL_WINDOW_FUNCTION(gpu_hdbscan, Hdbscan);
+SHOAL_WINDOW_FUNCTION(gpu_hdbscan_detail, Hdbscan);
+
+}  // namespace shoal::pg

@@ -1,0 +1,97 @@
+// hmm_baum_welch_batch, which trains a model on each row's sequence. Every argument may differ from row to
+// row.
+#include "pg/functions/hmm/training_data.hpp"
+#include "pg/functions/hmm/training_options.hpp"
+#include "pg/plan/window_function.hpp"
+#include "pg/server/memory_context.hpp"
+
+namespace shoal::pg {
+namespace {
+
+enum Argument : std::uint8_t { obs, basis, options };
+
+class TrainingWindow final : public WindowFunction {
+public:
+    explicit TrainingWindow(const WindowSite& site) : has_init_(site.argument_type(basis) != INT4OID) {}
+
+    Scope scope() const override { return Scope::rows; }
+
+    // Takes as many rows as fit comfortably in memory, with their models.
+    WindowResult solve(Call& call, Rows& rows) override {
+        const std::size_t room = std::min(host_budget().available() / 4, std::size_t{512} << 20);
+        const std::size_t used_before = host_budget().used();
+        std::size_t bytes_to_come = 0;
+        const auto has_room = [&] { return host_budget().used() + bytes_to_come < used_before + room; };
+        Vector<TrainingData> inputs;
+        Vector<Index> input_of_row;
+        rows.for_each_block(call, [&](const Block& block) {
+            for_each_on_backend(0, block.size, [&](std::size_t i) {
+                const bool is_null = block[obs][i].isnull || block[basis][i].isnull;
+                input_of_row.push_back(is_null ? no_index : static_cast<Index>(inputs.size()));
+                if (!is_null)
+                    bytes_to_come +=
+                        result_bytes(inputs.emplace_back(read_row(block, i, rows.number(block.first + i))));
+                return has_room();
+            });
+            return input_of_row.size() == block.end() && has_room();
+        });
+
+        Vector<hmm::TrainingRequest> requests;
+        requests.reserve(inputs.size());
+        for (const TrainingData& input : inputs) requests.push_back(input.request());
+        auto results =
+            std::make_shared<hmm::BatchTrainingResult>(call.run(hmm::BatchTrainingRequest{requests}));
+        raise_notices(call, requests, *results);
+        const std::size_t solved = input_of_row.size();
+        return {solved, [results, input_of_row = std::move(input_of_row)](std::size_t row) {
+                    const Index input = input_of_row[row];
+                    const auto* trained =
+                        input == no_index ? nullptr : std::get_if<hmm::TrainingResult>(&(*results)[input]);
+                    return trained != nullptr ? not_null(model_datum(trained->model)) : null_datum;
+                }};
+    }
+
+private:
+    TrainingData read_row(const Block& block, std::size_t i, std::size_t row_number) const {
+        hmm::TrainingOptions own_options = read_training_options(block[options][i]);
+        ArrayType* array = array_of(block[obs][i].value);
+        TrainingReader reader =
+            has_init_ ? TrainingReader(std::move(own_options), read_model(text_view(block[basis][i].value)))
+                      : TrainingReader(std::move(own_options), ARR_ELEMTYPE(array),
+                                       read_count(block[basis][i], "n_states", 1));
+        reader.add_sequence(not_null(PointerGetDatum(array)), row_number);
+        return std::move(reader.finish());
+    }
+
+    static std::size_t result_bytes(const TrainingData& input) {
+        constexpr std::size_t bytes_per_model = 1024;
+        const hmm::Model& model = input.basis->model();
+        return bytes_per_model + model.symbols.text_bytes() + hmm::counts_size(model) * sizeof(double);
+    }
+
+    static void raise_notices(Call& call, std::span<const hmm::TrainingRequest> requests,
+                              const hmm::BatchTrainingResult& results) {
+        const Error* first_failure = nullptr;
+        std::size_t failures = 0;
+        for_each_on_backend(0, results.size(), [&](std::size_t i) {
+            if (const auto* trained = std::get_if<hmm::TrainingResult>(&results[i])) {
+                notice_doubts(call, *trained, requests[i].options);
+            } else if (failures++ == 0) {
+                first_failure = &std::get<Error>(results[i]);
+            }
+        });
+        if (first_failure == nullptr) return;
+        call.notice_count(
+            "rows that could not be trained", failures,
+            concat(failures, failures == 1 ? " row" : " rows", " could not be trained, and got NULL",
+                   failures == 1 ? ": " : "; in the first, ", first_failure->message));
+    }
+
+    bool has_init_;
+};
+
+}  // namespace
+
+SHOAL_WINDOW_FUNCTION(hmm_baum_welch_batch, TrainingWindow);
+
+}  // namespace shoal::pg

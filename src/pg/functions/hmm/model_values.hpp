@@ -1,0 +1,27 @@
+// Converts between the server's values and models.
+#pragma once
+
+#include "engines/hmm/hmm.hpp"
+#include "pg/server/datum.hpp"
+
+namespace shoal::pg {
+
+using SharedPreparedModel = std::shared_ptr<const hmm::PreparedModel>;
+
+// Runs engine code that reads, checks or writes about that many bytes of a model. If that may take long, it
+// runs on the engine thread, so that the backend can serve a cancel.
+void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body);
+
+// Reads an array of numbers, and refuses NULL elements.
+hmm::Tensor read_tensor(Datum array, std::string_view name);
+
+hmm::Model checked_model(hmm::Fields fields);
+Datum model_datum(const hmm::Model& model);
+hmm::Model read_model(std::string_view bytes);
+SharedPreparedModel prepare_model(hmm::Model model);
+
+// Returns bytes that identify a value: its TOAST pointer if it has one, and otherwise the value as it is
+// stored. These bytes include their own length, so several can be joined into one key.
+std::string_view identity_of(Datum value);
+
+}  // namespace shoal::pg

@@ -1,0 +1,114 @@
+#include "pg/functions/hmm/names.hpp"
+
+#include <utility>
+
+#include "pg/input/number_array.hpp"
+
+extern "C" {
+#include "mb/pg_wchar.h"
+#include "pgtime.h"
+#include "utils/bytea.h"
+#include "utils/float.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+std::string_view converted(std::string_view text, char* (*convert)(const char*, int, int)) {
+    if (GetDatabaseEncoding() == PG_UTF8) return text;
+    const char* result = server([&] { return convert(text.data(), static_cast<int>(text.size()), PG_UTF8); });
+    return result == text.data() ? text : result;
+}
+
+// Overrides the variable behind one of the server's settings until the end of the scope.
+template <class T>
+class Override {
+public:
+    Override(T& variable, std::type_identity_t<T> value)
+        : variable_(variable), before_(std::exchange(variable, value)) {}
+    Override(const Override&) = delete;
+    Override& operator=(const Override&) = delete;
+    ~Override() { variable_ = before_; }
+
+private:
+    T& variable_;
+    T before_;
+};
+
+void reject_pseudo_type(Oid type, std::string_view argument_name) {
+    if (type == RECORDOID || server([&] { return get_typtype(type); }) != TYPTYPE_PSEUDO) return;
+    throw Error(sqlstate::datatype_mismatch, concat(argument_name, " cannot be of type ", type_name(type)),
+                "Cast it to a definite type, such as with ::text::float8[].");
+}
+
+}  // namespace
+
+std::string_view to_utf8(std::string_view text) {
+    return converted(text, pg_server_to_any);
+}
+
+std::string_view from_utf8(std::string_view text) {
+    return converted(text, pg_any_to_server);
+}
+
+ArrayType* name_array(const hmm::Names& names, std::span<const std::int32_t> codes) {
+    if (GetDatabaseEncoding() == PG_UTF8) {
+        return text_array(codes.size(), [&](std::size_t i) {
+            return codes[i] == hmm::missing_code ? std::nullopt : std::optional(names[codes[i] - 1]);
+        });
+    }
+    // Each name is converted once, and only if it is used, because the encoding may lack others.
+    Vector<std::optional<std::string_view>> by_code(names.size() + 1, std::nullopt);
+    return text_array(codes.size(), [&](std::size_t i) {
+        std::optional<std::string_view>& name = by_code[codes[i]];
+        if (!name && codes[i] != hmm::missing_code) name = from_utf8(names[codes[i] - 1]);
+        return name;
+    });
+}
+
+Oid element_type_of(FunctionCallInfo fcinfo, int argument, std::string_view argument_name) {
+    const Oid array_type = argument_type(fcinfo, argument);
+    const Oid element_type = server([&] { return get_element_type(array_type); });
+    if (element_type == InvalidOid) reject_pseudo_type(array_type, argument_name);
+    assert(element_type != InvalidOid);
+    return element_type;
+}
+
+ValueText::ValueText(Oid type, std::string_view argument_name)
+    : type_(server([&] { return getBaseType(type); })) {
+    reject_pseudo_type(type_, argument_name);
+    server([&] {
+        bool ignored = false;
+        get_type_category_preferred(type_, &category_, &ignored);
+        getTypeOutputInfo(type_, &output_function_, &ignored);
+        is_by_value_ = get_typbyval(type_);
+    });
+}
+
+char* ValueText::print(Datum value) const {
+    static pg_tz* const utc = server([] { return pg_tzset("GMT"); });
+    const Override date_style(DateStyle, USE_ISO_DATES);
+    const Override interval_style(IntervalStyle, INTSTYLE_POSTGRES);
+    const Override time_zone(session_timezone, utc);
+    const Override float_digits(extra_float_digits, 1);
+    const Override bytea_format(bytea_output, BYTEA_OUTPUT_HEX);
+    return server([&] { return OidOutputFunctionCall(output_function_, value); });
+}
+
+std::string_view ValueText::operator()(Datum value) {
+    return type_ == NUMERICOID ? hmm::trim_scale(as_written(value)) : as_written(value);
+}
+
+std::string_view ValueText::as_written(Datum value) {
+    if (type_ == TEXTOID || type_ == VARCHAROID) return to_utf8(text_view(value));
+    if (type_ == BOOLOID) return DatumGetBool(value) ? "true" : "false";
+    // Adding 0 turns -0 into 0.
+    if (type_ == FLOAT4OID || type_ == FLOAT8OID) return text_ = to_text(number_of(value, type_) + 0.0);
+    char* output = print(value);
+    text_ = to_utf8(output);
+    pfree(output);
+    if (type_ == BPCHAROID) text_.erase(text_.find_last_not_of(' ') + 1);
+    return text_;
+}
+
+}  // namespace shoal::pg

@@ -1,0 +1,62 @@
+// Reads observations as a model needs them, and refuses those that it cannot have emitted.
+#pragma once
+
+#include "engines/hmm/hmm.hpp"
+#include "pg/functions/hmm/vocabulary.hpp"
+#include "pg/input/column.hpp"
+
+namespace shoal::pg {
+
+// For messages: a row of the partition or group, counting from 0, if there are several.
+using RowNumber = std::optional<std::size_t>;
+
+// Such as "obs[3]" or "obs[3][1] in row 7", with the array's own subscripts. A null array is a single value.
+std::string place_text(std::string_view name, ArrayType* array, std::size_t position, RowNumber row);
+
+class ObservationReader {
+public:
+    // The model must outlive the reader.
+    explicit ObservationReader(const hmm::PreparedModel& model);
+    // For training without a model: the symbols, or the number of dimensions, are learned from the data.
+    explicit ObservationReader(hmm::Family family);
+
+    std::size_t dimensions() const { return dimensions_; }
+    Vocabulary& vocabulary() { return vocabulary_; }
+
+    // Appends and closes one sequence.
+    void add_sequence(ArrayType* array, RowNumber row, hmm::SequenceStore& store);
+    // The same into an empty store, but the result may point into the array instead.
+    hmm::Sequences only_sequence(ArrayType* array, hmm::SequenceStore& store);
+    // Appends a step for each of the first `count` values, which lie in consecutive rows. Each is a single
+    // value, or an array of the dimensions.
+    void add_steps(Values values, std::size_t count, Oid type, bool is_array, std::size_t first_row,
+                   hmm::SequenceStore& store);
+
+private:
+    struct Place {
+        ArrayType* array;
+        std::size_t position;
+        RowNumber row;
+
+        std::string text() const { return place_text("obs", array, position, row); }
+    };
+
+    void add_step(NullableDatum value, Oid type, bool is_array, RowNumber row, hmm::SequenceStore& store);
+    std::optional<std::span<const std::int32_t>> as_codes(ArrayType* array) const;
+    void add_elements(ArrayType* array, RowNumber row, hmm::SequenceStore& store);
+    std::int32_t code_of(NullableDatum value, const Place& place);
+    const ValueText& number_type(Oid type);
+    double parse_number(Datum value, const Place& place);
+    void check_number(double number, const Place& place) const;
+    void check_width(std::size_t width, RowNumber row);
+
+    hmm::Family family_;
+    hmm::ObservationKind kind_ = hmm::observation_kind(family_);
+    std::size_t dimensions_ = 0;
+    bool unknown_is_missing_ = false;
+    Vocabulary vocabulary_;
+    Oid number_type_ = InvalidOid;
+    std::optional<ValueText> number_text_;
+};
+
+}  // namespace shoal::pg

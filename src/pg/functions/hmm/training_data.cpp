@@ -1,0 +1,93 @@
+#include "pg/functions/hmm/training_data.hpp"
+
+#include "pg/input/number_array.hpp"
+
+namespace shoal::pg {
+namespace {
+
+hmm::Model outline_for(const hmm::TrainingOptions& options, Oid element_type, std::size_t states) {
+    const ValueText elements(element_type, "obs");
+    const bool is_measured = is_number_type(elements.base_type()) && !elements.is_integer();
+    hmm::Model model;
+    handle_model(options.symbols ? options.symbols->text_bytes() : 0, [&](const Job& job) {
+        model = options.outline(job, is_measured ? hmm::Family::diagonal_gaussian : hmm::Family::categorical);
+    });
+    model.states = states;
+    hmm::check_size(model.family, {.states = states});
+    return model;
+}
+
+}  // namespace
+
+TrainingReader::TrainingReader(hmm::TrainingOptions options, hmm::Model initial)
+    : data_{std::move(options)},
+      known_(prepare_model(adapt_to_options(std::move(initial), data_.options))),
+      reader_(*known_) {
+    data_.basis = known_;
+}
+
+TrainingReader::TrainingReader(hmm::TrainingOptions options, Oid element_type, std::size_t states)
+    : data_{std::move(options)},
+      outline_(outline_for(data_.options, element_type, states)),
+      known_(data_.options.symbols ? prepare_model(*outline_) : nullptr),
+      reader_(known_ ? ObservationReader(*known_) : ObservationReader(outline_->family)) {}
+
+void TrainingReader::add_sequence(NullableDatum array, std::size_t row) {
+    if (array.isnull) return data_.sequences.close(0);
+    reader_.add_sequence(array_of(array.value), row, data_.sequences);
+}
+
+void TrainingReader::add_labels(NullableDatum labels, std::size_t row) {
+    const auto name = [&] { return place_text("labels", nullptr, 0, row); };
+    if (labels.isnull) required(labels, name());
+    ArrayType* array = array_of(labels.value);
+    if (ARR_NDIM(array) > 1) require_list(array, name());
+    const std::size_t steps = data_.sequences.view().length(row);
+    if (size_of(array) != steps) {
+        throw Error(sqlstate::array_subscript_error,
+                    concat(name(), " has length ", size_of(array), ", but obs has length ", steps));
+    }
+    label_names_.set_type(ARR_ELEMTYPE(array));
+    for_elements(array, [&](std::size_t position, NullableDatum label) {
+        if (label.isnull) required(label, place_text("labels", array, position, row));
+        data_.labels.push_back(label_names_.code_of(label.value));
+    });
+    hmm::check_size(outline_->family, {.states = label_names_.names().size()});
+}
+
+TrainingData& TrainingReader::finish() {
+    if (!outline_) return data_;
+    hmm::Model model = *outline_;
+    if (!known_) {
+        reader_.vocabulary().sort(data_.sequences.codes);
+        model.symbols = reader_.vocabulary().names();
+        model.dimensions = reader_.dimensions();
+    }
+    if (model.states == 0) {
+        label_names_.sort(data_.labels);
+        model.state_names = label_names_.names();
+        model.states = model.state_names.size();
+    }
+    data_.basis = prepare_model(std::move(model));
+    return data_;
+}
+
+hmm::Model adapt_to_options(hmm::Model model, const hmm::TrainingOptions& options) {
+    handle_model(options.covariance ? model.numbers() * sizeof(double) : 0,
+                 [&](const Job& job) { model = options.applied_to(job, std::move(model)); });
+    return model;
+}
+
+void notice_doubts(Call& call, const hmm::TrainingResult& result, const hmm::TrainingOptions& options) {
+    if (result.model.fit && !result.model.fit->converged) {
+        call.notice_once("max_iter",
+                         concat("training stopped at max_iter (", options.max_iter, ") without converging"),
+                         "Raise the option max_iter, or train on from the result.");
+    }
+    if (result.has_collapsed_state) {
+        call.notice_once("collapse", "a state's variance has collapsed onto a few points or repeated values",
+                         "Set the option min_variance to the least variance that a state can really have.");
+    }
+}
+
+}  // namespace shoal::pg

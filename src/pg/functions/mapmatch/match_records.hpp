@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engines/mapmatch/mapmatch.hpp"
+#include "pg/output/result.hpp"
+
+namespace shoal::pg {
+
+// Returns each fix's road_match, or NULL for a fix without a match.
+ResultColumn match_records(mapmatch::MatchResult result, int srid, TupleDesc record);
+
+}  // namespace shoal::pg

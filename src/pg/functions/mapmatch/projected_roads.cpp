@@ -1,0 +1,149 @@
+#include "pg/functions/mapmatch/projected_roads.hpp"
+
+#include "pg/postgis/new_geometry.hpp"
+#include "pg/postgis/stored_geometry.hpp"
+#include "pg/server/datum.hpp"
+#include "pg/server/memory_context.hpp"
+#include "spatial/boxes/box_tree.hpp"
+
+namespace shoal::pg {
+namespace {
+
+using geometry::Point;
+using geometry::Rectangle;
+
+constexpr std::size_t group_roads = 128;
+// A group's box is projected as a grid with this many points on a side.
+constexpr std::size_t grid_side = 3;
+constexpr std::size_t grid_points = grid_side * grid_side;
+constexpr double seconds_per_item = 100e-9;
+
+PostgisFunction st_transform() {
+    const Postgis postgis;
+    return {postgis, "st_transform", {postgis.geometry_type, INT4OID}};
+}
+
+void lay_grid(const Rectangle& box, std::span<Point> grid) {
+    const auto between = [&](int axis, std::size_t step) {
+        return std::lerp(box.low[axis], box.high[axis], static_cast<double>(step) / (grid_side - 1));
+    };
+    for (std::size_t i = 0; i < grid.size(); ++i)
+        grid[i] = {between(0, i % grid_side), between(1, i / grid_side)};
+}
+
+// The margin allows for the bending of the grid's lines. Around a pole or the antimeridian, the grid says too
+// little, and the box is the whole world.
+Rectangle box_around(std::span<const Point> grid, const mapmatch::Surface& surface) {
+    constexpr Rectangle everything{{-infinity, -infinity}, {infinity, infinity}};
+    Rectangle box = Rectangle::empty();
+    for (const Point point : grid) {
+        if (!mapmatch::is_on(surface, point)) return everything;
+        box.include(geometry::box_of(point));
+    }
+    if (surface && box.high[0] - box.low[0] > 180) return everything;
+    const double margin = std::max(box.high[0] - box.low[0], box.high[1] - box.low[1]) / 4;
+    return {{box.low[0] - margin, box.low[1] - margin}, {box.high[0] + margin, box.high[1] + margin}};
+}
+
+}  // namespace
+
+ProjectedRoads::ProjectedRoads(const Call& call, StoredRoads& stored, int srid,
+                               const mapmatch::Surface& surface)
+    : stored_(stored),
+      srid_(srid),
+      transform_(st_transform()),
+      map_({.surface = surface, .have_nodes = stored.map.roads().have_nodes}) {
+    if (srid == 0 || stored.srid == 0) {
+        throw Error(sqlstate::invalid_parameter_value,
+                    concat("cannot project ", stored.table_name, " from SRID ", stored.srid.value(),
+                           " to the fixes' SRID ", srid),
+                    "SRID 0 is no known coordinate system. Declare the true one with ST_SetSRID or "
+                    "UpdateGeometrySRID.");
+    }
+    find_group_boxes(call);
+}
+
+std::span<const Index> ProjectedRoads::members_of(Index group) const {
+    const auto rest = std::span(order_).subspan(group * group_roads);
+    return rest.first(std::min(group_roads, rest.size()));
+}
+
+// Many points go to PostGIS as one line, because a call costs more than a point.
+void ProjectedRoads::project(std::span<Point> points) {
+    constexpr std::size_t batch = 1 << 14;
+    for_each_on_backend(0, divide_up(points.size(), batch), [&](std::size_t b) {
+        const auto part = points.subspan(b * batch, std::min(batch, points.size() - b * batch));
+        try {
+            const Datum line = transform_({new_line(part, stored_.srid.value()), Int32GetDatum(srid_)}).value;
+            const Vertices images = StoredGeometry(payload(line)).vertices();
+            for (std::size_t i = 0; i < part.size(); ++i) part[i] = {images.x(i), images.y(i)};
+        } catch (const ServerError& error) {
+            const std::string context =
+                concat("projecting ", stored_.table_name, " to the fixes' SRID ", srid_);
+            error.data->context =
+                server([&] { return MemoryContextStrdup(CurTransactionContext, context.c_str()); });
+            throw;
+        }
+    });
+}
+
+void ProjectedRoads::find_group_boxes(const Call& call) {
+    const std::size_t roads = stored_.map.roads().roads.size();
+    group_boxes_.resize(divide_up(roads, group_roads));
+    Vector<Point> grids(group_boxes_.size() * grid_points);
+    const auto grid_of = [&](std::size_t group) {
+        return std::span(grids).subspan(group * grid_points, grid_points);
+    };
+    call.run_on_cpu(seconds_per_item * static_cast<double>(roads), [&](Cpu& cpu) {
+        cpu.job().enter("grouping roads");
+        const std::span<const Rectangle> boxes = stored_.map.boxes(cpu);
+        order_ = spatial::order_of_centres<Cpu, 2>(cpu, boxes);
+        cpu.for_each(
+            group_boxes_.size(),
+            [&](std::size_t group) {
+                Rectangle box = Rectangle::empty();
+                for (const Index road : members_of(static_cast<Index>(group))) box.include(boxes[road]);
+                lay_grid(box, grid_of(group));
+            },
+            Cpu::default_grain / group_roads);
+    });
+    project(grids);
+    for (std::size_t group = 0; group < group_boxes_.size(); ++group)
+        group_boxes_[group] = box_around(grid_of(group), map_.roads().surface);
+}
+
+mapmatch::Roads ProjectedRoads::project_groups(std::span<const Index> groups) {
+    const mapmatch::Roads& source = stored_.map.roads();
+    mapmatch::Roads roads{.surface = map_.roads().surface, .have_nodes = source.have_nodes};
+    for (const Index group : groups) {
+        check_for_interrupts();
+        for (const Index road : members_of(group)) roads.append(source, source.roads[road]);
+    }
+    project(roads.points);
+    return roads;
+}
+
+void ProjectedRoads::check_projected(const mapmatch::Roads& roads, const mapmatch::Road& road) const {
+    if (std::ranges::all_of(roads.points_of(road),
+                            [&](Point point) { return mapmatch::is_on(roads.surface, point); }))
+        return;
+    throw Error(sqlstate::data_exception,
+                concat("road ", road.id, " of ", stored_.table_name, " has no place in SRID ", srid_),
+                "Leave it out with a view.");
+}
+
+void ProjectedRoads::cover(const Call& call, const mapmatch::MatchRequest& request) {
+    Vector<Index> reached;
+    call.run_on_cpu(seconds_per_item * static_cast<double>(request.fixes.size() + group_boxes_.size()),
+                    [&](Cpu& cpu) { reached = mapmatch::boxes_in_reach(cpu, request, group_boxes_); });
+    if (reached.empty()) return;
+    const mapmatch::Roads roads = project_groups(reached);
+    for (const mapmatch::Road& road : roads.roads) {
+        check_for_interrupts();
+        check_projected(roads, road);
+        map_.add(roads, road);
+    }
+    for (const Index group : reached) group_boxes_[group] = Rectangle::empty();
+}
+
+}  // namespace shoal::pg

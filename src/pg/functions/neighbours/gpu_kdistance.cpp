@@ -1,0 +1,39 @@
+// gpu_kdistance(geom or geog, k) and gpu_kdistance(vec, k, metric).
+#include <cmath>
+
+#include "pg/functions/points/options.hpp"
+#include "pg/functions/points/point_window.hpp"
+#include "pg/input/partition_setting.hpp"
+
+namespace shoal::pg {
+namespace {
+
+enum Argument : std::uint8_t { k = 1, metric };
+
+class KDistance final : public PointWindow {
+public:
+    using PointWindow::PointWindow;
+
+    WindowResult solve(Call& call, Rows& rows) override {
+        const PartitionSetting<Index> rank(call, rows, k, "k", read_k);
+        const auto check_settings = [&](const Block& block, std::size_t i) { rank.check(block, i); };
+        RowSelection selection;
+        Vector<double> distances;
+        with_points(call, rows, metric, selection, check_settings, 0, [&](const dbscan::Points& points) {
+            distances = call.run(dbscan::KDistanceRequest{points, *rank}).distances;
+        });
+        return {rows.size(),
+                [selection = std::move(selection), distances = std::move(distances)](std::size_t row) {
+                    const Index position = selection.position(row);
+                    return position == no_index || std::isnan(distances[position])
+                               ? null_datum
+                               : float8_value(distances[position]);
+                }};
+    }
+};
+
+}  // namespace
+
+SHOAL_WINDOW_FUNCTION(gpu_kdistance, KDistance);
+
+}  // namespace shoal::pg

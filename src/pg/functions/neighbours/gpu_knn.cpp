@@ -1,0 +1,137 @@
+// gpu_knn and its twin for keys of any type.
+#include "core/algorithms.hpp"
+#include "pg/functions/points/options.hpp"
+#include "pg/functions/points/point_table.hpp"
+#include "pg/plan/table_function.hpp"
+
+extern "C" {
+#include "access/transam.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+enum Argument : std::uint8_t { a, b, k, max_distance, metric, a_id, b_id, a_col, b_col };
+
+// A whole number casts to regclass, so a k that is given as the second argument arrives as b.
+Table table_b(Oid relation) {
+    if (relation < FirstNormalObjectId && !has_rows(relation)) {
+        throw Error(sqlstate::undefined_table, concat("relation with OID ", relation, " does not exist"),
+                    concat("The second argument is the table b. For a number of neighbours, write k => ",
+                           relation, "."));
+    }
+    return Table(relation);
+}
+
+dbscan::NeighbourRequest read_limits(Arguments arguments) {
+    const double radius = read_distance(arguments[max_distance], "max_distance");
+    if (arguments[k].isnull && radius == infinity) {
+        throw Error(sqlstate::invalid_parameter_value, "max_distance must be finite when k is NULL",
+                    "Give k, max_distance or both.");
+    }
+    return {.rows = {},
+            .k = arguments[k].isnull ? Index{max_rows} : read_k(arguments[k]),
+            .max_distance = radius};
+}
+
+// This turns the engine's numbers for a table's rows, which leave out NULLs, back into ids.
+class SelectedIds {
+public:
+    SelectedIds(const Call& call, const PointTable& table) : ids_(table.ids()) {
+        const RowSelection& selection = table.selection();
+        if (selection.selected() == ids_->size()) return;
+        constexpr double seconds_per_row = 5e-9;
+        call.run_on_cpu(seconds_per_row * static_cast<double>(ids_->size()), [&](Cpu& cpu) {
+            rows_ = indices_where(cpu, ids_->size(),
+                                  [&](std::size_t row) { return selection.position(row) != no_index; });
+        });
+    }
+
+    NullableDatum operator[](std::size_t position) const {
+        return ids_->id(rows_.empty() ? position : rows_[position]);
+    }
+
+private:
+    std::shared_ptr<const Ids> ids_;
+    Vector<Index> rows_;  // This is empty if no row was left out.
+};
+
+struct Pairs {
+    dbscan::NeighbourResult found;
+    SelectedIds a_ids;
+    SelectedIds b_ids;
+    std::size_t last_query = 0;
+
+    // Pairs are mostly asked for in order, so the last query and the next are tried before a search.
+    std::size_t query_of(std::size_t pair) {
+        const auto& starts = found.starts;
+        if (pair >= starts[last_query + 1]) ++last_query;
+        if (pair < starts[last_query] || pair >= starts[last_query + 1])
+            last_query = std::ranges::upper_bound(starts, pair) - starts.begin() - 1;
+        return last_query;
+    }
+};
+
+ResultTable join_nearest(Call& call, Arguments arguments, IdType id_type) {
+    const Table first(DatumGetObjectId(required(arguments[a], "a")));
+    dbscan::NeighbourRequest request = read_limits(arguments);
+    const dbscan::Metric distance = read_metric(arguments[metric]);
+    PointTable queries(first, {"a_id", arguments[a_id]}, {"a_col", arguments[a_col]}, distance);
+    std::optional<PointTable> others;
+    if (!arguments[b].isnull) {
+        others.emplace(table_b(DatumGetObjectId(arguments[b].value)), ColumnArgument("b_id", arguments[b_id]),
+                       ColumnArgument("b_col", arguments[b_col]), distance);
+        if (others->kind() != queries.kind()) {
+            throw Error(
+                sqlstate::datatype_mismatch,
+                concat(queries.describe_values(), ", but ", others->describe_values()),
+                "Both must be geometry, both geography, or both vectors. Cast one of them in a view.");
+        }
+    } else if (!arguments[b_id].isnull || !arguments[b_col].isnull) {
+        throw Error(sqlstate::invalid_parameter_value,
+                    concat(arguments[b_id].isnull ? "b_col" : "b_id", " is given without b"),
+                    "To compare two columns of one table, pass it as both a and b.");
+    }
+    const PointTable& searched = others ? *others : queries;
+    searched.forecast(call);
+
+    const auto search = [&](const auto& read) {
+        auto of_a = read(queries);
+        std::optional<decltype(of_a)> of_b;
+        if (others) {
+            of_b.emplace(read(*others));
+            decltype(of_a)::unify(call, of_a, *of_b);
+            request.queries = of_a.rows();
+        }
+        request.rows = of_b ? of_b->rows() : of_a.rows();
+        return call.run(request);
+    };
+    SridCache srids;
+    const auto read_geometries = [&](PointTable& table) {
+        GeometryInput input = table.read_geometries(call, id_type, srids);
+        if (request.max_distance < infinity) input.notice_degrees(call, "max_distance", request.max_distance);
+        return input;
+    };
+    const auto read_vectors = [&](PointTable& table) { return table.read_vectors(call, id_type); };
+    dbscan::NeighbourResult found = queries.is_spatial() ? search(read_geometries) : search(read_vectors);
+
+    const auto pairs = std::make_shared<Pairs>(
+        Pairs{std::move(found), SelectedIds(call, queries), SelectedIds(call, searched)});
+    return {pairs->found.rows.size(),
+            {[=](std::size_t i) { return pairs->a_ids[pairs->query_of(i)]; },
+             [=](std::size_t i) { return pairs->b_ids[pairs->found.rows[i]]; },
+             [=](std::size_t i) { return int_value(i - pairs->found.starts[pairs->query_of(i)] + 1); },
+             [=](std::size_t i) { return float8_value(pairs->found.distances[i]); }}};
+}
+
+double estimate_pairs(FunctionRef<double(int)> table_rows) {
+    return table_rows(a);
+}
+
+constexpr TableFunction nearest{join_nearest, estimate_pairs, k};
+
+}  // namespace
+
+SHOAL_TABLE_FUNCTION(gpu_knn, nearest);
+
+}  // namespace shoal::pg

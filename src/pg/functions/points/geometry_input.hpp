@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "engines/dbscan/dbscan.hpp"
+#include "pg/functions/points/input_block.hpp"
+#include "pg/postgis/srid_cache.hpp"
+
+namespace shoal::pg {
+
+// Geometries or geographies as the engine's input. They are points for as long as all are, and then shapes.
+class GeometryInput {
+public:
+    enum class Kind : std::uint8_t { geometry, geometry_points, geography_points };
+
+    GeometryInput(Kind kind, SridCache& srids) : kind_(kind), srids_(srids) {}
+
+    void add(const Call& call, const InputBlock& input);
+
+    // Gives two inputs that are to be compared the same form. Throws if their SRIDs differ.
+    static void unify(const Call& call, GeometryInput& a, GeometryInput& b);
+    // Raises a NOTICE if a distance, which has this name in SQL, looks like metres but is in degrees.
+    void notice_degrees(Call& call, std::string_view name, double distance) const;
+
+    std::variant<dbscan::Points, dbscan::Shapes> rows() const;
+    // This has no rows once there are shapes.
+    dbscan::Points points() const;
+    Vector<dbscan::Label> cluster(Call& call, const dbscan::Density& density) const;
+
+private:
+    bool has_shapes() const { return !starts_.empty(); }
+    // Returns false if some row is no point.
+    bool add_points(const Call& call, const InputBlock& input, Values values);
+    std::span<geometry::Vertex> shape(std::size_t row);
+    void turn_points_into_shapes(const Call& call);
+    void add_shapes(const Call& call, const InputBlock& input, Values values);
+    // Turns the numbers of vertices in starts_, from row `first` on, into offsets, and makes room for them.
+    void allocate_vertices(const Call& call, std::size_t first, bool is_last_block);
+
+    Kind kind_;
+    SridCache& srids_;
+    std::optional<int> srid_;
+    std::size_t rows_ = 0;
+    Vector<double> coordinates_;
+    Vector<geometry::Vertex> vertices_;
+    Vector<Index> starts_;
+};
+
+}  // namespace shoal::pg

@@ -1,0 +1,54 @@
+#include "pg/functions/points/point_window.hpp"
+
+#include "pg/functions/points/options.hpp"
+#include "pg/input/partition_setting.hpp"
+
+namespace shoal::pg {
+
+PointWindow::PointWindow(const WindowSite& site) {
+    const Postgis postgis;
+    const Oid declared = site.declared_type(0);
+    is_geography_ = declared == postgis.geography_type;
+    if (declared != ANYELEMENTOID) return;
+    const Oid given = site.argument_type(0);
+    if (given == postgis.geometry_type || given == postgis.geography_type) throw metric_is_for_vectors();
+    vectors_.emplace(given);
+}
+
+// A vector is taken to be a real[].
+Cost PointWindow::forecast(double rows, double bytes_per_value) const {
+    const double elements = std::max((bytes_per_value - ARR_OVERHEAD_NONULLS(1)) / sizeof(float), 1.0);
+    return estimate(dbscan::PointsForecast{
+        .rows = rows, .dimensions = takes_vectors() ? elements : 2, .is_on_spheroid = is_geography_});
+}
+
+void PointWindow::with_points(Call& call, Rows& rows, int metric, RowSelection& selection,
+                              CheckSettings check_settings, double eps,
+                              FunctionRef<void(const dbscan::Points&)> use) {
+    std::optional<PartitionSetting<dbscan::Metric>> distance;
+    const auto read_into = [&](auto& input) {
+        rows.for_each_block(call, [&](const Block& block) {
+            const auto read_others = [&](std::size_t i, Index /*position*/) {
+                check_settings(block, i);
+                if (distance) distance->check(block, i);
+                return false;
+            };
+            std::optional<Column> cast;
+            const Values points = points_of(block, cast);
+            selection.add(block, {points});
+            input.add(call, {rows, block, points, selection, read_others});
+        });
+    };
+    if (takes_vectors()) {
+        distance.emplace(call, rows, metric, "metric", read_metric);
+        VectorInput input = vector_input(**distance);
+        read_into(input);
+        return use(input.points());
+    }
+    GeometryInput input = geometry_input(GeometryInput::Kind::geometry_points);
+    read_into(input);
+    input.notice_degrees(call, "eps", eps);
+    use(input.points());
+}
+
+}  // namespace shoal::pg

@@ -1,0 +1,110 @@
+// shoal_tiles, which says on which squares of a grid a row is needed, so that a job can be split by place.
+#include <cmath>
+
+#include "geometry/box.hpp"
+#include "pg/output/result.hpp"
+#include "pg/postgis/postgis.hpp"
+#include "pg/postgis/stored_geometry.hpp"
+#include "pg/server/memory_context.hpp"
+
+namespace shoal::pg {
+namespace {
+
+using geometry::Rectangle;
+
+// A tile's number holds its column above its row. Users store these numbers, so the layout must not change.
+constexpr int bits_per_axis = 31;
+constexpr std::size_t origin = std::size_t{1} << (bits_per_axis - 1);
+constexpr std::size_t max_tiles = 1'000'000;
+
+void check_finite(double coordinate) {
+    if (std::isfinite(coordinate)) return;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat("geom has the coordinate ", coordinate, ", which lies in no tile"));
+}
+
+struct VertexBox {
+    void enter(GeometryType /*type*/) {}
+    void leave(GeometryType /*type*/) {}
+    void vertices(GeometryType type, const Vertices& vertices) {
+        has_arcs |= type == GeometryType::circular_string;
+        for (std::size_t i = 0; i < vertices.size(); ++i) {
+            check_finite(vertices.x(i));
+            check_finite(vertices.y(i));
+            box.include(geometry::box_of({vertices.x(i), vertices.y(i)}));
+        }
+    }
+
+    Rectangle box = Rectangle::empty();
+    bool has_arcs = false;
+};
+
+Rectangle bounding_box(FunctionCallInfo fcinfo, Datum geom) {
+    VertexBox bounds;
+    StoredGeometry(payload(geom)).walk(bounds);
+    if (!bounds.has_arcs) return bounds.box;
+
+    // An arc can bulge past its vertices.
+    PostgisFunction& envelope = call_site_state(fcinfo, [] {
+        const Postgis postgis;
+        return PostgisFunction(postgis, "st_envelope", {postgis.geometry_type});
+    });
+    StoredGeometry(payload(envelope({geom}).value)).walk(bounds);
+    return bounds.box;
+}
+
+// The columns, or the rows, of the tiles that a box meets.
+struct TileRange {
+    std::size_t first = origin;
+    std::size_t own = origin;
+    std::size_t count = 1;
+};
+
+TileRange range_of(double low, double high, double size, double margin) {
+    const auto index_of = [&](double coordinate) {
+        const double index = std::floor(coordinate / size) + origin;
+        if (index >= 0 && index < 2 * origin) return static_cast<std::size_t>(index);
+        throw Error(sqlstate::numeric_value_out_of_range,
+                    concat("the coordinate ", coordinate, " is more than ", origin, " tiles of size ", size,
+                           " from zero"),
+                    "Use a larger size.");
+    };
+    const std::size_t first = index_of(low - margin);
+    return {first, index_of(low), index_of(high + margin) - first + 1};
+}
+
+ResultTable tiles_of(const Rectangle& box, double size, double margin) {
+    const bool is_empty = box.low[0] > box.high[0];
+    const TileRange x = is_empty ? TileRange() : range_of(box.low[0], box.high[0], size, margin);
+    const TileRange y = is_empty ? TileRange() : range_of(box.low[1], box.high[1], size, margin);
+    const std::size_t tiles = x.count * y.count;
+    if (tiles > max_tiles) {
+        throw Error(sqlstate::program_limit_exceeded,
+                    concat("geom meets ", tiles, " tiles of size ", size, ", but the limit is ", max_tiles),
+                    "Use a larger size or a smaller margin. Both are in the units of the SRID.");
+    }
+    const auto tile = [=](std::size_t i) {
+        return (x.first + i / y.count) << bits_per_axis | (y.first + i % y.count);
+    };
+    const std::size_t own = x.own << bits_per_axis | y.own;
+    return {tiles,
+            {[=](std::size_t i) { return bigint_value(tile(i)); },
+             [=](std::size_t i) { return not_null(BoolGetDatum(tile(i) == own)); }}};
+}
+
+}  // namespace
+
+SHOAL_FUNCTION(shoal_tiles) {
+    const double size = DatumGetFloat8(required(fcinfo->args[1], "size"));
+    const double margin = DatumGetFloat8(required(fcinfo->args[2], "margin"));
+    if (!(size > 0 && size < infinity))
+        throw Error(sqlstate::invalid_parameter_value, concat("size must be finite and above 0, not ", size));
+    if (!(margin >= 0 && margin < infinity)) {
+        throw Error(sqlstate::invalid_parameter_value,
+                    concat("margin must be finite and at least 0, not ", margin));
+    }
+    const Rectangle box = PG_ARGISNULL(0) ? Rectangle::empty() : bounding_box(fcinfo, PG_GETARG_DATUM(0));
+    return return_rows(fcinfo, tiles_of(box, size, margin));
+}
+
+}  // namespace shoal::pg

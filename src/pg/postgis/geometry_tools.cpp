@@ -1,0 +1,187 @@
+#include "pg/postgis/geometry_tools.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "pg/postgis/seams.hpp"
+#include "pg/server/datum.hpp"
+
+extern "C" {
+#include "executor/executor.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+// PostGIS reports bad data as an internal error. This raises a data exception that names the row instead.
+Datum call_on_row(PostgisFunction& function, std::initializer_list<Datum> arguments, std::string_view action,
+                  GeometryTools::RowName row) {
+    std::string cause = "PostGIS returned NULL";
+    try {
+        if (const NullableDatum result = function(arguments); !result.isnull) return result.value;
+    } catch (const ServerError& error) {
+        if (error.data->sqlerrcode != ERRCODE_INTERNAL_ERROR) throw;
+        // PostGIS also reports it as an internal error when a cancel or a timeout has interrupted GEOS.
+        check_for_interrupts();
+        cause = error.data->message;
+    }
+    throw Error(sqlstate::data_exception, concat("could not ", action, " ", row(), ": ", cause));
+}
+
+NullableDatum field(Datum record, const char* name) {
+    NullableDatum result{};
+    server([&] {
+        // In 15.20's headers DatumGetHeapTupleHeader calls a function that the 15.18 server lacks.
+        auto* tuple = reinterpret_cast<HeapTupleHeader>(PG_DETOAST_DATUM(record));
+        result.value = GetAttributeByName(tuple, name, &result.isnull);
+    });
+    return result;
+}
+
+void list_rings(Datum geometry, Vector<cocluster::Ring>& rings) {
+    rings.clear();
+    for_each_ring(StoredGeometry(payload(geometry)),
+                  [&](const cocluster::Ring& ring) { rings.push_back(ring); });
+}
+
+struct PointReader {
+    Vector<geometry::Point> points;
+
+    void enter(GeometryType /*type*/) {}
+    void leave(GeometryType /*type*/) {}
+    void vertices(GeometryType /*type*/, const Vertices& point) {
+        // PostGIS reads a point with NaN coordinates as EMPTY.
+        points.push_back(point.size() > 0 ? geometry::Point{point.x(0), point.y(0)}
+                                          : geometry::Point{NAN, NAN});
+    }
+};
+
+}  // namespace
+
+void reject_antimeridian(const std::string& row) {
+    throw Error(sqlstate::invalid_parameter_value, concat(row, " crosses the antimeridian"),
+                "Set srid to a projection that is continuous there, such as 3832 or 8859 for the Pacific.");
+}
+
+GeometryTools::GeometryTools()
+    : curve_to_line_(postgis_, "st_curvetoline", {postgis_.geometry_type, FLOAT8OID, INT4OID, INT4OID}),
+      force_sfs_(postgis_, "st_forcesfs", {postgis_.geometry_type}),
+      transform_(postgis_, "st_transform", {postgis_.geometry_type, INT4OID}),
+      from_ewkb_(postgis_, "st_geomfromewkb", {BYTEAOID}),
+      is_valid_detail_(postgis_, "st_isvaliddetail", {postgis_.geometry_type, INT4OID}),
+      geos_version_(postgis_, "postgis_geos_version", {}),
+      make_valid_(postgis_, "st_makevalid", {postgis_.geometry_type, TEXTOID}),
+      collection_extract_(postgis_, "st_collectionextract", {postgis_.geometry_type, INT4OID}),
+      unary_union_(postgis_, "st_unaryunion", {postgis_.geometry_type, FLOAT8OID}) {}
+
+// Arguments that are not explained, here and below, have the values that are their defaults in SQL.
+Datum GeometryTools::flatten(Datum geometry, const GeometryTraits& traits, int srid, RowName row) {
+    if (traits.has_curves) {
+        const Datum segments_per_quadrant = Float8GetDatum(32);
+        geometry =
+            call_on_row(curve_to_line_, {geometry, segments_per_quadrant, Int32GetDatum(0), Int32GetDatum(0)},
+                        "stroke", row);
+    }
+    if (traits.has_facets) geometry = call_on_row(force_sfs_, {geometry}, "convert", row);
+    return traits.srid == srid ? geometry : project(geometry, traits, srid, row);
+}
+
+Datum GeometryTools::project(Datum geometry, const GeometryTraits& traits, int srid, RowName row) {
+    constexpr std::string_view action = "project";
+    const auto transform = [&](Datum value) {
+        return call_on_row(transform_, {value, Int32GetDatum(srid)}, action, row);
+    };
+    const Datum projected = transform(geometry);
+
+    const auto project_points = [&](std::span<const geometry::Point> points) {
+        PointReader reader;
+        const Datum images = transform(from_ewkb(ewkb_of_points(points, traits.srid), action, row));
+        StoredGeometry(payload(images)).walk(reader);
+        return std::move(reader.points);
+    };
+    list_rings(geometry, source_rings_);
+    list_rings(projected, projected_rings_);
+    const auto crossings = find_seam_crossings(source_rings_, projected_rings_,
+                                               {.project = project_points,
+                                                .is_from_degrees = srids_.is_in_degrees(traits.srid),
+                                                .is_to_degrees = srids_.is_in_degrees(srid),
+                                                .is_from_geography = traits.is_geography});
+    if (crossings && crossings->empty()) return projected;
+    if (traits.crosses_antimeridian) reject_antimeridian(row());
+    const auto pieces = crossings ? cut_at_seam(source_rings_, projected_rings_, *crossings) : std::nullopt;
+    if (!pieces) {
+        throw Error(
+            sqlstate::invalid_parameter_value,
+            concat(row(), " crosses the seam of SRID ", srid, ", and cannot be cut there"),
+            "Set srid to a projection that is continuous across this polygon, or leave the polygon out.");
+    }
+    // The pieces may share edges, which a multipolygon does not allow.
+    return from_ewkb(ewkb_of_polygons(*pieces, GeometryType::collection, srid), action, row);
+}
+
+// A bytea has the same layout as a text.
+Datum GeometryTools::from_ewkb(std::span<const std::byte> ewkb, std::string_view action, RowName row) {
+    const Datum bytes = text_datum({reinterpret_cast<const char*>(ewkb.data()), ewkb.size()});
+    return call_on_row(from_ewkb_, {bytes}, action, row);
+}
+
+// ST_IsValid itself would raise a NOTICE for each invalid row.
+std::optional<std::string> GeometryTools::why_invalid(Datum geometry, RowName row) {
+    const Datum detail = call_on_row(is_valid_detail_, {geometry, Int32GetDatum(0)}, "check", row);
+    if (DatumGetBool(field(detail, "valid").value)) return std::nullopt;
+    const NullableDatum reason = field(detail, "reason");
+    return std::string(reason.isnull ? "no reason given" : text_view(reason.value));
+}
+
+// With an older GEOS, PostGIS ignores method=structure, and then takes overlaps for holes.
+void GeometryTools::check_geos_can_repair(RowName row) {
+    const std::string version(text_view(call_on_row(geos_version_, {}, "repair", row)));
+    int major = 0;
+    int minor = 0;
+    const char* end = version.data() + version.size();
+    if (const char* dot = std::from_chars(version.data(), end, major).ptr; dot != end)
+        std::from_chars(dot + 1, end, minor);
+    if (std::pair(major, minor) >= std::pair(3, 10)) return;
+    throw Error(sqlstate::feature_not_supported,
+                concat("repairing ", row(), " needs GEOS 3.10 or later, but PostGIS uses GEOS ", version),
+                "Upgrade GEOS, or set on_invalid to 'skip'.");
+}
+
+Datum GeometryTools::repair(Datum geometry, RowName row) {
+    constexpr std::string_view action = "repair";
+    check_geos_can_repair(row);
+
+    // ST_MakeValid would subtract a shell that is listed as a hole, and leave nothing.
+    const StoredGeometry stored(payload(geometry));
+    Vector<PolygonPoints> polygons = polygons_of(stored);
+    bool is_reordered = false;
+    for (PolygonPoints& polygon : polygons) is_reordered |= put_shell_first(polygon);
+    if (is_reordered) {
+        geometry =
+            from_ewkb(ewkb_of_polygons(polygons, GeometryType::multi_polygon, stored.srid()), action, row);
+    }
+
+    // Rounding can leave a fault in the result, which another round removes.
+    constexpr int most_rounds = 4;
+    for (int round = 1;; ++round) {
+        geometry = call_on_row(make_valid_, {geometry, text_datum("method=structure")}, action, row);
+        const auto reason = why_invalid(geometry, row);
+        if (!reason) return geometry;
+        if (round < most_rounds) continue;
+        throw Error(sqlstate::data_exception,
+                    concat("could not repair ", row(), ": the result of ST_MakeValid is not valid"),
+                    "Correct the polygon, or set on_invalid to 'skip'.",
+                    concat("PostGIS reports: ", *reason, "."));
+    }
+}
+
+Datum GeometryTools::unite_polygons(Datum collection, RowName row) {
+    constexpr std::string_view action = "unite the polygons in";
+    constexpr int polygons = 3;
+    constexpr double no_grid = -1;
+    const Datum parts = call_on_row(collection_extract_, {collection, Int32GetDatum(polygons)}, action, row);
+    return call_on_row(unary_union_, {parts, Float8GetDatum(no_grid)}, action, row);
+}
+
+}  // namespace shoal::pg

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pg/postgis/geometry_traits.hpp"
+#include "pg/postgis/rings.hpp"
+#include "pg/postgis/srid_cache.hpp"
+
+namespace shoal::pg {
+
+// The work on single geometries that matching leaves to PostGIS. Results are in the current memory context.
+// Create this object in a context that lasts as long as the object does.
+class GeometryTools {
+public:
+    // Names the geometry's row in an error.
+    using RowName = FunctionRef<std::string()>;
+
+    GeometryTools();
+
+    // Returns the geometry without curves or facets, and in this SRID. One that crosses the projection's seam
+    // comes back as a collection of the pieces on both sides.
+    Datum flatten(Datum geometry, const GeometryTraits& traits, int srid, RowName row);
+    // Returns the reason why ST_IsValid is false, or nothing if it is true.
+    std::optional<std::string> why_invalid(Datum geometry, RowName row);
+    // The result is valid, but it may have no area.
+    Datum repair(Datum geometry, RowName row);
+    Datum unite_polygons(Datum collection, RowName row);
+
+private:
+    Datum project(Datum geometry, const GeometryTraits& traits, int srid, RowName row);
+    Datum from_ewkb(std::span<const std::byte> ewkb, std::string_view action, RowName row);
+    void check_geos_can_repair(RowName row);
+
+    Postgis postgis_;
+    PostgisFunction curve_to_line_;
+    PostgisFunction force_sfs_;
+    PostgisFunction transform_;
+    PostgisFunction from_ewkb_;
+    PostgisFunction is_valid_detail_;
+    PostgisFunction geos_version_;
+    PostgisFunction make_valid_;
+    PostgisFunction collection_extract_;
+    PostgisFunction unary_union_;
+    SridCache srids_;
+    // These are kept so that projecting a row need not allocate them.
+    Vector<cocluster::Ring> source_rings_;
+    Vector<cocluster::Ring> projected_rings_;
+};
+
+// The error for a geography whose edge across the antimeridian would be drawn across the whole map.
+[[noreturn]] void reject_antimeridian(const std::string& row);
+
+}  // namespace shoal::pg

@@ -1,0 +1,115 @@
+// Points in the device's memory, and the exact distances that decide every search.
+#pragma once
+
+#include <cassert>
+#include <cmath>
+
+#include "spatial/points/points.hpp"
+
+namespace shoal::spatial {
+
+// The arguments are the dot product of two vectors and their squared lengths.
+SHOAL_HD inline double cosine_distance(double ab, double aa, double bb) {
+    const double distance = 1 - ab / std::sqrt(aa * bb);
+    const double raised = distance < 0 ? 0 : distance;
+    return raised > 2 ? 2 : raised;
+}
+
+// A view of Points that loop bodies can capture.
+struct Coordinates {
+    const double* doubles;  // This is null if the numbers are floats.
+    const float* floats;
+    std::size_t dimensions;
+    std::size_t rows;
+
+    static Coordinates of(const Points& points, const double* doubles, const float* floats) {
+        return {points.doubles.empty() ? nullptr : doubles, floats, points.dimensions, points.rows()};
+    }
+
+    SHOAL_HD double at(std::size_t row, std::size_t d) const {
+        return doubles != nullptr ? doubles[row * dimensions + d] : floats[row * dimensions + d];
+    }
+
+    SHOAL_HD bool is_finite(std::size_t row) const {
+        bool result = true;
+        for (std::size_t d = 0; d < dimensions; ++d) result &= std::abs(at(row, d)) < infinity;
+        return result;
+    }
+
+    SHOAL_HD double squared_length(std::size_t row) const {
+        double sum = 0;
+        for (std::size_t d = 0; d < dimensions; ++d) sum += at(row, d) * at(row, d);
+        return sum;
+    }
+
+    // Outside this range the cosine's own products overflow or underflow, so no index can bound it.
+    SHOAL_HD static bool has_safe_length(double squared_length) {
+        return squared_length > 1e-150 && squared_length < 1e150;
+    }
+
+    SHOAL_HD bool is_isolated(Metric metric, std::size_t row) const {
+        return !is_finite(row) || (is_angular(metric) && squared_length(row) == 0);
+    }
+};
+
+// One row, as an argument of reduced_distance().
+struct RowOf {
+    const Coordinates& points;
+    Index row;
+    const double* squared_lengths;  // Only an angular metric reads this. It has one for each row.
+};
+
+// Adds up term(a[d], b[d]) in the order of the elements. `a` and `b` are rows of arrays on the device.
+template <class T, class Term>
+SHOAL_HD double sum_of_terms(const T* a, const T* b, std::size_t n, Term term) {
+    double sum = 0;
+    std::size_t d = 0;
+#ifdef __CUDA_ARCH__
+    // A search waits for its slowest thread, and that thread waits for memory. So it asks for a whole cache
+    // line of each row at once, if the rows are aligned for wide loads.
+    constexpr std::size_t length = 128 / sizeof(T);
+    struct alignas(16) Line {
+        T x[length];
+    };
+    for (; n * sizeof(T) % alignof(Line) == 0 && d + length <= n; d += length) {
+        const Line of_a = *reinterpret_cast<const Line*>(a + d);
+        const Line of_b = *reinterpret_cast<const Line*>(b + d);
+#pragma unroll
+        for (std::size_t i = 0; i < length; ++i) sum += term(of_a.x[i], of_b.x[i]);
+    }
+#endif
+    for (; d < n; ++d) sum += term(a[d], b[d]);
+    return sum;
+}
+
+template <class T>
+SHOAL_HD double reduced_distance(Metric metric, RowOf first, const T* first_numbers, RowOf second,
+                                 const T* second_numbers) {
+    const std::size_t n = first.points.dimensions;
+    const T* a = first_numbers + first.row * n;
+    const T* b = second_numbers + second.row * n;
+    switch (metric) {
+        case Metric::euclidean:
+            return sum_of_terms(a, b, n, [](double x, double y) { return (x - y) * (x - y); });
+        case Metric::manhattan:
+            return sum_of_terms(a, b, n, [](double x, double y) { return std::abs(x - y); });
+        case Metric::cosine: {
+            const double aa = first.squared_lengths[first.row];
+            const double bb = second.squared_lengths[second.row];
+            const double ab = sum_of_terms(a, b, n, [](double x, double y) { return x * y; });
+            const double distance = cosine_distance(ab, aa, bb);
+            return std::isnan(distance) ? double{infinity} : distance;
+        }
+    }
+    __builtin_unreachable();
+}
+
+// The rows are not isolated. They may come from two sets of points, if both hold doubles or both hold floats.
+SHOAL_HD inline double reduced_distance(Metric metric, RowOf a, RowOf b) {
+    assert(a.points.dimensions == b.points.dimensions);
+    assert((a.points.doubles == nullptr) == (b.points.doubles == nullptr));
+    return a.points.doubles != nullptr ? reduced_distance(metric, a, a.points.doubles, b, b.points.doubles)
+                                       : reduced_distance(metric, a, a.points.floats, b, b.points.floats);
+}
+
+}  // namespace shoal::spatial

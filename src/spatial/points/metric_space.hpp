@@ -1,0 +1,150 @@
+// Reduced distances between the points and boxes of a PointTree.
+//
+// A distance to a box takes the same arithmetic steps as one to a point, and rounding is monotonic. So a
+// bound that holds for a box holds exactly for the computed distances of its points. Only cosine needs a
+// margin.
+#pragma once
+
+#include "geometry/box.hpp"
+#include "spatial/lanes.hpp"
+#include "spatial/points/coordinates.hpp"
+
+namespace shoal::spatial {
+
+using geometry::Box;
+
+// Points with fewer than D dimensions are padded with zeros, which change no distance.
+template <int D, Metric M>
+struct MetricSpace {
+    static constexpr int dimensions = D;
+    static constexpr Metric metric = M;
+    // Only places can have times. Leaving them out of the other spaces keeps those kernels small.
+    static constexpr bool has_time = M == Metric::euclidean && D <= 3;
+
+    // Under cosine, a vector's position in the tree is on the unit sphere. The distance there is half the
+    // squared chord, within this margin for rounding, provided that Coordinates::has_safe_length holds.
+    static constexpr bool on_unit_sphere = is_angular(M);
+    static constexpr double margin = 1e-13;
+
+    // x[d][lane] is a coordinate of a position. Under cosine, the positions are followed by the vectors
+    // themselves and by their squared lengths.
+    struct alignas(64) Leaf {
+        std::array<std::array<double, lanes::count>, on_unit_sphere ? 2 * D + 1 : D> x;
+    };
+
+    SHOAL_HD static double element(Coordinates points, Index row, int d) {
+        return d < static_cast<int>(points.dimensions) ? points.at(row, d) : 0;
+    }
+
+    SHOAL_HD static std::array<double, D> position(Coordinates points, Index row) {
+        std::array<double, D> point{};
+        for (int d = 0; d < D; ++d) point[d] = element(points, row, d);
+        if constexpr (on_unit_sphere) {
+            const double unit = 1 / std::sqrt(points.squared_length(row));
+            for (double& x : point) x *= unit;
+        }
+        return point;
+    }
+
+    SHOAL_HD static void store(Leaf& leaf, std::size_t lane, Coordinates points, Index row) {
+        const auto point = position(points, row);
+        for (int d = 0; d < D; ++d) leaf.x[d][lane] = point[d];
+        if constexpr (on_unit_sphere) {
+            for (int d = 0; d < D; ++d) leaf.x[D + d][lane] = element(points, row, d);
+            leaf.x[2 * D][lane] = points.squared_length(row);
+        }
+    }
+
+    // Returns the exact reduced distance between two points, bit for bit as reduced_distance() does.
+    SHOAL_HD static double between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
+        if constexpr (on_unit_sphere) {
+            const double product = sum([&](int d) { return a.x[D + d][i] * b.x[D + d][j]; });
+            return cosine_distance(product, a.x[2 * D][i], b.x[2 * D][j]);
+        } else {
+            return length([&](int d) { return a.x[d][i] - b.x[d][j]; });
+        }
+    }
+
+    // The next two return lower bounds on the distance to a box's points, and the two after them upper
+    // bounds.
+    SHOAL_HD static double between(const Box<D>& a, const Box<D>& b) {
+        return at_least(
+            [&](int d) { return std::max(std::max(a.low[d] - b.high[d], b.low[d] - a.high[d]), 0.0); });
+    }
+    SHOAL_HD static double to_nearest(const Leaf& a, std::size_t i, const Box<D>& box) {
+        return at_least([&](int d) {
+            const double x = a.x[d][i];
+            const double above = x > box.low[d] ? x : box.low[d];
+            return x - (above < box.high[d] ? above : box.high[d]);
+        });
+    }
+    SHOAL_HD static double to_farthest(const Leaf& a, std::size_t i, const Box<D>& box) {
+        return at_most([&](int d) {
+            const double down = a.x[d][i] - box.low[d];
+            const double up = box.high[d] - a.x[d][i];
+            return down > up ? down : up;
+        });
+    }
+    SHOAL_HD static double diameter(const Box<D>& box) {
+        return at_most([&](int d) { return box.high[d] - box.low[d]; });
+    }
+
+private:
+    template <class Term>
+    SHOAL_HD static double sum(Term term) {
+        double total = term(0);
+        SHOAL_UNROLL
+        for (int d = 1; d < D; ++d) total += term(d);
+        return total;
+    }
+
+    // Returns the reduced length of the vector whose elements are difference(d).
+    template <class Difference>
+    SHOAL_HD static double length(Difference difference) {
+        switch (M) {
+            case Metric::manhattan:
+                return sum([&](int d) { return std::abs(difference(d)); });
+            case Metric::euclidean:
+            case Metric::cosine:
+                return sum([&](int d) {
+                    const double x = difference(d);
+                    return x * x;
+                });
+        }
+        __builtin_unreachable();
+    }
+
+    // These two bound the reduced distance between points whose positions differ by difference(d).
+    template <class Difference>
+    SHOAL_HD static double at_least(Difference difference) {
+        const double exact = length(difference);
+        return on_unit_sphere ? (exact > 2 * margin ? exact : 2 * margin) / 2 - margin : exact;
+    }
+    template <class Difference>
+    SHOAL_HD static double at_most(Difference difference) {
+        return on_unit_sphere ? length(difference) / 2 + margin : length(difference);
+    }
+};
+
+// Returns use(space) for the smallest space that is compiled for this metric and has room for the dimensions.
+// Each space is a set of kernels, so there are few.
+template <class Use>
+auto with_metric_space(Metric metric, std::size_t dimensions, Use use) {
+    constexpr int most = max_tree_dimensions;
+    assert(dimensions <= most);
+    switch (metric) {
+        case Metric::euclidean:
+            if (dimensions <= 2) return use(MetricSpace<2, Metric::euclidean>());
+            if (dimensions == 3) return use(MetricSpace<3, Metric::euclidean>());
+            return use(MetricSpace<most, Metric::euclidean>());
+        case Metric::manhattan:
+            if (dimensions <= 3) return use(MetricSpace<3, Metric::manhattan>());
+            return use(MetricSpace<most, Metric::manhattan>());
+        case Metric::cosine:
+            if (dimensions <= 3) return use(MetricSpace<3, Metric::cosine>());
+            return use(MetricSpace<most, Metric::cosine>());
+    }
+    __builtin_unreachable();
+}
+
+}  // namespace shoal::spatial

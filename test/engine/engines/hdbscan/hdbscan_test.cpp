@@ -1,0 +1,292 @@
+#include <map>
+#include <numeric>
+
+#include "engine/engines/dbscan/random_points.hpp"
+#include "engines/hdbscan/hdbscan.hpp"
+
+namespace shoal::dbscan {
+
+extern template SpanningTree<Cpu> build_spanning_tree(Cpu& device, const Points& points, Index min_points);
+
+namespace {
+
+// HDBSCAN from the top down. Prim's method finds the tree among all pairs, and each cluster is then cut at
+// its heaviest edges again and again.
+class Definition {
+public:
+    explicit Definition(const HdbscanRequest& request)
+        : request_(request),
+          exits_(request.points.rows()),
+          labels_(request.points.rows(), no_index),
+          strengths_(request.points.rows(), 0) {
+        const Part all = spanning_tree();
+        if (all.rows.size() < std::max<Index>(request.min_points, 2)) return;
+        const Cluster root = grow(all, infinity);
+        for (const Cluster& child : root.children) {
+            for (const Cluster* cluster : select(child, true).clusters) label(*cluster);
+        }
+    }
+
+    HdbscanResult result() const {
+        HdbscanResult result{{}, {strengths_.begin(), strengths_.end()}};
+        std::map<Index, Index> numbers;
+        for (const Index label : labels_)
+            result.clusters.push_back(
+                label == no_index ? label : numbers.emplace(label, numbers.size()).first->second);
+        return result;
+    }
+
+    // This is true if some cluster and its children were so nearly as stable that rounding decides.
+    bool has_close_call = false;
+
+private:
+    struct Link {
+        Index a;
+        Index b;
+        double weight;
+    };
+    struct Part {
+        std::vector<Index> rows;
+        std::vector<Link> links;
+    };
+    struct Cluster {
+        std::vector<Index> rows;
+        double birth;
+        double death = 0;
+        long double stability = 0;
+        std::vector<Cluster> children{};
+    };
+    struct Choice {
+        std::vector<const Cluster*> clusters;
+        long double stability = 0;
+        bool asks_parent = false;
+    };
+
+    Part spanning_tree() const {
+        const Points& points = request_.points;
+        Part all;
+        std::vector<double> cores(points.rows());
+        for (Index i = 0; i < points.rows(); ++i) {
+            if (!std::isnan(distance(points, i, i))) all.rows.push_back(i);
+            cores[i] = request_.min_points == 1 ? 0 : k_distance(points, i, request_.min_points);
+        }
+        // A distance that has overflowed counts as the greatest that has not.
+        const double greatest = points.true_distance(std::numeric_limits<double>::max());
+        std::vector<Link> open;
+        open.reserve(all.rows.size());
+        for (const Index row : all.rows) open.push_back({row, no_index, infinity});
+        while (!open.empty()) {
+            std::iter_swap(std::ranges::min_element(open, {}, &Link::weight), open.end() - 1);
+            const Link taken = open.back();
+            open.pop_back();
+            if (taken.b != no_index) all.links.push_back(taken);
+            for (Link& link : open) {
+                const double weight = std::min(
+                    greatest, std::max({distance(points, link.a, taken.a), cores[link.a], cores[taken.a]}));
+                if (weight < link.weight) link = {link.a, taken.a, weight};
+            }
+        }
+        return all;
+    }
+
+    // Prim's method lists each link after the one that reached its end `b`.
+    std::vector<Part> cut(const Part& part, double weight) const {
+        std::vector<Index> top(exits_.size());
+        std::iota(top.begin(), top.end(), 0);
+        std::vector<Index> number(exits_.size());
+        std::vector<Part> parts;
+        for (const Link& link : part.links) top[link.a] = link.weight < weight ? top[link.b] : link.a;
+        for (const Index row : part.rows) {
+            if (top[row] != row) continue;
+            number[row] = parts.size();
+            parts.emplace_back();
+        }
+        for (const Index row : part.rows) parts[number[top[row]]].rows.push_back(row);
+        for (const Link& link : part.links) {
+            if (link.weight < weight) parts[number[top[link.a]]].links.push_back(link);
+        }
+        return parts;
+    }
+
+    Cluster grow(Part part, double birth) {
+        Cluster cluster{part.rows, birth};
+        for (;;) {
+            const double weight = std::ranges::max(part.links, {}, &Link::weight).weight;
+            for (const Index row : part.rows) exits_[row] = weight;
+            std::vector<Part> parts = cut(part, weight);
+            std::erase_if(parts, [&](const Part& p) { return p.rows.size() < request_.min_cluster_size; });
+            const std::size_t leaving = part.rows.size() - (parts.size() == 1 ? parts[0].rows.size() : 0);
+            cluster.stability += static_cast<long double>(leaving) * (1 / weight - 1 / birth);
+            if (parts.size() == 1) {
+                part = std::move(parts[0]);
+                continue;
+            }
+            cluster.death = weight;
+            for (const Part& child : parts) cluster.children.push_back(grow(child, weight));
+            return cluster;
+        }
+    }
+
+    Choice select(const Cluster& cluster, bool is_under_root) {
+        Choice below;
+        for (const Cluster& child : cluster.children) {
+            const Choice choice = select(child, false);
+            below.clusters.insert(below.clusters.end(), choice.clusters.begin(), choice.clusters.end());
+            below.stability += choice.stability;
+            below.asks_parent |= choice.asks_parent;
+        }
+        const bool is_leaf = cluster.children.empty();
+        const bool compares = request_.selection == Selection::excess_of_mass && !is_leaf;
+        const long double margin = std::abs(cluster.stability - below.stability);
+        has_close_call |= compares && margin < 1e-12 * cluster.stability;
+        if (is_leaf || (compares && cluster.stability >= below.stability))
+            return {{&cluster}, cluster.stability, !is_under_root && cluster.birth < request_.eps};
+        if (below.asks_parent)
+            return {{&cluster}, below.stability, !is_under_root && cluster.birth <= request_.eps};
+        return below;
+    }
+
+    void label(const Cluster& cluster) {
+        for (const Index row : cluster.rows) {
+            labels_[row] = cluster.rows[0];
+            strengths_[row] = exits_[row] == 0 ? 1 : std::min(1.0, cluster.death / exits_[row]);
+        }
+    }
+
+    HdbscanRequest request_;
+    std::vector<double> exits_;
+    std::vector<Index> labels_;
+    std::vector<double> strengths_;
+};
+
+HdbscanResult clusters_of(const HdbscanRequest& request) {
+    return test::solved(request);
+}
+
+HdbscanRequest some_request(Random& random, const Case& c) {
+    return {c.points, one_of<Index>(random, {2, 3, 5, 15, 60}), one_of<Index>(random, {1, 2, 3, 5, 20}),
+            random() % 3 == 0 ? Selection::leaf : Selection::excess_of_mass,
+            random() % 3 == 0 ? c.density.eps : 0};
+}
+
+// Returns true if the request has clusters, and rounding does not decide them.
+bool expect_definition(const HdbscanRequest& request) {
+    const Definition definition(request);
+    if (definition.has_close_call) return false;
+    const HdbscanResult expected = definition.result();
+    const HdbscanResult found = clusters_of(request);
+    EXPECT_EQ(found.clusters, expected.clusters);
+    EXPECT_EQ(found.strengths, expected.strengths);
+    return std::ranges::count(expected.clusters, Index{1}) > 0;
+}
+
+TEST(Hdbscan, FollowsTheDefinition) {
+    int with_clusters = 0;
+    for (int seed = 0; seed < 240; seed += seed_step()) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        const Case c(random, some_rows(random, 500), one_of<std::size_t>(random, {1, 2, 2, 3, 5, 8, 20}),
+                     metric_for(seed));
+        with_clusters += expect_definition(some_request(random, c)) ? 1 : 0;
+    }
+    EXPECT_GT(with_clusters * seed_step(), 100);
+}
+
+// The totals are those of scikit-learn 1.9's HDBSCAN(min_samples=min_points, algorithm='brute'), over its
+// _single_linkage_tree_. All spanning trees of the least total have the same weights.
+TEST(Hdbscan, SpanningTreeWeighsWhatThatOfScikitLearnDoes) {
+    struct Known {
+        std::size_t dimensions;
+        Index min_points;
+        std::array<double, 3> totals;  // These are for euclidean, manhattan and cosine.
+    };
+    constexpr Index rows = 1000;
+    for (const Known& known : {Known{2, 1, {2060.0362583138894, 2504, 0.0026609565794215584}},
+                               Known{2, 10, {5449.293191955425, 6831, 0.031891069193791366}},
+                               Known{5, 4, {24379.821392744132, 43878, 11.595204016502127}},
+                               Known{12, 1, {64402.475978890325, 173344, 46.93987056476776}},
+                               Known{12, 7, {78595.04558702215, 212035, 71.23255787129654}}}) {
+        std::mt19937 random(1);
+        std::vector<double> values(rows * known.dimensions);
+        for (double& x : values) x = static_cast<double>(1 + random() % 100);
+        for (std::size_t metric = 0; metric < known.totals.size(); ++metric) {
+            const Points points{known.dimensions, static_cast<Metric>(metric), values};
+            const Vector<Edge> edges = test::on_cpu(
+                3, [&](Cpu& cpu) { return build_spanning_tree(cpu, points, known.min_points).edges; });
+            std::vector<Index> parents(rows);
+            std::iota(parents.begin(), parents.end(), 0);
+            const UnionFind sets{parents.data()};
+            double total = 0;
+            for (const Edge& edge : edges) {
+                ASSERT_NE(sets.find(edge.a), sets.find(edge.b));
+                sets.unite(edge.a, edge.b);
+                total += points.true_distance(edge.weight);
+            }
+            EXPECT_EQ(edges.size(), rows - 1);
+            EXPECT_NEAR(total, known.totals[metric], 1e-10 * known.totals[metric]);
+        }
+    }
+}
+
+// Zeros in further dimensions change no distance, but move the vectors from the tree to the filter and its
+// cells.
+TEST(Hdbscan, CellsAgreeWithTheTreeInAnyRowOrder) {
+    for (int seed = 0; seed < 3; ++seed) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        constexpr std::size_t rows = 4500;
+        const Case c(random, rows, 4, metric_for(seed));
+        HdbscanRequest request = some_request(random, c);
+        const HdbscanResult expected = clusters_of(request);
+
+        std::vector<Index> order(rows);
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::shuffle(order, random);
+        std::vector<double> padded(8 * rows);
+        for (std::size_t i = 0; i < 4 * rows; ++i)
+            padded[i / 4 * 8 + i % 4] = number_at(c.points, order[i / 4], i % 4);
+        request.points = {8, c.points.metric, padded};
+        const HdbscanResult found = clusters_of(request);
+        std::map<Index, Index> forth{{no_index, no_index}};
+        std::map<Index, Index> back = forth;
+        for (std::size_t i = 0; i < rows; ++i) {
+            const Index cluster = expected.clusters[order[i]];
+            ASSERT_EQ(forth.emplace(cluster, found.clusters[i]).first->second, found.clusters[i]);
+            ASSERT_EQ(back.emplace(found.clusters[i], cluster).first->second, cluster);
+            ASSERT_EQ(found.strengths[i], expected.strengths[order[i]]);
+        }
+    }
+}
+
+// The first eight rows are born at a distance of 4. Four of them leave at 2, where the two pairs part, so
+// their stability is 8 * (1/2 - 1/4). That of the pairs is 4 * (1/gap - 1/2), which is the same for a gap
+// of 1.
+TEST(Hdbscan, ParentWinsAtEqualStability) {
+    const auto labels = [](double gap) {
+        const std::vector<double> values{-4,          -2,          0,           gap, gap + 2,
+                                         2 * gap + 2, 2 * gap + 4, 2 * gap + 6, -8,  -9};
+        return clusters_of({Points{1, Metric::euclidean, values}, 2, 1}).clusters;
+    };
+    constexpr Index noise = no_index;
+    EXPECT_EQ(labels(1), (Vector<Index>{0, 0, 0, 0, 0, 0, 0, 0, 1, 1}));
+    EXPECT_EQ(labels(0.875), (Vector<Index>{noise, noise, 0, 0, 1, 1, noise, noise, 2, 2}));
+}
+
+TEST(Hdbscan, CopiesAndLatticesTakeLinearWork) {
+    constexpr std::size_t rows = 40000;
+    std::vector<double> copies;
+    std::vector<double> lattice;
+    for (std::size_t i = 0; i < rows; ++i) {
+        const double side = i % 2 == 0 ? 0 : 1000;
+        copies.insert(copies.end(), {side, 0});
+        lattice.insert(lattice.end(), {side + static_cast<double>(i / 2 % 100), std::floor(i / 200.0)});
+    }
+    for (const auto& values : {copies, lattice}) {
+        const HdbscanResult found =
+            expect_work(rows * 20, [&] { return clusters_of({Points{.doubles = values}, 5, 2}); });
+        for (std::size_t i = 0; i < rows; ++i) ASSERT_EQ(found.clusters[i], i % 2);
+    }
+}
+
+}  // namespace
+}  // namespace shoal::dbscan

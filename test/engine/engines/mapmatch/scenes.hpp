@@ -1,0 +1,37 @@
+// Road networks and drives for the tests of map matching. Lengths are in metres, in a plane.
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "engines/mapmatch/mapmatch.hpp"
+
+namespace shoal::mapmatch {
+
+void add_road(Roads& roads, std::int64_t id, const std::vector<Point>& line,
+              std::array<bool, 2> is_open = {true, true});
+
+// Returns a grid of bent streets, with `side` junctions on a side. Some streets are one-way, and some
+// missing.
+Roads random_town(std::mt19937& random, int side, double block);
+
+struct Drives {
+    Vector<Fix> fixes;
+    Vector<Index> starts = Vector<Index>(1, 0);
+
+    void add_fix(Point point, double seconds) { fixes.push_back({point, seconds, 0}); }
+    void end_trace() { starts.push_back(static_cast<Index>(fixes.size())); }
+};
+
+struct Sampling {
+    std::size_t fixes;
+    double metres_apart;
+    double noise;
+};
+
+// Adds a random walk at 10 m/s, which turns back only at a dead end. Returns the road that each fix was taken
+// on.
+std::vector<DirectedRoad> add_drive(Drives& drives, std::mt19937& random, const Roads& roads,
+                                    const Sampling& sampling);
+
+}  // namespace shoal::mapmatch
