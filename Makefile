@@ -23,6 +23,7 @@ PTX_ARCH := $(lastword $(shell printf '%s\n' $(CUDA_ARCHS) | sort -n))
 BUILD ?= build
 
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" extension.control)
+LAST_RELEASE = 0.2.0
 find_sources = $(sort $(shell find $(1) -name '*.cpp' $(if $(NVCC),-o -name '*.cu')))
 objects_of = $(patsubst %,$(BUILD)/%.o,$(1))
 
@@ -43,7 +44,9 @@ MODULEDIR = extension
 OBJS = $(call objects_of,$(SERVER_SOURCES)) $(ENGINE_OBJS)
 SHLIB_LINK = $(ENGINE_LIBS) -llz4 -Wl,--exclude-libs,ALL
 DATA = $(wildcard sql/extension/pg_shoal--*.sql)
-DATA_built = $(BUILD)/pg_shoal.control $(BUILD)/pg_shoal--$(EXTVERSION).sql
+INSTALL_SQL = $(BUILD)/pg_shoal--$(EXTVERSION).sql
+UPGRADE_SQL = $(BUILD)/pg_shoal--$(LAST_RELEASE)--$(EXTVERSION).sql
+DATA_built = $(BUILD)/pg_shoal.control $(INSTALL_SQL) $(UPGRADE_SQL)
 REGRESS ?= $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --outputdir=$(BUILD)/regress --encoding=UTF8 setup
 EXTRA_CLEAN = $(BUILD) compile_commands.json
@@ -73,15 +76,16 @@ $(BUILD)/%.cpp.o: %.cpp $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CXX) $(SHOAL_FLAGS) $(HOST_FLAGS) $(LOCAL_FLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/%.cu.o: %.cu $(BUILD)/flags
+$(BUILD)/%.cu.o: %.cu $(BUILD)/cuda-flags
 	@mkdir -p $(@D)
 	$(NVCC) $(SHOAL_FLAGS) $(NVCC_FLAGS) -Itest -MMD -MP -c $< -o $@
 
 # Each is rewritten only when its text changes, so that the parts of different builds never mix.
-$(BUILD)/flags: STAMP = $(SHOAL_FLAGS) $(NVCC_FLAGS)
+$(BUILD)/flags: STAMP = $(SHOAL_FLAGS) $(HOST_FLAGS) $(WERROR)
+$(BUILD)/cuda-flags: STAMP = $(SHOAL_FLAGS) $(NVCC_FLAGS)
 $(BUILD)/server-flags: STAMP = $(SERVER_FLAGS)
 build/link-flags: STAMP = $(OBJS) $(SHLIB_LINK)
-$(BUILD)/flags $(BUILD)/server-flags build/link-flags: FORCE
+$(BUILD)/flags $(BUILD)/cuda-flags $(BUILD)/server-flags build/link-flags: FORCE
 	@mkdir -p $(@D)
 	@echo '$(STAMP)' | cmp -s - $@ || echo '$(STAMP)' >$@
 $(call objects_of,$(SERVER_SOURCES)): $(BUILD)/server-flags
@@ -90,7 +94,9 @@ $(shlib): build/link-flags
 $(BUILD)/pg_shoal.control: extension.control
 	install -D -m 644 $< $@
 
-$(BUILD)/pg_shoal--$(EXTVERSION).sql: $(sort $(wildcard sql/extension/[0-9]*.sql))
+$(INSTALL_SQL): $(sort $(wildcard sql/extension/[0-9]*.sql))
+$(UPGRADE_SQL): $(sort $(wildcard sql/extension/upgrade/*.sql))
+$(INSTALL_SQL) $(UPGRADE_SQL):
 	@mkdir -p $(@D)
 	cat $^ >$@
 

@@ -1,0 +1,1 @@
+DROP PROCEDURE shoal_extend;
