@@ -11,7 +11,7 @@ namespace shoal::pg {
 
 // The arguments of a function in consecutive rows. Each argument's Values count from the block's first row.
 struct Block {
-    static constexpr std::size_t max_arguments = 8;
+    static constexpr std::size_t max_arguments = 12;
 
     std::size_t end() const { return first + size; }
     Values operator[](int argument) const { return arguments.at(argument); }

@@ -25,6 +25,7 @@ inline constexpr TypeLayout varlena_layout{-1, false};
 // A view of consecutive rows of a Column, or of one value that all rows share.
 class Values {
 public:
+    // All rows are NULL, as in an argument that the catalog of an earlier release lacks.
     Values() = default;
     // The value must outlive the view. An expanded object is flattened, in the current memory context.
     static Values constant(NullableDatum& value, TypeLayout layout);
@@ -66,10 +67,13 @@ private:
     friend class Column;
     friend class Detoasted;
 
-    const Datum* datums_ = nullptr;
-    const std::uint8_t* nulls_ = nullptr;
+    static constexpr Datum no_datum = 0;
+    static constexpr std::uint8_t is_null = 1;
+
+    const Datum* datums_ = &no_datum;
+    const std::uint8_t* nulls_ = &is_null;
     std::uint8_t step_ = 0;
-    bool may_have_nulls_ = false;
+    bool may_have_nulls_ = true;
     bool may_need_detoasting_ = false;
 };
 

@@ -26,6 +26,16 @@ public:
           read_(read),
           value_(read(rows.first_block()[position][0])) {}
 
+    // The catalog of an earlier release may lack the argument, which then has the value `absent`.
+    PartitionSetting(const Call& call, const Rows& rows, int position, const char* name,
+                     T (*read)(NullableDatum), T absent)
+        : site_(call.site()),
+          position_(position),
+          name_(name),
+          read_(read),
+          value_(position < list_length(site_.arguments()) ? read(rows.first_block()[position][0]) : absent) {
+    }
+
     T operator*() const { return value_; }
 
     // Throws if row i of the block has another value.

@@ -11,7 +11,17 @@
 
 namespace shoal::pg {
 
-using Arguments = std::span<const NullableDatum>;
+// The arguments of a table function. One that the catalog of an earlier release lacks is NULL.
+class Arguments {
+public:
+    explicit Arguments(std::span<const NullableDatum> values) : values_(values) {}
+
+    NullableDatum operator[](std::size_t i) const { return i < values_.size() ? values_[i] : null_datum; }
+    Arguments from(std::size_t first) const { return Arguments(values_.subspan(first)); }
+
+private:
+    std::span<const NullableDatum> values_;
+};
 
 struct TableFunction {
     ResultTable (*solve)(Call& call, Arguments arguments, IdType id_type);
@@ -36,7 +46,7 @@ struct TableVariant {
 
 #define SHOAL_TABLE_VARIANT(symbol, description, id_type)                                                   \
     SHOAL_FUNCTION(symbol) {                                                                                \
-        const Arguments arguments(fcinfo->args, PG_NARGS());                                                \
+        const Arguments arguments(std::span(fcinfo->args, PG_NARGS()));                                     \
         return return_rows(fcinfo,                                                                          \
                            TableVariant{&description, id_type}.solve(CallSite(fcinfo->flinfo), arguments)); \
     }                                                                                                       \

@@ -5,14 +5,14 @@
 namespace shoal::pg {
 namespace {
 
-enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou };
+enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou, a_id };
 
 ResultTable compare(Call& call, Arguments arguments, IdType id_type) {
     const cocluster::ChangeSettings settings{read_max_shift(arguments[max_shift]),
                                              read_min_iou(arguments[min_iou]),
                                              read_same_iou(arguments[same_iou])};
-    const MatchOptions options = read_match_options(arguments, min_overlap_for_changes);
-    TableLayers layers = read_layers(call, arguments, id_type, options);
+    const MatchOptions options = read_match_options(arguments.from(a_id), min_overlap_for_changes);
+    TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
     Matching matching(call, layers.a, layers.b, options);
     const auto found = std::make_shared<const cocluster::ChangesResult>(
         find_changes(call, matching, matching.srid_to_project_to(), settings,

@@ -6,7 +6,7 @@
 namespace shoal::pg {
 namespace {
 
-constexpr int min_overlap_argument = 2;
+enum Argument : std::uint8_t { min_overlap_argument = 2, a_id };
 
 std::string_view relation(const cocluster::Cluster& cluster) {
     // The table is indexed by the number of rows on each side: none, one or more.
@@ -17,8 +17,8 @@ std::string_view relation(const cocluster::Cluster& cluster) {
 
 ResultTable match(Call& call, Arguments arguments, IdType id_type) {
     const MatchOptions options =
-        read_match_options(arguments, read_min_overlap(arguments[min_overlap_argument]));
-    TableLayers layers = read_layers(call, arguments, id_type, options);
+        read_match_options(arguments.from(a_id), read_min_overlap(arguments[min_overlap_argument]));
+    TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
     Matching matching(call, layers.a, layers.b, options);
     matching.load_projecting();
     const auto found = std::make_shared<cocluster::ClustersResult>(matching.find_clusters());

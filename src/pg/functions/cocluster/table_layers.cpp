@@ -7,7 +7,7 @@ namespace shoal::pg {
 namespace {
 
 enum LeadingArgument : std::uint8_t { a, b };
-enum TrailingArgument : std::uint8_t { a_id, b_id, a_geom, b_geom, srid, on_invalid, trailing_arguments };
+enum LayerArgument : std::uint8_t { a_id, b_id, a_geom, b_geom, srid, on_invalid };
 
 struct LayerTable {
     LayerTable(Oid relation, const ColumnArgument& key, const ColumnArgument& geometry,
@@ -52,20 +52,19 @@ GeometryValues geometries_of(TableRows& rows, bool is_geography) {
 
 }  // namespace
 
-MatchOptions read_match_options(Arguments arguments, double min_overlap) {
-    const Arguments last = arguments.last(trailing_arguments);
-    MatchOptions options{min_overlap, read_on_invalid(last[on_invalid]), {}};
-    if (!last[srid].isnull) options.srid = read_count(last[srid], "srid", 0);
+MatchOptions read_match_options(Arguments layer_arguments, double min_overlap) {
+    MatchOptions options{min_overlap, read_on_invalid(layer_arguments[on_invalid]), {}};
+    if (!layer_arguments[srid].isnull) options.srid = read_count(layer_arguments[srid], "srid", 0);
     return options;
 }
 
-TableLayers read_layers(Call& call, Arguments arguments, IdType id_type, const MatchOptions& options) {
-    const Arguments last = arguments.last(trailing_arguments);
+TableLayers read_layers(Call& call, Arguments arguments, Arguments layer_arguments, IdType id_type,
+                        const MatchOptions& options) {
     const Postgis postgis;
-    const LayerTable first(DatumGetObjectId(required(arguments[a], "a")), {"a_id", last[a_id]},
-                           {"a_geom", last[a_geom]}, postgis);
-    const LayerTable second(DatumGetObjectId(required(arguments[b], "b")), {"b_id", last[b_id]},
-                            {"b_geom", last[b_geom]}, postgis);
+    const LayerTable first(DatumGetObjectId(required(arguments[a], "a")), {"a_id", layer_arguments[a_id]},
+                           {"a_geom", layer_arguments[a_geom]}, postgis);
+    const LayerTable second(DatumGetObjectId(required(arguments[b], "b")), {"b_id", layer_arguments[b_id]},
+                            {"b_geom", layer_arguments[b_geom]}, postgis);
 
     constexpr double stored_bytes_per_vertex = 24;
     const double bytes = first.table.estimated_bytes() + second.table.estimated_bytes();

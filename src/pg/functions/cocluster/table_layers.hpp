@@ -27,10 +27,10 @@ struct TableLayers {
     }
 };
 
-// The arguments begin with (a, b) and end with (a_id, b_id, a_geom, b_geom, srid, on_invalid). Those between
-// are the function's own.
-MatchOptions read_match_options(Arguments arguments, double min_overlap);
-TableLayers read_layers(Call& call, Arguments arguments, IdType id_type, const MatchOptions& options);
+// `arguments` begin with (a, b), and `layer_arguments` with (a_id, b_id, a_geom, b_geom, srid, on_invalid).
+MatchOptions read_match_options(Arguments layer_arguments, double min_overlap);
+TableLayers read_layers(Call& call, Arguments arguments, Arguments layer_arguments, IdType id_type,
+                        const MatchOptions& options);
 
 // Estimates a result that has about one row for each polygon of the larger layer.
 double rows_of_larger_layer(FunctionRef<double(int)> table_rows);

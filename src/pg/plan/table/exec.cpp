@@ -66,7 +66,7 @@ private:
                 NullableDatum& value = arguments.emplace_back();
                 server([&] { value.value = ExecEvalExpr(argument, node_.ps.ps_ExprContext, &value.isnull); });
             }
-            result_ = function_.solve(site_, arguments);
+            result_ = function_.solve(site_, Arguments(arguments));
         }
         // The rest of the statement may need the memory.
         if (host_budget().used() > held_before + host_budget().limit() / 16) move_to_tuplestore();
