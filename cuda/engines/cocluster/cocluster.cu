@@ -1,7 +1,6 @@
 #include "core/gpu.cuh"
-#include "engines/changes/changes.hpp"
 #include "engines/cocluster/components.hpp"
-#include "engines/cocluster/match.hpp"
+#include "engines/cocluster/overlay.hpp"
 #include "spatial/lanes.cuh"
 
 namespace shoal::cocluster {
@@ -30,8 +29,8 @@ OverlapsResult solve(Gpu& gpu, const OverlapsRequest& request) {
     return overlaps_on(gpu, request, tuning_for(gpu, request));
 }
 
-ChangesResult solve(Gpu& gpu, const ChangesRequest& request) {
-    return changes_on(gpu, request, tuning_for(gpu, request));
+std::unique_ptr<Overlay> make_overlay(Gpu& gpu, const MatchRequest& request) {
+    return std::make_unique<OverlayOn<Gpu>>(gpu, request, tuning_for(gpu, request));
 }
 
 ComponentsResult solve(Gpu& gpu, const ComponentsRequest& request) {

@@ -1,8 +1,7 @@
 #include "engines/cocluster/cocluster.hpp"
 
-#include "engines/changes/changes.hpp"
 #include "engines/cocluster/components.hpp"
-#include "engines/cocluster/match.hpp"
+#include "engines/cocluster/overlay.hpp"
 
 namespace shoal::cocluster {
 namespace {
@@ -24,8 +23,8 @@ OverlapsResult solve(Cpu& cpu, const OverlapsRequest& request) {
     return overlaps_on(cpu, request, request.tuning.value_or(cpu_tuning));
 }
 
-ChangesResult solve(Cpu& cpu, const ChangesRequest& request) {
-    return changes_on(cpu, request, request.tuning.value_or(cpu_tuning));
+std::unique_ptr<Overlay> make_overlay(Cpu& cpu, const MatchRequest& request) {
+    return std::make_unique<OverlayOn<Cpu>>(cpu, request, request.tuning.value_or(cpu_tuning));
 }
 
 ComponentsResult solve(Cpu& cpu, const ComponentsRequest& request) {

@@ -11,13 +11,15 @@
 //   5. Measure the area that each pair shares (pair_areas.hpp, shared_area.hpp).
 //   6. Join the linked pairs into clusters, or sort them (results.hpp).
 //
-// changes.hpp builds on these steps to align two layers and to name the changes between them.
+// An Overlay lets another engine run steps 1 to 5 several times over the same layers (overlay.hpp).
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/dispatch.hpp"
@@ -77,6 +79,13 @@ struct MatchSize {
 Cost estimate(const MatchSize& size);
 Cost estimate(const MatchRequest& request);
 
+// The tolerance keeps rounding from linking polygons that only touch, or from failing an exact threshold.
+SHOAL_HD inline bool is_link(double shared_area, double smaller_area, double min_overlap) {
+    constexpr double tolerance = 1e-9;
+    const double share = shared_area / smaller_area;
+    return share > tolerance && share >= min_overlap - tolerance;
+}
+
 // Returns the intersection over union.
 inline double iou(double a_area, double b_area, double shared_area) {
     return shared_area > 0 ? std::min(shared_area / (a_area + b_area - shared_area), 1.0) : 0;
@@ -125,36 +134,23 @@ struct OverlapsResult {
 OverlapsResult solve(Cpu& cpu, const OverlapsRequest& request);
 OverlapsResult solve(Gpu& gpu, const OverlapsRequest& request);
 
-struct ChangeSettings {
-    double max_shift;  // The offset between the layers is at most this long. It is finite.
-    double min_iou;    // A group's iou exceeds this.
-    double same_iou;   // A 1:1 pair is the same from this iou on.
+// Keeps two layers on a device, where they can be measured several times, with b's rows moved in between.
+class Overlay {
+public:
+    virtual ~Overlay() = default;
+
+    // See ClustersResult.
+    virtual Vector<Index> possibly_invalid_rows() = 0;
+    // From now on, each row of b lies at its place in the layer minus its offset. Keep the offsets alive.
+    virtual void move_b_back(std::span<const Point> offsets) = 0;
+    // Returns all pairs that share area, in no particular order.
+    virtual Vector<Link> overlaps() = 0;
+    // Returns the area that each row of b shares with its partner, which is a row of a or no_index.
+    virtual Vector<double> shared_areas(std::span<const Index> partners) = 0;
 };
 
-struct ChangesRequest : MatchRequest, ChangeSettings {};
-
-enum class Change : std::uint8_t { same, moved, reshaped, split, merged, regrouped, gone, added, unusable };
-
-struct ChangeGroup : MemberRange {
-    Change change;
-    Point offset;     // The group's rows of b lay this far from a, on average. See has_offset().
-    double iou;       // This is measured after aligning.
-    double moved_by;  // The centroids of a pair are this far apart after aligning. See is_pair().
-
-    bool has_offset() const { return b_begin < end && change != Change::unusable; }
-    bool is_pair() const { return b_begin - a_begin == 1 && end - b_begin == 1; }
-};
-
-struct ChangesResult {
-    Vector<Index> possibly_invalid{};  // See ClustersResult.
-    Vector<ChangeGroup> groups{};      // They are in the order of their first rows.
-    Vector<Index> members{};           // They ascend within each group.
-    bool lacks_evidence = false;       // Aligning was asked for, but nothing shows the offset of most of b.
-};
-
-Cost estimate(const ChangesRequest& request);
-ChangesResult solve(Cpu& cpu, const ChangesRequest& request);
-ChangesResult solve(Gpu& gpu, const ChangesRequest& request);
+std::unique_ptr<Overlay> make_overlay(Cpu& cpu, const MatchRequest& request);
+std::unique_ptr<Overlay> make_overlay(Gpu& gpu, const MatchRequest& request);
 
 // Says that link links[i] ends at the node ids[i]. A link may be listed any number of times.
 struct Endpoints {

@@ -15,15 +15,6 @@ Cost estimate(const MatchRequest& request) {
                      .vertices = static_cast<double>(request.a.points.size() + request.b.points.size())});
 }
 
-// The overlaps are measured up to twice. Grouping runs on the host in either case, so it is left out.
-Cost estimate(const ChangesRequest& request) {
-    const Cost match = estimate(static_cast<const MatchRequest&>(request));
-    const double aligned = request.max_shift > 0 ? static_cast<double>(request.b.rows()) : 0;
-    return {.cpu_seconds = 2 * match.cpu_seconds + 7e-6 * aligned,
-            .gpu_seconds = 2 * match.gpu_seconds + 45e-9 * aligned,
-            .gpu_float8_seconds = 2 * match.gpu_float8_seconds + 5e-9 * aligned};
-}
-
 Cost estimate(const ComponentsRequest& request) {
     const auto links = static_cast<double>(request.links);
     return {.cpu_seconds = 60e-9 * links, .gpu_seconds = 2e-3 + 2e-9 * links};

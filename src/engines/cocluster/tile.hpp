@@ -1,6 +1,7 @@
 // A tile is one slice of each layer. Its row numbers run through a's slice and then through b's.
 #pragma once
 
+#include "engines/cocluster/cocluster.hpp"
 #include "engines/cocluster/slice.hpp"
 
 namespace shoal::cocluster {
@@ -26,12 +27,5 @@ struct TileView {
     SHOAL_HD double area(Index row) const { return polygon(row).area; }
     SHOAL_HD Index smaller(Index row, Index other) const { return area(other) < area(row) ? other : row; }
 };
-
-// The tolerance keeps rounding from linking polygons that only touch, or from failing an exact threshold.
-SHOAL_HD inline bool is_link(double shared_area, double smaller_area, double min_overlap) {
-    constexpr double tolerance = 1e-9;
-    const double share = shared_area / smaller_area;
-    return share > tolerance && share >= min_overlap - tolerance;
-}
 
 }  // namespace shoal::cocluster

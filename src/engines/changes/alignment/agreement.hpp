@@ -3,7 +3,7 @@
 
 #include "engines/changes/alignment/features.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 // A polygon is compared with this many neighbours.
 inline constexpr Index neighbourhood = 24;
@@ -47,4 +47,4 @@ SHOAL_HD inline float biweight(float squared_difference, float squared_limit) {
     return positive * positive;
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -7,10 +7,9 @@
 // give the same bits.
 #pragma once
 
-#include "core/gpu_access.hpp"
 #include "engines/changes/alignment/features.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 struct Alignment {
     Vector<Point> offsets;  // Each row of b lies this far from its place in a.
@@ -23,6 +22,5 @@ inline std::size_t alignment_bytes(std::size_t a_rows, std::size_t b_rows) {
 }
 
 Alignment align(Cpu& cpu, const Vector<Feature>& a, const Vector<Feature>& b, double max_shift);
-Alignment align(Gpu& gpu, const Vector<Feature>& a, const Vector<Feature>& b, double max_shift);
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

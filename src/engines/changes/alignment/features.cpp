@@ -1,25 +1,24 @@
 #include "engines/changes/alignment/features.hpp"
 
+#include <cmath>
 #include <span>
 
-#include "engines/cocluster/fixed_sum.hpp"
-
-namespace shoal::cocluster {
+namespace shoal::changes {
 namespace {
 
 // Integrates over the triangles between the first vertex and each edge. Lengths are scaled to the polygon's
 // size, because their fourth powers could overflow. The scale is a power of two, so it rounds nothing.
-Feature describe(const Layer& layer, const Polygon& polygon) {
+Feature describe(const Layer& layer, const cocluster::Polygon& polygon) {
     if (polygon.area == 0) return {};
     const Point* points = layer.points.data() + polygon.start.point;
     const double size = std::sqrt(polygon.area);
-    const double scale = scale_to_bits(size, 1);
+    const double scale = std::scalbn(1.0, -std::ilogb(size));
     double twice_area = 0;
     Point first{0, 0};
     double xx = 0;
     double xy = 0;
     double yy = 0;
-    for (const Chunk& chunk : std::span(layer.chunks).subspan(polygon.start.chunk, polygon.chunks)) {
+    for (const auto& chunk : std::span(layer.chunks).subspan(polygon.start.chunk, polygon.chunks)) {
         for (Index i = chunk.first; i < chunk.last(); ++i) {
             const Point p = scale * (points[i] - points[0]);
             const Point q = scale * (points[i + 1] - points[0]);
@@ -35,7 +34,7 @@ Feature describe(const Layer& layer, const Polygon& polygon) {
     const Point mean{first.x / (3 * twice_area), first.y / (3 * twice_area)};
     const Point centroid = points[0] + (1 / scale) * mean;
     // Rounding can cancel the whole area of a needle.
-    if (!(length(centroid) < 2 * max_coordinate)) return {points[0], size, 0, 0, 0};
+    if (!(length(centroid) < 2 * geometry::max_coordinate)) return {points[0], size, 0, 0, 0};
     const auto central = [&](double sum, double product_of_means) {
         return static_cast<float>((sum / (12 * twice_area) - product_of_means) / (twice_area / 2));
     };
@@ -54,4 +53,4 @@ Vector<Feature> describe_polygons(Cpu& cpu, const Layer& layer) {
     return features;
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

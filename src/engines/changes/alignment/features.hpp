@@ -1,9 +1,9 @@
 // Describes each polygon by a few numbers, so that alignment never has to look at an outline.
 #pragma once
 
-#include "engines/cocluster/layer.hpp"
+#include "engines/changes/changes.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 struct Feature {
     Point centroid;
@@ -36,4 +36,4 @@ SHOAL_HD inline float likeness(const Feature& a, const Feature& b) {
     return static_cast<float>(1 / (1 + squared / (typical_difference * typical_difference)));
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -1,10 +1,10 @@
 // Finds the nearest centroids to each polygon, among any subset of a layer.
 #pragma once
 
-#include "engines/cocluster/plane.hpp"
+#include "engines/changes/changes.hpp"
 #include "spatial/points/tree_neighbours.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 using PlaneSpace = spatial::MetricSpace<2, spatial::Metric::euclidean>;
 
@@ -84,4 +84,4 @@ Nearest<Device> find_nearest(Device& device, const PlaceTree<Device>& queries, c
     return found;
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

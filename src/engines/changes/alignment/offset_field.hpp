@@ -12,7 +12,7 @@
 #include "engines/changes/alignment/alignment.hpp"
 #include "engines/changes/alignment/votes.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 // Neighbours read each other's features and votes many times, which is faster if they are close in memory.
 template <class Device>
@@ -146,4 +146,4 @@ Alignment align_on(Device& device, const Vector<Feature>& a, const Vector<Featur
             2 * field.rows_with_confidence(device, OffsetEstimate::min_confidence) < with_area};
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

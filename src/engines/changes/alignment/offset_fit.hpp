@@ -8,7 +8,7 @@
 
 #include "engines/changes/alignment/agreement.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 struct Vote {
     Point displacement;
@@ -225,4 +225,4 @@ private:
     float squared_noise_ = 0;
 };
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

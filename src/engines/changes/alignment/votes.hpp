@@ -11,7 +11,7 @@
 #include "engines/changes/alignment/nearest.hpp"
 #include "engines/changes/alignment/offset_fit.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 struct VoteSearch {
     std::span<const Feature> a;  // Both layers are in the order of a space-filling curve.
@@ -250,4 +250,4 @@ Votes<Device> find_votes(Device& device, const VoteSearch& search) {
     return {std::move(votes), std::move(nearest), crowded_rows};
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

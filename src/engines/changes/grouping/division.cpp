@@ -6,7 +6,7 @@
 
 #include "core/work_count.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 namespace {
 
 using Subset = ExactDivision::Subset;
@@ -217,4 +217,4 @@ void divide(const Job& job, const Objective& objective, RowList rows, std::span<
     for (const Index row : rows) leaders[row] = rows.front();
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -7,7 +7,7 @@
 
 #include "engines/changes/grouping/overlap_graph.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 // A group's score is iou - min_iou, in fixed point. So the order of a sum cannot decide a tie.
 using Score = std::int64_t;
@@ -57,4 +57,4 @@ private:
 // whichever is better.
 void divide(const Job& job, const Objective& objective, RowList rows, std::span<Index> leaders);
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -6,7 +6,7 @@
 #include "core/union_find.hpp"
 #include "engines/changes/grouping/improvement.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 namespace {
 
 class Grouping {
@@ -123,4 +123,4 @@ RowSets form_groups(Cpu& cpu, const OverlapGraph& graph, double min_iou) {
     return Grouping(cpu, graph, min_iou).run();
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -12,9 +12,9 @@
 
 #include "engines/changes/grouping/overlap_graph.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 // Every row is in one of the returned sets. An unmatched row is alone in its set.
 RowSets form_groups(Cpu& cpu, const OverlapGraph& graph, double min_iou);
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -9,7 +9,7 @@
 
 #include "core/algorithms.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 namespace {
 
 constexpr int max_rounds = 16;
@@ -170,4 +170,4 @@ void improve_division(Cpu& cpu, const Objective& objective, RowList rows, std::s
     }
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

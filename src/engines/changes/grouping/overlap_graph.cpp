@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <bit>
 
-#include "engines/cocluster/tile.hpp"
+#include "core/algorithms.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 Index place_in(RowList rows, Index row) {
     const auto found = std::ranges::lower_bound(rows, row);
     return found != rows.end() && *found == row ? static_cast<Index>(found - rows.begin()) : no_index;
 }
 
-OverlapGraph::OverlapGraph(Cpu& cpu, const MatchRequest& request, const Vector<Link>& pairs)
+OverlapGraph::OverlapGraph(Cpu& cpu, const ChangesRequest& request, const Vector<Link>& pairs)
     : job_(cpu.job()),
       a_rows_(static_cast<Index>(request.a.rows())),
       areas_(request.a.rows() + request.b.rows()),
@@ -31,7 +31,7 @@ OverlapGraph::OverlapGraph(Cpu& cpu, const MatchRequest& request, const Vector<L
         const Index a = pairs[i].a;
         const Index b = a_rows_ + pairs[i].b;
         const double shared = pairs[i].shared_area;
-        const bool links = is_link(shared, std::min(area(a), area(b)), request.min_overlap);
+        const bool links = cocluster::is_link(shared, std::min(area(a), area(b)), request.min_overlap);
         overlaps_[atomic::add(ends[a], Index{1})] = {b, links, shared};
         overlaps_[atomic::add(ends[b], Index{1})] = {a, links, shared};
     });
@@ -70,4 +70,4 @@ RowSets::RowSets(Cpu& cpu, Vector<Index> rows, Vector<Index> lowest) : members_(
     starts_ = indices_where(cpu, members_.size(), [&](std::size_t i) { return members_[i] == lowest[i]; });
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "engines/cocluster/cocluster.hpp"
+#include "engines/changes/changes.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 
 // Rows are always listed in ascending order, so those of a come first.
 using RowList = std::span<const Index>;
@@ -30,7 +30,7 @@ struct GroupAreas {
 class OverlapGraph {
 public:
     // `pairs` are all that overlap, linked or not, in any order.
-    OverlapGraph(Cpu& cpu, const MatchRequest& request, const Vector<Link>& pairs);
+    OverlapGraph(Cpu& cpu, const ChangesRequest& request, const Vector<Link>& pairs);
 
     Index rows() const { return static_cast<Index>(areas_.size()); }
     bool is_b(Index row) const { return row >= a_rows_; }
@@ -72,4 +72,4 @@ private:
     Vector<Index> starts_;
 };
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::changes

@@ -29,8 +29,8 @@ double read_same_iou(NullableDatum argument) {
                 iou_hint);
 }
 
-cocluster::ChangesResult find_changes(Call& call, Matching& matching, int srid,
-                                      const cocluster::ChangeSettings& settings, const char* how_to_project) {
+changes::ChangesResult find_changes(Call& call, Matching& matching, int srid,
+                                    const changes::ChangeSettings& settings, const char* how_to_project) {
     if (is_longitude_latitude(srid)) {
         const std::string cause = concat("SRID ", srid, " is longitude and latitude, so ");
         if (settings.max_shift > 0)
@@ -39,7 +39,8 @@ cocluster::ChangesResult find_changes(Call& call, Matching& matching, int srid,
         call.notice_once("moves in degrees", cause + "moved_by is in degrees", how_to_project);
     }
     matching.load(srid);
-    cocluster::ChangesResult found = matching.find_changes(settings);
+    changes::ChangesResult found =
+        matching.solve_with_valid_polygons(changes::ChangesRequest{matching.request(), settings});
     if (found.lacks_evidence) {
         call.notice_once("no offset", "the offset of most polygons of b is unknown, and was taken to be 0",
                          "It is found from several neighbours that look alike in both layers. If the layers "
@@ -48,7 +49,7 @@ cocluster::ChangesResult find_changes(Call& call, Matching& matching, int srid,
     return found;
 }
 
-NullableDatum change_value(const cocluster::ChangeGroup& group) {
+NullableDatum change_value(const changes::ChangeGroup& group) {
     constexpr std::array<std::string_view, 9> in_order{"same",      "moved", "reshaped", "split",   "merged",
                                                        "regrouped", "gone",  "new",      "unusable"};
     return text_value(in_order.at(static_cast<std::size_t>(group.change)));

@@ -1,6 +1,7 @@
 // What st_gpu_changes and its window form share: their settings, their messages, and a group's SQL values.
 #pragma once
 
+#include "engines/changes/changes.hpp"
 #include "pg/functions/cocluster/matching.hpp"
 
 namespace shoal::pg {
@@ -13,24 +14,24 @@ double read_min_iou(NullableDatum argument);
 double read_same_iou(NullableDatum argument);
 
 // Loads the layers in this SRID and compares them. `how_to_project` is the hint for layers in degrees.
-cocluster::ChangesResult find_changes(Call& call, Matching& matching, int srid,
-                                      const cocluster::ChangeSettings& settings, const char* how_to_project);
+changes::ChangesResult find_changes(Call& call, Matching& matching, int srid,
+                                    const changes::ChangeSettings& settings, const char* how_to_project);
 
-NullableDatum change_value(const cocluster::ChangeGroup& group);
+NullableDatum change_value(const changes::ChangeGroup& group);
 
-inline NullableDatum iou_value(const cocluster::ChangeGroup& group) {
+inline NullableDatum iou_value(const changes::ChangeGroup& group) {
     return float8_value(group.iou);
 }
 
-inline NullableDatum dx_value(const cocluster::ChangeGroup& group) {
+inline NullableDatum dx_value(const changes::ChangeGroup& group) {
     return group.has_offset() ? float8_value(group.offset.x) : null_datum;
 }
 
-inline NullableDatum dy_value(const cocluster::ChangeGroup& group) {
+inline NullableDatum dy_value(const changes::ChangeGroup& group) {
     return group.has_offset() ? float8_value(group.offset.y) : null_datum;
 }
 
-inline NullableDatum moved_by_value(const cocluster::ChangeGroup& group) {
+inline NullableDatum moved_by_value(const changes::ChangeGroup& group) {
     return group.is_pair() ? float8_value(group.moved_by) : null_datum;
 }
 

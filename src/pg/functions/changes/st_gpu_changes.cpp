@@ -8,13 +8,13 @@ namespace {
 enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou, a_id };
 
 ResultTable compare(Call& call, Arguments arguments, IdType id_type) {
-    const cocluster::ChangeSettings settings{read_max_shift(arguments[max_shift]),
-                                             read_min_iou(arguments[min_iou]),
-                                             read_same_iou(arguments[same_iou])};
+    const changes::ChangeSettings settings{read_max_shift(arguments[max_shift]),
+                                           read_min_iou(arguments[min_iou]),
+                                           read_same_iou(arguments[same_iou])};
     const MatchOptions options = read_match_options(arguments.from(a_id), min_overlap_for_changes);
     TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
     Matching matching(call, layers.a, layers.b, options);
-    const auto found = std::make_shared<const cocluster::ChangesResult>(
+    const auto found = std::make_shared<const changes::ChangesResult>(
         find_changes(call, matching, matching.srid_to_project_to(), settings,
                      "Set srid to a local projection in metres, such as the layers' UTM zone."));
 
@@ -27,10 +27,10 @@ ResultTable compare(Call& call, Arguments arguments, IdType id_type) {
              column(moved_by_value)}};
 }
 
-constexpr TableFunction changes{compare, rows_of_larger_layer};
+constexpr TableFunction change_table{compare, rows_of_larger_layer};
 
 }  // namespace
 
-SHOAL_TABLE_FUNCTION(st_gpu_changes, changes);
+SHOAL_TABLE_FUNCTION(st_gpu_changes, change_table);
 
 }  // namespace shoal::pg

@@ -27,7 +27,7 @@ public:
             if_invalid.check(block, i);
         });
         Matching matching(call, layers.a(), layers.b(), {min_overlap_for_changes, *if_invalid, {}});
-        cocluster::ChangesResult found =
+        changes::ChangesResult found =
             find_changes(call, matching, matching.common_srid(), {*farthest, *least, *same},
                          "Use ST_Transform to bring both layers to a local projection in metres, such as "
                          "their UTM zone.");
@@ -35,7 +35,7 @@ public:
         WindowGroups placed = layers.place_groups(found.groups, found.members);
         return {rows.size(), [placed = std::move(placed), groups = std::move(found.groups),
                               record = record_](std::size_t row) {
-                    const cocluster::ChangeGroup& group = groups[placed.group_of[row]];
+                    const changes::ChangeGroup& group = groups[placed.group_of[row]];
                     return not_null(form_record(
                         record, {int_value(placed.number_at(row)), change_value(group), iou_value(group),
                                  dx_value(group), dy_value(group), moved_by_value(group)}));

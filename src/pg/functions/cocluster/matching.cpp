@@ -161,30 +161,12 @@ cocluster::MatchRequest Matching::request() const {
     return {.a = sides_[0].layer, .b = sides_[1].layer, .min_overlap = options_.min_overlap};
 }
 
-// The engine proves most polygons valid by itself. If it cannot prove all, PostGIS checks the rest, and the
-// engine runs a second time.
-template <class Request>
-auto Matching::solve_with_valid_polygons(Request request) {
-    auto result = call_.run(request);
-    if (!result.possibly_invalid.empty()) {
-        replace_invalid(result.possibly_invalid);
-        request.assume_valid = true;
-        result = call_.run(request);
-    }
-    invalid_.report(call_);
-    return result;
-}
-
 cocluster::ClustersResult Matching::find_clusters() {
     return solve_with_valid_polygons(cocluster::ClustersRequest{request()});
 }
 
 cocluster::OverlapsResult Matching::find_overlaps() {
     return solve_with_valid_polygons(cocluster::OverlapsRequest{request()});
-}
-
-cocluster::ChangesResult Matching::find_changes(const cocluster::ChangeSettings& settings) {
-    return solve_with_valid_polygons(cocluster::ChangesRequest{request(), settings});
 }
 
 Vector<double> Matching::areas() const {

@@ -27,7 +27,20 @@ public:
     // These need loaded layers.
     cocluster::ClustersResult find_clusters();
     cocluster::OverlapsResult find_overlaps();
-    cocluster::ChangesResult find_changes(const cocluster::ChangeSettings& settings);
+    cocluster::MatchRequest request() const;
+    // The engine proves most polygons valid by itself. If it cannot prove all, PostGIS checks the rest, and
+    // the engine runs a second time.
+    template <class Request>
+    auto solve_with_valid_polygons(Request request) {
+        auto result = call_.run(request);
+        if (!result.possibly_invalid.empty()) {
+            replace_invalid(result.possibly_invalid);
+            request.assume_valid = true;
+            result = call_.run(request);
+        }
+        invalid_.report(call_);
+        return result;
+    }
     // Returns the area of each row of a, and then of b.
     Vector<double> areas() const;
 
@@ -44,9 +57,6 @@ private:
     void notice_square_degrees(int srid);
     void notice_different_longitudes(int srid);
 
-    cocluster::MatchRequest request() const;
-    template <class Request>
-    auto solve_with_valid_polygons(Request request);
     void replace_invalid(std::span<const Index> possibly_invalid);
 
     // Runs steps that call PostGIS. It reports progress, and frees the memory that each step leaves.

@@ -5,9 +5,14 @@
 
 #include "core/work_count.hpp"
 #include "engine/engines/cocluster/run.hpp"
+#include "engines/changes/changes.hpp"
 
-namespace shoal::cocluster::test {
+namespace shoal::changes::test {
 namespace {
+
+using namespace cocluster::test;
+using cocluster::Tuning;
+using geometry::Rectangle;
 
 constexpr double link_share = 0.1;
 using Rows = std::vector<Index>;
@@ -435,4 +440,4 @@ TEST(Alignment, HasLinearCostAmongCopiesOfOnePolygon) {
 }
 
 }  // namespace
-}  // namespace shoal::cocluster::test
+}  // namespace shoal::changes::test

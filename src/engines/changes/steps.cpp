@@ -1,4 +1,4 @@
-#include "engines/changes/change_table.hpp"
+#include "engines/changes/steps.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -6,8 +6,10 @@
 #include "core/algorithms.hpp"
 #include "engines/changes/grouping/grouping.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::changes {
 namespace {
+
+using cocluster::iou;
 
 // The tolerance keeps rounding from failing an exact threshold, such as 1.
 bool reaches(double iou, double same_iou) {
@@ -23,7 +25,33 @@ Change name_change(std::size_t a_size, std::size_t b_size, const GroupAreas& are
     return reaches(areas.iou(), same_iou) ? Change::same : Change::reshaped;
 }
 
-}  // namespace
+// The 1:1 pairs that might be the same polygon in another place. The arrays are indexed by the row of b.
+struct PossibleMoves {
+    Vector<Index> partners;  // This is the row of a, or no_index.
+    Vector<Point> offsets;   // The row's centroid lies this far from its partner's.
+    bool is_empty;
+};
+
+class ChangeTable {
+public:
+    // Groups the rows. `offsets` are those of b's rows, and `pairs` all that overlap after aligning. A pair
+    // that is not the same is called reshaped for now.
+    ChangeTable(Cpu& cpu, const ChangesRequest& request, const Vector<Feature>& a, const Vector<Feature>& b,
+                const Vector<Point>& offsets, const Vector<Link>& pairs);
+
+    const PossibleMoves& possible_moves() const { return moves_; }
+
+    // Takes the area that each row of b shares with its partner once their centroids are laid together.
+    void name_moves(const Vector<double>& shared_areas);
+
+    ChangesResult finish() && { return std::move(result_); }
+
+private:
+    Cpu& cpu_;
+    const ChangesRequest& request_;
+    PossibleMoves moves_;
+    ChangesResult result_;
+};
 
 ChangeTable::ChangeTable(Cpu& cpu, const ChangesRequest& request, const Vector<Feature>& a,
                          const Vector<Feature>& b, const Vector<Point>& offsets, const Vector<Link>& pairs)
@@ -82,4 +110,30 @@ void ChangeTable::name_moves(const Vector<double>& shared_areas) {
     });
 }
 
-}  // namespace shoal::cocluster
+}  // namespace
+
+ChangesResult find_changes(Cpu& cpu, const ChangesRequest& request, cocluster::Overlay& overlay,
+                           Align align) {
+    if (!request.assume_valid) {
+        if (Vector<Index> rows = overlay.possibly_invalid_rows(); !rows.empty())
+            return {.possibly_invalid = std::move(rows)};
+    }
+    cpu.job().enter("describing polygons");
+    const Vector<Feature> a = describe_polygons(cpu, request.a);
+    const Vector<Feature> b = describe_polygons(cpu, request.b);
+
+    const Alignment alignment =
+        request.max_shift > 0 ? align(a, b) : Alignment{filled(cpu, b.size(), Point{0, 0}), false};
+    if (request.max_shift > 0) overlay.move_b_back(alignment.offsets);
+
+    ChangeTable table(cpu, request, a, b, alignment.offsets, overlay.overlaps());
+    if (const PossibleMoves& moves = table.possible_moves(); !moves.is_empty) {
+        overlay.move_b_back(moves.offsets);
+        table.name_moves(overlay.shared_areas(moves.partners));
+    }
+    ChangesResult result = std::move(table).finish();
+    result.lacks_evidence = alignment.lacks_evidence;
+    return result;
+}
+
+}  // namespace shoal::changes
