@@ -45,9 +45,8 @@ fuzzed = $(patsubst %,$(BUILD)/fuzz/%.cpp.o,$(1))
 
 $(BUILD)/fuzz/geometry: $(call fuzzed,src/pg/postgis/stored_geometry)
 $(BUILD)/fuzz/model_text $(BUILD)/fuzz/model_binary: \
-	$(call fuzzed,$(basename $(wildcard src/engines/hmm/emissions/*.cpp)) $(addprefix src/engines/hmm/,binary_format covariance \
-		field_checks gaps json_reader json_writer model names seeding state_order variances) src/core/cpu src/core/thread \
-		src/core/thread_pool)
+	$(call fuzzed,$(basename $(shell find $(addprefix src/engines/hmm/,model emissions formats) -name '*.cpp')) \
+		src/core/cpu src/core/thread src/core/thread_pool)
 $(FUZZERS): $(BUILD)/fuzz/%: $(call fuzzed,test/fuzz/% src/core/job src/core/memory src/core/text)
 	@mkdir -p $@.corpus
 	$(FUZZ_CXX) $(FUZZ_FLAGS) $^ -o $@

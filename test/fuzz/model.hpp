@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/error.hpp"
-#include "engines/hmm/model.hpp"
+#include "engines/hmm/formats/formats.hpp"
 
 namespace shoal::test {
 

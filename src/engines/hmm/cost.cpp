@@ -1,10 +1,9 @@
 // Forecasts the running time of each request.
-#include "engines/hmm/cost.hpp"
 
-#include "engines/hmm/batch/batch_training.hpp"
-#include "engines/hmm/chunked_sweeps.hpp"
 #include "engines/hmm/emissions/families.hpp"
-#include "engines/hmm/search.hpp"
+#include "engines/hmm/sweep/chunked_sweeps.hpp"
+#include "engines/hmm/training/batch/batch_training.hpp"
+#include "engines/hmm/training/search.hpp"
 
 namespace shoal::hmm {
 namespace {

@@ -9,13 +9,27 @@
 #include <span>
 #include <variant>
 
+#include <functional>
 #include "core/dispatch.hpp"
-#include "engines/hmm/model.hpp"
-#include "engines/hmm/sequences.hpp"
+#include "engines/hmm/formats/formats.hpp"
+#include "engines/hmm/model/sequences.hpp"
 
 namespace shoal::hmm {
 
 class ModelTables;
+class Passes;
+struct PreparedSequences;
+struct StepOutputs;
+
+// Either device, as the algorithms see it. They reach it only through its Passes, so they are compiled once.
+struct SweepDevice {
+    SweepDevice(Cpu& cpu);
+    SweepDevice(Gpu& gpu);
+
+    Cpu& host;
+    // Uploads sequences, which must outlive the result.
+    std::function<std::unique_ptr<Passes>(const PreparedSequences&, const StepOutputs&)> open_passes;
+};
 
 // A model, together with what is worth keeping from one request to the next.
 class PreparedModel {
@@ -72,8 +86,7 @@ struct InferenceResult {
 };
 
 Cost estimate(const InferenceRequest& request);
-InferenceResult solve(Cpu& cpu, const InferenceRequest& request);
-InferenceResult solve(Gpu& gpu, const InferenceRequest& request);
+InferenceResult solve(const SweepDevice& device, const InferenceRequest& request);
 
 // Asks for the model that has seen one sequence. The result is nothing if the sequence is impossible.
 struct AdvanceRequest {
@@ -82,8 +95,7 @@ struct AdvanceRequest {
 };
 
 Cost estimate(const AdvanceRequest& request);
-std::optional<Model> solve(Cpu& cpu, const AdvanceRequest& request);
-std::optional<Model> solve(Gpu& gpu, const AdvanceRequest& request);
+std::optional<Model> solve(const SweepDevice& device, const AdvanceRequest& request);
 
 // Training.
 
@@ -136,8 +148,10 @@ struct TrainingResult {
 };
 
 Cost estimate(const TrainingRequest& request);
-TrainingResult solve(Cpu& cpu, const TrainingRequest& request);
-TrainingResult solve(Gpu& gpu, const TrainingRequest& request);
+TrainingResult solve(const SweepDevice& device, const TrainingRequest& request);
+
+// Counts the parameters that training can choose freely.
+std::size_t free_parameters(const Model& model);
 
 // Asks for many independent models, which are trained side by side and without labels.
 struct BatchTrainingRequest {
@@ -159,8 +173,7 @@ struct CountsRequest {
 };
 
 Cost estimate(const CountsRequest& request);
-Vector<double> solve(Cpu& cpu, const CountsRequest& request);
-Vector<double> solve(Gpu& gpu, const CountsRequest& request);
+Vector<double> solve(const SweepDevice& device, const CountsRequest& request);
 
 // Returns the length of that array.
 std::size_t counts_size(const Model& model);
@@ -184,7 +197,7 @@ struct ForecastRequest {
 };
 
 // Each matrix has a row for each step, or is empty if it does not apply to the model's family.
-struct Forecast {
+struct ForecastResult {
     Vector<double> state_probabilities;
     Vector<double> means;
     Vector<double> variances;
@@ -192,7 +205,7 @@ struct Forecast {
 };
 
 Cost estimate(const ForecastRequest& request);
-Forecast solve(Cpu& cpu, const ForecastRequest& request);
+ForecastResult solve(Cpu& cpu, const ForecastRequest& request);
 
 // Asks for the log of the joint probability of one sequence and one path.
 struct PathScoreRequest {

@@ -1,9 +1,9 @@
 #include "engines/hmm/emissions/categorical.hpp"
 
 #include "core/algorithms.hpp"
-#include "engines/hmm/counts.hpp"
-#include "engines/hmm/field_checks.hpp"
-#include "engines/hmm/seeding.hpp"
+#include "engines/hmm/emissions/counts.hpp"
+#include "engines/hmm/emissions/seeding.hpp"
+#include "engines/hmm/model/fields.hpp"
 
 namespace shoal::hmm {
 

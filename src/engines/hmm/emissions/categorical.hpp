@@ -2,17 +2,11 @@
 #pragma once
 
 #include "engines/hmm/emissions/family.hpp"
-#include "engines/hmm/row_sampler.hpp"
+#include "engines/hmm/emissions/row_sampler.hpp"
 
 namespace shoal::hmm {
 
 struct Categorical : WithoutVariances {
-    static constexpr std::string_view kind = "categorical";
-    static constexpr ObservationKind observations = ObservationKind::symbol;
-
-    static std::vector<ArrayShape> arrays(const Sizes& sizes) {
-        return {{"emission", {sizes.states, sizes.width}}};
-    }
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model) { return model.emission.size() - model.states; }
     static void moments(const Model& model, std::size_t state, const Moments& moments);

@@ -1,11 +1,11 @@
 // Chooses an emission family's code. The rest of the engine reaches a family only through with_family.
 #pragma once
 
-#include "engines/hmm/emissions/autoregressive.hpp"
 #include "engines/hmm/emissions/categorical.hpp"
-#include "engines/hmm/emissions/diagonal_gaussian.hpp"
-#include "engines/hmm/emissions/full_gaussian.hpp"
-#include "engines/hmm/emissions/mixture.hpp"
+#include "engines/hmm/emissions/gaussian/autoregressive.hpp"
+#include "engines/hmm/emissions/gaussian/diagonal_gaussian.hpp"
+#include "engines/hmm/emissions/gaussian/full_gaussian.hpp"
+#include "engines/hmm/emissions/gaussian/mixture.hpp"
 #include "engines/hmm/emissions/poisson.hpp"
 #include "engines/hmm/emissions/scores.hpp"
 
@@ -29,7 +29,7 @@ SHOAL_HD auto with_family(Family family, const Body& body) {
         case Family::poisson:
             return call_with<Poisson>(body);
         case Family::scores:
-            return call_with<Scores>(body);
+            return call_with<GivenScores>(body);
         case Family::diagonal_mixture:
             return call_with<Mixture<DiagonalGaussian>>(body);
         case Family::full_mixture:
@@ -49,20 +49,13 @@ struct EmissionSizes {
     std::size_t statistics = 0;
 };
 
-// Returns false for a stored number that names no family.
-constexpr bool is_family(Family family) {
-    switch (family) {
-        case Family::categorical:
-        case Family::diagonal_gaussian:
-        case Family::full_gaussian:
-        case Family::poisson:
-        case Family::scores:
-        case Family::diagonal_mixture:
-        case Family::full_mixture:
-        case Family::autoregressive:
-            return true;
-    }
-    return false;
-}
+// The moments of all states, as matrices with a row for each state.
+struct StateMoments {
+    StateMoments(Cpu& cpu, const Model& model);
+
+    std::size_t width;
+    Vector<double> means;
+    Vector<double> variances;
+};
 
 }  // namespace shoal::hmm

@@ -13,8 +13,9 @@
 #include <random>
 
 #include "core/cpu.hpp"
-#include "engines/hmm/model.hpp"
-#include "engines/hmm/sequences.hpp"
+#include "engines/hmm/model/fields.hpp"
+#include "engines/hmm/model/model.hpp"
+#include "engines/hmm/model/sequences.hpp"
 
 namespace shoal::hmm {
 
@@ -26,17 +27,6 @@ struct Seeding;
 struct StateUpdate;
 
 using Random = std::mt19937_64;
-
-// The shape of one of a family's arrays, as users write it.
-struct ArrayShape {
-    std::string_view name;  // It is one of tensor_fields.
-    Shape shape;
-};
-
-// Returns the shape of an array with one number for each state and dimension.
-inline Shape per_dimension(std::size_t states, std::size_t dimensions) {
-    return dimensions == 1 ? Shape{states} : Shape{states, dimensions};
-}
 
 // The observations and the model's emissions, in the memory of the device that scores them.
 struct EmissionData {
@@ -60,10 +50,6 @@ struct EmissionData {
         return shared_scores != nullptr ? shared_scores[step] : 0;
     }
 };
-
-SHOAL_HD inline double square(double x) {
-    return x * x;
-}
 
 // Calls body(n) for each n below N. The loop is kept rolled, because GCC would otherwise unroll so short a
 // loop and then fail to vectorise it.
@@ -117,9 +103,6 @@ struct Moments {
     std::span<double> variances;
 };
 
-// How a family stores the variances of each of its Gaussians.
-enum class VarianceForm : std::uint8_t { none, diagonal, matrix };
-
 // Where a sampler writes one step. It fills whichever of the two its family emits.
 struct SampledStep {
     std::int32_t& code;
@@ -129,18 +112,11 @@ struct SampledStep {
 template <class F>
 concept EmissionFamily = requires(
     Cpu& cpu, const Job& job, const Model& model, Model& changed, Fields& fields, std::size_t size,
-    const Sizes& sizes, const Counts& counts, const Moments& moments, PreparedSequences& sequences,
-    const EmissionData& data, double (&scores)[1], FunctionRef<void(double)> append, const WeightedStep& step,
+    const Counts& counts, const Moments& moments, PreparedSequences& sequences, const EmissionData& data,
+    double (&scores)[1], FunctionRef<void(double)> append, const WeightedStep& step,
     const DataSummary& summary, const StateUpdate& update, const Seeding& seeding,
     typename F::Sampler sampler, Random& random, const SampledStep& sampled) {
     // 1. The model.
-    // Users know the family by its kind, which several families may share.
-    { F::kind } -> std::convertible_to<std::string_view>;
-    { F::observations } -> std::convertible_to<ObservationKind>;
-    { F::variance_form } -> std::convertible_to<VarianceForm>;
-    // Lists the members of Sizes that the family has apart from its states and width, and its arrays.
-    F::own_sizes;
-    { F::arrays(sizes) } -> std::same_as<std::vector<ArrayShape>>;
     // Checks its fields, and moves them into a model that has its states. It sets the family and
     // dimensions.
     F::read(job, fields, changed);
@@ -183,9 +159,6 @@ concept EmissionFamily = requires(
 
 // A family without variances inherits the members that concern them from this.
 struct WithoutVariances {
-    static constexpr VarianceForm variance_form = VarianceForm::none;
-    static constexpr std::array<std::size_t Sizes::*, 0> own_sizes{};
-
     static std::size_t centre_rows(const Model& /*model*/) { return 0; }
     static double centre(const Model& /*model*/, std::size_t /*state*/, std::size_t /*row*/) { return 0; }
     static double gaussian_weight(const Model& /*model*/, const Counts& /*counts*/, std::size_t /*gaussian*/,

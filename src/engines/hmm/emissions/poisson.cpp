@@ -1,9 +1,9 @@
 #include "engines/hmm/emissions/poisson.hpp"
 
-#include "engines/hmm/counts.hpp"
-#include "engines/hmm/field_checks.hpp"
-#include "engines/hmm/prepared_sequences.hpp"
-#include "engines/hmm/seeding.hpp"
+#include "engines/hmm/emissions/counts.hpp"
+#include "engines/hmm/emissions/prepared_sequences.hpp"
+#include "engines/hmm/emissions/seeding.hpp"
+#include "engines/hmm/model/fields.hpp"
 
 namespace shoal::hmm {
 

@@ -6,12 +6,6 @@
 namespace shoal::hmm {
 
 struct Poisson : WithoutVariances {
-    static constexpr std::string_view kind = "poisson";
-    static constexpr ObservationKind observations = ObservationKind::counts;
-
-    static std::vector<ArrayShape> arrays(const Sizes& sizes) {
-        return {{"rates", per_dimension(sizes.states, sizes.width)}};
-    }
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model) { return model.rates.size(); }
     static void moments(const Model& model, std::size_t state, const Moments& moments);

@@ -6,11 +6,7 @@
 
 namespace shoal::hmm {
 
-struct Scores : WithoutVariances {
-    static constexpr std::string_view kind = "scores";
-    static constexpr ObservationKind observations = ObservationKind::log_likelihoods;
-
-    static std::vector<ArrayShape> arrays(const Sizes& /*sizes*/) { return {}; }
+struct GivenScores : WithoutVariances {
     static void read(const Job& /*job*/, Fields& /*fields*/, Model& model) {
         model.family = Family::scores;
         model.dimensions = model.states;

@@ -51,7 +51,7 @@ private:
     void check_width(std::size_t width, RowNumber row);
 
     hmm::Family family_;
-    hmm::ObservationKind kind_ = hmm::observation_kind(family_);
+    hmm::ObservationKind kind_ = hmm::traits_of(family_).observations;
     std::size_t dimensions_ = 0;
     bool unknown_is_missing_ = false;
     Vocabulary vocabulary_;

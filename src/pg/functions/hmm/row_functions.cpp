@@ -95,7 +95,7 @@ SHOAL_FUNCTION(hmm_forecast) {
     const Call call(fcinfo);
     const hmm::ForecastRequest request{model_argument(fcinfo, 0).model(),
                                        read_count(fcinfo->args[1], "steps", 0)};
-    hmm::Forecast forecast;
+    hmm::ForecastResult forecast;
     call.run_on_cpu(hmm::estimate(request).cpu_seconds,
                     [&](Cpu& cpu) { forecast = hmm::solve(cpu, request); });
     const auto rows_of = [&](std::span<const double> matrix) {
@@ -178,7 +178,7 @@ SHOAL_FUNCTION(hmm_sample) {
     const Call call(fcinfo);
     const hmm::Model& model = model_argument(fcinfo, 0).model();
     const std::size_t steps = read_count(fcinfo->args[1], "steps", 0);
-    const hmm::ObservationKind kind = hmm::observation_kind(model.family);
+    const hmm::ObservationKind kind = hmm::traits_of(model.family).observations;
     const bool has_symbols = kind == hmm::ObservationKind::symbol;
     const std::size_t n = kind == hmm::ObservationKind::log_likelihoods ? 0 : model.dimensions;
     // The row is formed by copying its arrays, so it takes their memory twice.

@@ -1,4 +1,4 @@
-#include "oracles.hpp"
+#include "engine/engines/hmm/oracles.hpp"
 
 #include <algorithm>
 #include <numbers>
@@ -144,7 +144,7 @@ std::vector<std::int32_t> viterbi(const Model& model, const Matrix& emissions) {
 
 Model random_model(Random& random, Family family, std::size_t states, double density) {
     Fields fields;
-    fields.kind = kind_of(family);
+    fields.kind = traits_of(family).kind;
     fields.start = random_distributions(random, {states}, density);
     fields.transition = random_distributions(random, {states, states}, density);
     if (family == Family::categorical) fields.emission = random_distributions(random, {states, symbols}, 0.9);

@@ -4,8 +4,8 @@
 #include <random>
 #include <vector>
 
-#include "engines/hmm/model.hpp"
-#include "engines/hmm/sequences.hpp"
+#include "engines/hmm/formats/formats.hpp"
+#include "engines/hmm/model/sequences.hpp"
 
 namespace shoal::hmm::oracle {
 

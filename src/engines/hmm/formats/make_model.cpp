@@ -1,0 +1,98 @@
+// Converts between a model and its fields.
+#include <array>
+
+#include "engines/hmm/emissions/families.hpp"
+#include "engines/hmm/formats/formats.hpp"
+#include "engines/hmm/model/variances.hpp"
+
+namespace shoal::hmm {
+namespace {
+
+// Returns the first family of the kind that has this name.
+Family family_of_kind(std::string_view name) {
+    std::vector<std::string_view> kinds;
+    std::vector<Family> families;
+    for (std::uint8_t i = 0; i < std::size(family_traits); ++i) {
+        if (std::ranges::count(kinds, family_traits[i].kind) > 0) continue;
+        kinds.push_back(family_traits[i].kind);
+        families.push_back(static_cast<Family>(i + 1));
+    }
+    return families[choose("kind", name, kinds)];
+}
+
+void reject_unused_fields(const Fields& fields, Family family) {
+    const auto reject_if = [&](bool is_left, std::string_view name) {
+        if (is_left) reject_model(concat(a_model_of(family), " has no ", name));
+    };
+    for (const TensorField& field : tensor_fields) reject_if((fields.*field.member).has_value(), field.name);
+    reject_if(fields.symbols.has_value(), "symbols");
+    reject_if(fields.unknown.has_value(), "unknown");
+}
+
+Constraint constraint_named(std::string_view name) {
+    constexpr std::array constraints = {Constraint::tied, Constraint::spherical};
+    const std::array names = {name_of(constraints[0]), name_of(constraints[1])};
+    return constraints.at(choose("value for covariance", name, names));
+}
+
+std::optional<Fit> fit_of(const Fields& fields) {
+    if (!fields.log_likelihood && !fields.iterations && !fields.converged) return std::nullopt;
+    if (!fields.log_likelihood || !fields.iterations || !fields.converged) {
+        reject_model("a model has all of log_likelihood, iterations and converged, or none");
+    }
+    if (!std::isfinite(*fields.log_likelihood)) {
+        reject_model(concat("log_likelihood is ", *fields.log_likelihood, ", but must be finite"));
+    }
+    if (*fields.iterations < 0)
+        reject_model(concat("iterations is ", *fields.iterations, ", but must be 0 or more"));
+    return Fit{*fields.log_likelihood + 0.0, *fields.iterations, *fields.converged};
+}
+
+}  // namespace
+
+Model make_model(Fields fields, const Job& job) {
+    if (!fields.kind) throw Error(sqlstate::null_value_not_allowed, "the model needs kind");
+    const Family family = family_of_kind(*fields.kind);
+
+    Model model;
+    Tensor start = take_field(fields.start, "start");
+    if (start.shape.size() != 1 || start.values.empty()) reject_shape("start", start, "K, for K states");
+    const std::size_t k = model.states = start.values.size();
+    check_limit(k, max_states, "states");
+    Tensor transition = take_field(fields.transition, "transition");
+    if (transition.shape != Shape{k, k}) reject_shape("transition", transition, concat(k, " x ", k));
+    model.start = checked_distributions(job, "start", std::move(start));
+    model.transition = checked_distributions(job, "transition", std::move(transition));
+    with_family(family, [&]<class F>(F) { F::read(job, fields, model); });
+    reject_unused_fields(fields, family);
+    if (fields.covariance) constrain(job, model, constraint_named(*fields.covariance));
+
+    if (fields.states) {
+        check_names(job, "states", *fields.states, k);
+        model.state_names = std::move(*fields.states);
+    }
+    model.fit = fit_of(fields);
+    return model;
+}
+
+Fields fields_of(Model model) {
+    Fields fields;
+    fields.kind = traits_of(model.family).kind;
+    for (auto& [field, shape] : arrays_of(model.family, model.sizes())) {
+        fields.*field->member = {std::move(shape), std::move(model.*field->values)};
+    }
+    if (model.constraint != Constraint::none) fields.covariance = name_of(model.constraint);
+    if (!model.state_names.empty()) fields.states = std::move(model.state_names);
+    if (model.has_symbols()) {
+        fields.symbols = std::move(model.symbols);
+        fields.unknown = model.unknown_is_missing ? "missing" : "error";
+    }
+    if (model.fit) {
+        fields.log_likelihood = model.fit->log_likelihood;
+        fields.iterations = model.fit->iterations;
+        fields.converged = model.fit->converged;
+    }
+    return fields;
+}
+
+}  // namespace shoal::hmm

@@ -1,0 +1,140 @@
+#include "engines/hmm/model/model.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace shoal::hmm {
+namespace {
+
+// The text form must fit in PostgreSQL's 1GB. This is what max_numbers numbers leave for each list of names.
+constexpr std::size_t max_name_bytes = std::size_t{60} << 20;
+
+}  // namespace
+
+std::size_t element_count(const Shape& shape) {
+    return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+}
+
+Shape extended(Shape shape, std::size_t extent) {
+    shape.push_back(extent);
+    return shape;
+}
+
+const TensorField* tensor_field(std::string_view name) {
+    const TensorField* field = std::ranges::find(tensor_fields, name, &TensorField::name);
+    return field != std::end(tensor_fields) ? field : nullptr;
+}
+
+std::vector<ModelArray> arrays_of(Family family, const Sizes& sizes) {
+    const std::size_t k = sizes.states;
+    const std::size_t n = sizes.width;
+    std::vector<ModelArray> arrays;
+    const auto add = [&](std::string_view name, Shape shape) {
+        arrays.push_back({tensor_field(name), std::move(shape)});
+    };
+    const Shape rows = is_mixture(family) ? Shape{k, sizes.components} : Shape{k};
+    const Shape vectors = n == 1 ? rows : extended(rows, n);
+    add("start", {k});
+    add("transition", {k, k});
+    switch (family) {
+        case Family::categorical:
+            add("emission", {k, n});
+            break;
+        case Family::diagonal_mixture:
+        case Family::full_mixture:
+            add("weights", rows);
+            [[fallthrough]];
+        case Family::diagonal_gaussian:
+        case Family::full_gaussian:
+            add("means", vectors);
+            add("covariances", traits_of(family).variance_form == VarianceForm::matrix
+                                   ? extended(extended(rows, n), n)
+                                   : vectors);
+            break;
+        case Family::poisson:
+            add("rates", vectors);
+            break;
+        case Family::scores:
+            break;
+        case Family::autoregressive:
+            add("intercepts", {k});
+            add("coefficients", {k, sizes.lags});
+            add("variances", {k});
+            if (sizes.history > 0) add("history", {sizes.history});
+    }
+    return arrays;
+}
+
+std::size_t Model::numbers() const {
+    std::size_t count = 0;
+    for (const TensorField& field : tensor_fields) count += (this->*field.values).size();
+    return count;
+}
+
+Model copy_parameters(const Job& job, const Model& model) {
+    constexpr std::size_t values_between_checks = std::size_t{1} << 16;
+    Model copy;
+    copy.family = model.family;
+    copy.states = model.states;
+    copy.dimensions = model.dimensions;
+    copy.components = model.components;
+    copy.lags = model.lags;
+    copy.constraint = model.constraint;
+    copy.state_names = model.state_names;
+    copy.symbols = model.symbols;
+    copy.unknown_is_missing = model.unknown_is_missing;
+    for (const TensorField& field : tensor_fields) {
+        const Vector<double>& from = model.*field.values;
+        Vector<double>& to = copy.*field.values;
+        to.resize(from.size());
+        for (std::size_t first = 0; first < from.size(); first += values_between_checks) {
+            job.check_stop();
+            std::copy_n(&from[first], std::min(values_between_checks, from.size() - first), &to[first]);
+        }
+    }
+    return copy;
+}
+
+std::string a_model_of(Family family) {
+    return concat(traits_of(family).kind.starts_with('a') ? "an " : "a ", traits_of(family).kind, " model");
+}
+
+std::string_view name_of(Constraint constraint) {
+    assert(constraint != Constraint::none);
+    return constraint == Constraint::tied ? "tied" : "spherical";
+}
+
+void check_limit(std::size_t count, std::size_t most, std::string_view what) {
+    if (count <= most) return;
+    throw Error(sqlstate::program_limit_exceeded,
+                concat("a model may have at most ", most, " ", what, ", not ", count));
+}
+
+void check_size(Family family, const Sizes& sizes) {
+    check_limit(sizes.states, max_states, "states");
+    check_limit(sizes.components, max_components, "components");
+    check_limit(sizes.lags, max_lags, "lags");
+    if (traits_of(family).observations != ObservationKind::symbol)
+        check_limit(sizes.width, max_dimensions, "dimensions");
+    if (family == Family::autoregressive && sizes.width != 1) {
+        throw Error(sqlstate::array_subscript_error,
+                    concat("an autoregressive model has one number for each step, not ", sizes.width));
+    }
+    std::size_t numbers = 0;
+    for (const ModelArray& array : arrays_of(family, sizes)) numbers += element_count(array.shape);
+    check_limit(numbers, max_numbers, "numbers");
+}
+
+void check_name_bytes(std::string_view field, std::size_t bytes) {
+    if (bytes <= max_name_bytes) return;
+    throw Error(sqlstate::program_limit_exceeded,
+                concat("the names in ", field, " may take at most ", size_text(max_name_bytes)));
+}
+
+bool parse_unknown(std::string_view word) {
+    constexpr std::array<std::string_view, 2> choices = {"error", "missing"};
+    return choose("value for unknown", word, choices) == 1;
+}
+
+}  // namespace shoal::hmm

@@ -1,0 +1,55 @@
+// Trains a model for each of many rows.
+//
+// Small fits advance together in rounds. In a round, the device does one E step for each candidate of each
+// row, and host threads then do the M steps and carry each row's search on. So a batch shares all but the E
+// step with a single fit. The other rows are trained as single fits, either one on each thread, or in turn on
+// the whole device.
+#pragma once
+
+#include "engines/hmm/hmm.hpp"
+#include "engines/hmm/training/batch/small_fit.hpp"
+
+namespace shoal::hmm {
+
+// Returns true if the row's model and sequences are small enough for one thread to sweep.
+bool is_small_fit(const TrainingRequest& row);
+// Returns true if a row that is no small fit is long enough to keep a whole device busy.
+bool needs_whole_device(const TrainingRequest& row);
+
+// One round's work, in host memory.
+struct FitRound {
+    Vector<SmallFit> fits;
+    std::size_t width = 0;
+    std::size_t longest_sequence = 0;
+    std::size_t most_emission_rows = 0;
+    Vector<double> inputs;
+    Vector<double> outputs;
+    Vector<double> log_likelihoods;
+};
+
+// Fills the round's outputs and log-likelihoods on the CPU.
+void sweep_round(Cpu& cpu, const Sequences& observations, FitRound& round);
+
+// All that a batch asks of a device.
+class BatchDevice {
+public:
+    BatchDevice() = default;
+    BatchDevice(const BatchDevice&) = delete;
+    BatchDevice& operator=(const BatchDevice&) = delete;
+    virtual ~BatchDevice() = default;
+
+    virtual std::size_t available_bytes() const = 0;
+    // Sets the observations of the rounds that follow, which must outlive them. The bounds of each fit count
+    // from 0.
+    virtual void use(const SequenceStore& observations) = 0;
+    // Fills the round's outputs and log-likelihoods.
+    virtual void sweep(FitRound& round) = 0;
+    // Frees what the rounds needed.
+    virtual void release() = 0;
+
+    virtual TrainingResult train_alone(const TrainingRequest& row) = 0;
+};
+
+BatchTrainingResult train_batch(Cpu& host, BatchDevice& device, const BatchTrainingRequest& request);
+
+}  // namespace shoal::hmm

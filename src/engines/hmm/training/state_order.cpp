@@ -1,0 +1,44 @@
+#include "engines/hmm/training/state_order.hpp"
+
+#include "engines/hmm/emissions/families.hpp"
+#include "engines/hmm/emissions/seeding.hpp"
+
+namespace shoal::hmm {
+namespace {
+
+// The columns of a transition matrix are states too.
+void reorder_columns(Cpu& cpu, Vector<double>& matrix, std::span<const std::size_t> order) {
+    const Vector<double> before = std::move(matrix);
+    const std::size_t k = order.size();
+    matrix = Vector<double>(before.size());
+    cpu.for_each(before.size(), [&](std::size_t i) { matrix[i] = before[i - i % k + order[i % k]]; });
+}
+
+// Orders the components of each state by their means.
+void sort_components(Cpu& cpu, Model& model) {
+    const std::size_t width = model.components * model.dimensions;
+    Vector<std::size_t> order;
+    for (std::size_t state = 0; state < model.states; ++state) {
+        cpu.job().check_stop();
+        for (const std::size_t c : order_of_rows({&model.means[state * width], width}, model.components))
+            order.push_back(state * model.components + c);
+    }
+    for (Vector<double>* matrix : {&model.weights, &model.means, &model.covariances})
+        reorder_rows(cpu, *matrix, order);
+}
+
+}  // namespace
+
+void sort_states(Cpu& cpu, Model& model, StateOrder key) {
+    assert(model.state_names.empty());
+    const StateMoments moments(cpu, model);
+    const std::vector<std::size_t> order =
+        order_of_rows(key == StateOrder::mean ? moments.means : moments.variances, model.states);
+    for (const TensorField& field : tensor_fields) {
+        if (field.values != &Model::history) reorder_rows(cpu, model.*field.values, order);
+    }
+    reorder_columns(cpu, model.transition, order);
+    if (model.components > 1) sort_components(cpu, model);
+}
+
+}  // namespace shoal::hmm

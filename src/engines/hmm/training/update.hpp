@@ -1,0 +1,59 @@
+// Turns counts into the likeliest model. This is the M step of Baum-Welch, and all of fitting to labels.
+#pragma once
+
+#include "engines/hmm/emissions/counts.hpp"
+#include "engines/hmm/hmm.hpp"
+#include "engines/hmm/model/data_summary.hpp"
+#include "engines/hmm/training/collapse.hpp"
+
+namespace shoal::hmm {
+
+// A model that is being trained.
+struct CandidateFit {
+    Model model;
+    std::int32_t max_updates = 0;
+    Fit fit{.log_likelihood = -infinity};
+    // For each Gaussian and dimension, this is the expected number of steps behind its latest update.
+    Vector<double> weights{};
+    // If these are given, they replace the updater's floors of the variances.
+    Vector<double> floors{};
+    // This is set when its training ends.
+    Collapse collapse{};
+
+    bool may_be_updated() const { return fit.iterations < max_updates; }
+};
+
+// Any number of threads may use one at once.
+class Updater {
+public:
+    // The floors of the variances come from the data, or without it from the model. The arguments must
+    // outlive the updater, apart from the model.
+    Updater(const Model& basis, const DataSummary* data, const TrainingOptions& options,
+            double usual_pseudocount = 0);
+
+    // Writes the rows of Counts::centres, which begin `stride` numbers apart.
+    void write_centres(const Model& model, double* centres, std::size_t stride) const;
+    // Returns zero counts, ready for an E step under this model.
+    Counts empty_counts(Cpu& cpu, const Model& model, std::size_t gaps) const;
+
+    // The counts must have been taken under the candidate's model.
+    void update(Cpu& cpu, CandidateFit& candidate, const Counts& counts) const;
+    Collapse collapse_of(const Job& job, const CandidateFit& candidate) const;
+
+    // Takes what an E step found on that many steps. Returns true if the candidate was updated, and false if
+    // its training has ended. So the log-likelihood that it ends with is that of its model.
+    bool take_round(Cpu& cpu, CandidateFit& candidate, double log_likelihood, std::size_t steps,
+                    const Counts& counts) const;
+
+private:
+    const DataSummary* data_;
+    const TrainingOptions& options_;
+    double pseudocount_;
+    Vector<double> default_floors_;
+    Vector<double> floors_;  // They include the option min_variance.
+};
+
+// Applies the options that act after training: the order of the states, if one is given, and the start.
+void apply_final_options(Cpu& cpu, Model& model, std::optional<StateOrder> order, bool stationary_start);
+
+}  // namespace shoal::hmm
