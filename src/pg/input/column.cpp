@@ -1,16 +1,19 @@
 #include "pg/input/column.hpp"
 
+#include <lz4.h>
+
 #include <cassert>
 #include <cstring>
 #include <mutex>
 
 #include "core/algorithms.hpp"
-#include "pg/input/toast.hpp"
 #include "pg/server/datum.hpp"
 #include "pg/server/memory_context.hpp"
 
 extern "C" {
 #include "access/detoast.h"
+#include "access/toast_compression.h"
+#include "common/pg_lzcompress.h"
 }
 
 namespace shoal::pg {
@@ -26,6 +29,28 @@ std::mutex bookkeeping;
 
 varlena* as_varlena(Datum value) {
     return reinterpret_cast<varlena*>(DatumGetPointer(value));
+}
+
+// Returns the size that a toasted value has once it is detoasted, with its header.
+std::size_t detoasted_size(const varlena* value) {
+    if (VARATT_IS_COMPRESSED(value)) return VARHDRSZ + VARDATA_COMPRESSED_GET_EXTSIZE(value);
+    assert(VARATT_IS_EXTERNAL_ONDISK(value));
+    varatt_external pointer;
+    std::memcpy(&pointer, VARDATA_EXTERNAL(value), sizeof pointer);
+    return pointer.va_rawsize;
+}
+
+// Unlike the server's function, this is safe on any thread. It writes detoasted_size(value) bytes.
+void decompress(const varlena* value, std::byte* place) {
+    constexpr SqlState data_corrupted{"XX001"};
+    const char* source = reinterpret_cast<const char*>(value) + VARHDRSZ_COMPRESSED;
+    const auto source_bytes = static_cast<int>(VARSIZE(value) - VARHDRSZ_COMPRESSED);
+    const auto bytes = static_cast<int>(VARDATA_COMPRESSED_GET_EXTSIZE(value));
+    SET_VARSIZE(place, VARHDRSZ + bytes);
+    const int written = VARDATA_COMPRESSED_GET_COMPRESS_METHOD(value) == TOAST_LZ4_COMPRESSION_ID
+                            ? LZ4_decompress_safe(source, VARDATA(place), source_bytes, bytes)
+                            : pglz_decompress(source, source_bytes, VARDATA(place), bytes, true);
+    if (written != bytes) throw Error(data_corrupted, "compressed data is corrupt");
 }
 
 // A short header and a long one make no difference.

@@ -22,6 +22,11 @@ struct TypeLayout {
 
 inline constexpr TypeLayout varlena_layout{-1, false};
 
+// Returns true for a value that is compressed or stored out of line.
+inline bool is_toasted(const varlena* value) {
+    return VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value);
+}
+
 // A view of consecutive rows of a Column, or of one value that all rows share.
 class Values {
 public:

@@ -1,6 +1,6 @@
 #include "pg/input/table_query.hpp"
 
-#include "pg/input/plain_scan.hpp"
+#include "pg/input/scanning/plain_scan.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 

@@ -1,7 +1,7 @@
 #include "pg/input/table_rows.hpp"
 
 #include "core/algorithms.hpp"
-#include "pg/input/row_order.hpp"
+#include "pg/input/sorting/row_order.hpp"
 #include "pg/input/table_query.hpp"
 #include "pg/server/nodes.hpp"
 

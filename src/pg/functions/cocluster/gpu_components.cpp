@@ -3,7 +3,7 @@
 // The engine takes ids of 64 bits. An integer is its own id. Any other value gets its rank among the values
 // of both arguments, so values that are equal but stored differently, such as 1.0 and 1.00, are one node.
 #include "pg/functions/cocluster/link_window.hpp"
-#include "pg/input/sort_key.hpp"
+#include "pg/input/sorting/sort_key.hpp"
 
 extern "C" {
 #include "catalog/pg_collation.h"

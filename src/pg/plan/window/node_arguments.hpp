@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "pg/input/geography_cast.hpp"
+#include "pg/input/scanning/geography_cast.hpp"
 #include "pg/plan/window/sorted_input.hpp"
 
 namespace shoal::pg {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "pg/input/geography_cast.hpp"
+#include "pg/input/scanning/geography_cast.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 

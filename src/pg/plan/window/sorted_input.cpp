@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "pg/input/plain_scan.hpp"
-#include "pg/input/row_order.hpp"
+#include "pg/input/scanning/plain_scan.hpp"
+#include "pg/input/sorting/row_order.hpp"
 
 extern "C" {
 #include "executor/executor.h"

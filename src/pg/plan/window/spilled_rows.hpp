@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "pg/input/tuple_sorter.hpp"
+#include "pg/input/sorting/tuple_sorter.hpp"
 
 extern "C" {
 #include "utils/sortsupport.h"

@@ -1,4 +1,4 @@
-#include "pg/input/heap_page.hpp"
+#include "pg/input/scanning/heap_page.hpp"
 
 #include <algorithm>
 #include <cstring>

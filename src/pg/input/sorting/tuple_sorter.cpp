@@ -1,4 +1,4 @@
-#include "pg/input/tuple_sorter.hpp"
+#include "pg/input/sorting/tuple_sorter.hpp"
 
 #include "pg/server/slot.hpp"
 

@@ -1,4 +1,4 @@
-#include "pg/input/plain_scan.hpp"
+#include "pg/input/scanning/plain_scan.hpp"
 
 #include <algorithm>
 #include <numeric>

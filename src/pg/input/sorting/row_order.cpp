@@ -1,6 +1,6 @@
 // Each key becomes an integer of as few bits as its range needs, and these are packed into 64-bit words. One
 // word is enough for most windows. The rows are then sorted by each word in turn, from the last to the first.
-#include "pg/input/row_order.hpp"
+#include "pg/input/sorting/row_order.hpp"
 
 #include <algorithm>
 #include <bit>

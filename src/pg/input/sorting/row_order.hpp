@@ -4,7 +4,7 @@
 #include <span>
 
 #include "pg/input/column_set.hpp"
-#include "pg/input/sort_key.hpp"
+#include "pg/input/sorting/sort_key.hpp"
 
 namespace shoal::pg {
 

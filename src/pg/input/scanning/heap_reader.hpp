@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "pg/input/heap_page.hpp"
+#include "pg/input/scanning/heap_page.hpp"
 
 namespace shoal::pg {
 

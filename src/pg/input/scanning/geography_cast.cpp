@@ -1,10 +1,9 @@
-#include "pg/input/geography_cast.hpp"
+#include "pg/input/scanning/geography_cast.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
-#include "pg/input/toast.hpp"
 #include "pg/postgis/stored_geometry.hpp"
 #include "pg/server/datum.hpp"
 

@@ -1,4 +1,4 @@
-#include "pg/input/heap_reader.hpp"
+#include "pg/input/scanning/heap_reader.hpp"
 
 #include <algorithm>
 #include <atomic>

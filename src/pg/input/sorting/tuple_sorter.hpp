@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "pg/input/sort_key.hpp"
+#include "pg/input/sorting/sort_key.hpp"
 
 extern "C" {
 #include "executor/tuptable.h"

@@ -4,7 +4,7 @@
 // extensions all change what a SELECT reads: under Citus or TimescaleDB, a table's own heap is empty.
 #pragma once
 
-#include "pg/input/heap_reader.hpp"
+#include "pg/input/scanning/heap_reader.hpp"
 
 extern "C" {
 #include "nodes/execnodes.h"
