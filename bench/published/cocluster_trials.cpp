@@ -55,14 +55,14 @@ Overlay overlay_of(const std::vector<Parcel>& a, const std::vector<Parcel>& b) {
 cocluster::Layer layer_of(const std::vector<Parcel>& parcels) {
     Job job;
     Cpu cpu(job, 1);
-    return cocluster::make_layer(cpu, parcels.size(), [&](std::size_t row, cocluster::RingVisitor visit) {
+    geometry::ShapeStore store;
+    store.append(cpu, parcels.size(), [&](std::size_t row, geometry::PathVisitor visit) {
         const auto [west, south, east, north] = parcels[row];
         const std::array ring{west, south, east, south, east, north, west, north, west, south};
-        visit({.first = std::as_bytes(std::span(ring)).data(),
-               .vertices = ring.size() / 2,
-               .vertex_bytes = 2 * sizeof(double),
-               .is_hole = false});
+        visit({std::as_bytes(std::span(ring)).data(), ring.size() / 2, 2 * sizeof(double),
+               geometry::PathRole::shell});
     });
+    return cocluster::make_layer(cpu, std::move(store));
 }
 
 Answer cluster_of_each_row(const cocluster::ClustersResult& result) {

@@ -13,6 +13,11 @@ namespace shoal::geometry {
 inline constexpr double min_coordinate = 1e-100;
 inline constexpr double max_coordinate = 1e100;
 
+// Makes a coordinate that is too small for that range 0.
+SHOAL_HD inline double flushed(double coordinate) {
+    return std::abs(coordinate) < min_coordinate ? 0 : coordinate;
+}
+
 // Returns the exact a + b minus the rounded a + b (Knuth's two-sum).
 SHOAL_HD inline double rounding_error(double a, double b) {
     const double sum = a + b;

@@ -16,7 +16,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
@@ -26,28 +25,6 @@
 #include "engines/cocluster/layer.hpp"
 
 namespace shoal::cocluster {
-
-// A view of a ring where the caller stores it. A hole belongs to the last shell before it.
-struct Ring {
-    const std::byte* first;  // This may have any alignment.
-    std::size_t vertices;
-    std::size_t vertex_bytes;  // Each vertex begins with x and y, as two doubles.
-    bool is_hole;
-
-    Point operator[](std::size_t i) const {
-        Point p{};
-        std::memcpy(&p, first + i * vertex_bytes, sizeof p);
-        return p;
-    }
-};
-
-using RingVisitor = FunctionRef<void(const Ring&)>;
-
-// Visits the rings of a row, which must have fewer than 2^28 vertices in all. It is called twice for each
-// row, from any thread.
-using RingSource = FunctionRef<void(std::size_t row, RingVisitor)>;
-
-Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source);
 
 // How the work is divided. It changes speed and memory, but never a result.
 struct Tuning {

@@ -6,7 +6,7 @@
 #include <cassert>
 #include <cstdint>
 
-#include "engines/cocluster/plane.hpp"
+#include "engines/cocluster/layer.hpp"
 
 namespace shoal::cocluster {
 

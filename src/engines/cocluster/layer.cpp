@@ -1,69 +1,36 @@
+#include "engines/cocluster/layer.hpp"
+
 #include <algorithm>
 #include <cassert>
 #include <mutex>
-#include <span>
-#include <tuple>
 
-#include "engines/cocluster/cocluster.hpp"
 #include "engines/cocluster/fixed_sum.hpp"
 #include "spatial/boxes/box_tree.hpp"
+#include "spatial/boxes/path_order.hpp"
 
 namespace shoal::cocluster {
 namespace {
 
-// With fewer rings than this, the tree is so shallow that their order does not matter.
-constexpr std::size_t rings_worth_sorting = 16;
+using geometry::PathRole;
+using geometry::Shapes;
 
-struct RingCopy {
-    Ring source;
-    std::size_t part = 0;
-    std::uint64_t shell_key = 0;
-    std::uint64_t key = 0;
+struct CleanRing {
     std::span<Point> points;
+    bool is_hole;
 };
 
-// A polygon's tree groups its chunks in their stored order, so this puts islands and holes that are close to
-// each other together. It does not use spatial's parallel sort, because it runs inside one thread, for one
-// polygon, and must keep each hole behind its shell.
-void sort_along_curve(std::span<RingCopy> rings) {
-    constexpr int bits = 24;
-    const auto place = [](const RingCopy& ring, int axis) {
-        const double value = axis == 0 ? ring.source[0].x : ring.source[0].y;
-        return std::abs(value) <= max_coordinate ? value : 0;
-    };
-    Rectangle extent = Rectangle::empty();
-    for (const RingCopy& ring : rings) {
-        const Point first{place(ring, 0), place(ring, 1)};
-        extent.include(box_of(first, first));
-    }
-    const double size =
-        std::max({extent.high[0] - extent.low[0], extent.high[1] - extent.low[1], min_coordinate});
-    std::uint64_t shell_key = 0;
-    for (RingCopy& ring : rings) {
-        const auto cell = [&](int axis) {
-            return static_cast<std::uint32_t>((place(ring, axis) - extent.low[axis]) / size *
-                                              ((1 << bits) - 1));
-        };
-        ring.key = spatial::hilbert_key<2>({cell(0), cell(1)}, bits);
-        if (!ring.source.is_hole) shell_key = ring.key;
-        ring.shell_key = shell_key;
-    }
-    std::ranges::stable_sort(rings, {}, [](const RingCopy& ring) {
-        return std::tuple(ring.shell_key, ring.part, ring.source.is_hole, ring.key);
-    });
-}
-
-// Copies a ring without its repeated vertices, and extends the box by it. A faulty ring leaves no points.
-Fault copy_ring(RingCopy& ring, Point* out, Rectangle& box) {
-    const Ring& source = ring.source;
+// Moves a ring's points forward to ring.points, without repeats, and extends the box by them. A faulty ring
+// leaves no points.
+Fault clean_ring(std::span<const Point> source, CleanRing& ring, Rectangle& box) {
+    Point* const out = ring.points.data();
     Rectangle extent = Rectangle::empty();
     Point previous{infinity, infinity};
     bool is_finite = true;
     std::size_t size = 0;
-    for (std::size_t i = 0; i < source.vertices; ++i) {
-        const Point p{flushed(source[i].x), flushed(source[i].y)};
+    for (const Point vertex : source) {
+        const Point p{geometry::flushed(vertex.x), geometry::flushed(vertex.y)};
         is_finite &= std::isfinite(p.x + p.y);
-        extent.include({{p.x, p.y}, {p.x, p.y}});
+        extent.include(box_of(p));
         out[size] = p;
         size += p == previous ? 0 : 1;
         previous = p;
@@ -78,38 +45,44 @@ Fault copy_ring(RingCopy& ring, Point* out, Rectangle& box) {
 }
 
 // Reverses rings as needed to put the interior on their left, and sets the polygon's area.
-void orient(Polygon& polygon, std::span<RingCopy> rings, const LocalFrame& frame) {
+void orient(Polygon& polygon, std::span<const CleanRing> rings, const LocalFrame& frame) {
     FixedSum total{};
     double holes = 0;
-    for (const RingCopy& ring : rings) {
+    for (const CleanRing& ring : rings) {
         FixedSum sum{};
         for (std::size_t i = 1; i < ring.points.size(); ++i) {
             sum.add(frame.trapezoid(frame.local(ring.points[i - 1]), frame.local(ring.points[i])));
         }
-        const bool is_backward = (sum.value() < 0) != ring.source.is_hole;
+        const bool is_backward = (sum.value() < 0) != ring.is_hole;
         if (is_backward) std::ranges::reverse(ring.points);
         total.add(sum, is_backward ? -1 : 1);
-        if (ring.source.is_hole) holes += std::abs(sum.value());
+        if (ring.is_hole) holes += std::abs(sum.value());
     }
     polygon.area = std::max(frame.area(total), 0.0);
     polygon.is_hollow = polygon.area > 0 && holes > total.value();
 }
 
-// Fills a row's share of the layer's arrays, and returns the row's box.
-Rectangle copy_polygon(Layer& layer, std::size_t row, std::span<RingCopy> rings) {
+// Cleans a row's points in place, cuts them into chunks, and returns the row's box. `rings` is scratch space.
+Rectangle clean_polygon(Layer& layer, const Shapes& shapes, std::size_t row, Vector<CleanRing>& rings) {
     Polygon& polygon = layer.polygons[row];
     Point* const points = layer.points.data() + polygon.start.point;
     const std::span<Chunk> chunks(layer.chunks.data() + polygon.start.chunk,
                                   layer.polygons[row + 1].start.chunk - polygon.start.chunk);
-    if (rings.size() >= rings_worth_sorting) sort_along_curve(rings);
-
-    polygon.chunks = 0;
+    rings.clear();
     Rectangle box = Rectangle::empty();
     Index ring_start = 0;
     Index shell_start = 0;
-    for (RingCopy& ring : rings) {
-        polygon.fault = std::max(polygon.fault, copy_ring(ring, points + ring_start, box));
-        if (!ring.source.is_hole) shell_start = ring_start;
+    bool has_shell = false;
+    for (Index path = shapes.first_paths[row]; path < shapes.first_paths[row + 1]; ++path) {
+        const std::span<const Point> source = shapes.points_of_path(path);
+        const bool is_hole = shapes.paths[path].role == PathRole::hole;
+        if (!is_hole) {
+            has_shell = !source.empty();
+            shell_start = ring_start;
+        }
+        if (source.empty()) continue;
+        CleanRing& ring = rings.emplace_back(CleanRing{{points + ring_start, std::size_t{0}}, is_hole});
+        polygon.fault = std::max(polygon.fault, has_shell ? clean_ring(source, ring, box) : Fault::malformed);
         const Index ring_end = ring_start + static_cast<Index>(ring.points.size());
         for (Index first = ring_start; first + 1 < ring_end; first += Chunk::max_edges) {
             chunks[polygon.chunks++] = {static_cast<Index>(row), first,
@@ -129,12 +102,12 @@ Offsets operator+(const Offsets& a, const Offsets& b) {
 }
 
 // Returns the number of elements that a row needs in each array if it repeats no vertex.
-Offsets size_of_row(std::size_t row, RingSource source) {
-    Offsets size{};
-    source(row, [&](const Ring& ring) {
-        size.point += ring.vertices;
-        if (ring.vertices > 0) size.chunk += divide_up(ring.vertices - 1, Chunk::max_edges);
-    });
+Offsets size_of_row(const Shapes& shapes, std::size_t row) {
+    Offsets size{shapes.points_of_row(row).size(), 0, 0, 0};
+    for (Index path = shapes.first_paths[row]; path < shapes.first_paths[row + 1]; ++path) {
+        if (const std::size_t points = shapes.points_of_path(path).size(); points > 0)
+            size.chunk += divide_up(points - 1, Chunk::max_edges);
+    }
     assert(size.point < std::uint64_t{1} << 28);
     size.node = spatial::BoxTreeView<2>::node_count(size.chunk);
     size.strip = size.chunk > Polygon::few_chunks ? size.node : 0;
@@ -143,14 +116,14 @@ Offsets size_of_row(std::size_t row, RingSource source) {
 
 // Sets each polygon's offsets by a parallel prefix sum: first within each block of rows, and then across the
 // blocks.
-void lay_out(Cpu& cpu, Layer& layer, RingSource source) {
+void lay_out(Cpu& cpu, Layer& layer, const Shapes& shapes) {
     constexpr std::size_t block = 1024;
     Vector<Offsets> blocks(divide_up(layer.rows(), block));
     cpu.for_ranges(layer.rows(), block, [&](std::size_t begin, std::size_t end) {
         Offsets size{};
         for (std::size_t row = begin; row < end; ++row) {
             layer.polygons[row] = {size, 0, 0, Fault::none, false};
-            size = size + size_of_row(row, source);
+            size = size + size_of_row(shapes, row);
         }
         blocks[begin / block] = size;
     });
@@ -163,14 +136,17 @@ void lay_out(Cpu& cpu, Layer& layer, RingSource source) {
         layer.polygons[row].start = layer.polygons[row].start + blocks[row / block];
     });
     layer.polygons.back() = {end, 0, 0, Fault::none, false};
-    layer.points.resize(end.point);
     layer.chunks.resize(end.chunk);
 }
 
 }  // namespace
 
-Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
+Layer make_layer(Cpu& cpu, geometry::ShapeStore shapes) {
+    spatial::sort_paths(cpu, shapes);
+    const Shapes source = shapes.view();
+    const std::size_t rows = source.rows();
     Layer layer;
+    layer.points = std::move(shapes.points);
     layer.polygons.resize(rows + 1);
     lay_out(cpu, layer, source);
 
@@ -178,23 +154,12 @@ Layer make_layer(Cpu& cpu, std::size_t rows, RingSource source) {
     const std::size_t grain = divide_up(points_per_range, layer.points.size() / (rows + 1) + 1);
     std::mutex totals_mutex;
     cpu.for_ranges(rows, grain, [&](std::size_t begin, std::size_t end) {
-        Vector<RingCopy> rings;
+        Vector<CleanRing> rings;
         Rectangle extent = Rectangle::empty();
         std::size_t hollow_rows = 0;
         for (std::size_t row = begin; row < end; ++row) {
             cpu.job().check_stop();
-            rings.clear();
-            bool has_shell = false;
-            source(row, [&](const Ring& ring) {
-                if (!ring.is_hole) has_shell = ring.vertices > 0;
-                if (ring.vertices == 0) return;
-                if (!has_shell) {
-                    layer.polygons[row].fault = Fault::malformed;
-                    return;
-                }
-                rings.push_back({ring, ring.is_hole ? rings.back().part : rings.size(), 0, 0, {}});
-            });
-            extent.include(copy_polygon(layer, row, rings));
+            extent.include(clean_polygon(layer, source, row, rings));
             hollow_rows += layer.polygons[row].is_hollow ? 1 : 0;
         }
         const std::scoped_lock lock(totals_mutex);

@@ -1,28 +1,20 @@
-// The layout of a layer of polygons: flat arrays that either device can use as they are. Code outside the
-// engine gets a Layer from make_layer(), and needs only its member functions and its extent.
+// A layer is the polygons of Shapes, cleaned and cut into chunks so that their areas can be measured. Code
+// outside the engine gets one from make_layer(), and needs only its member functions and its extent.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "core/cpu.hpp"
-#include "engines/cocluster/plane.hpp"
+#include "geometry/orientation.hpp"
+#include "geometry/polyline.hpp"
+#include "geometry/shapes.hpp"
 
 namespace shoal::cocluster {
 
-// A chunk is up to eight consecutive edges of one ring. It is a leaf of its polygon's tree, and the smallest
-// unit of work for a thread. Its vertex numbers count from the polygon's first vertex.
-struct alignas(16) Chunk {
-    static constexpr Index max_edges = 8;
-
-    Index row;
-    Index first : 28;
-    Index edges : 4;  // This is 0 in a slot that is unused because vertices were repeated.
-    Index ring;       // This is the first vertex of the chunk's ring.
-    Index shell;      // This is the first vertex of that ring's shell.
-
-    SHOAL_HD Index last() const { return first + edges; }
-};
+using geometry::Chunk;
+using geometry::max_coordinate;
+using geometry::Point;
+using geometry::Rectangle;
 
 // Says why a ring was left out of the layer. A malformed ring is open, too short or not finite.
 enum class Fault : std::uint8_t { none, malformed, out_of_range };
@@ -61,5 +53,8 @@ struct Layer {
     // invalid.
     bool is_out_of_range(std::size_t row) const { return polygons[row].fault == Fault::out_of_range; }
 };
+
+// Takes over the shapes' points. All paths must be straight rings, with fewer than 2^28 points in a row.
+Layer make_layer(Cpu& cpu, geometry::ShapeStore shapes);
 
 }  // namespace shoal::cocluster

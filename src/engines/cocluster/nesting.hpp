@@ -10,7 +10,7 @@
 #pragma once
 
 #include "engines/cocluster/cell_partition.hpp"
-#include "engines/cocluster/tile.hpp"
+#include "engines/cocluster/slice.hpp"
 #include "engines/cocluster/validity.hpp"
 
 namespace shoal::cocluster {

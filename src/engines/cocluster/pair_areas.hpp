@@ -124,7 +124,7 @@ public:
                                    device_.stop_token()};
         start_pairs(device_, pair_batch, hits);
         if (std::max(a_.most_chunks(), b_.most_chunks()) > tuning_.max_unsplit_chunks) {
-            search_in_batches(
+            spatial::search_in_batches(
                 device_, 2 * hits.size(), tuning_.batch_size, pair_batch,
                 [&](std::span<const Hit> subtrees, std::size_t /*batch*/, std::size_t /*batches*/) {
                     add_subtrees(device_, pair_batch, subtrees, tuning_.task_chunks);

@@ -11,6 +11,9 @@
 
 namespace shoal::cocluster {
 
+using spatial::Hit;
+using spatial::HitConsumer;
+
 // Says which pairs to measure. The arrays have an element for each row of the tile, and are in the device's
 // memory.
 struct Selection {
@@ -135,7 +138,7 @@ void find_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Select
                             .node_cells = nested_index ? nested_index->node_ranges() : nullptr,
                             .unfinished_from = unfinished_from.data(),
                             .stop = device.stop_token()};
-    search_in_batches(device, queries, batch_size, search, consume);
+    spatial::search_in_batches(device, queries, batch_size, search, consume);
 
     device.job().enter("finding pairs");
     const Index* from = unfinished_from.data();
@@ -144,8 +147,9 @@ void find_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Select
     if (unfinished.empty()) return;
     const std::size_t parts = std::clamp<std::size_t>(batch_size / unfinished.size(), 1,
                                                       index.tree.leaves / PairSearch::first_pass_leaves);
-    search_in_batches(device, unfinished.size() * parts, batch_size,
-                      RemainingSearch{search, unfinished.data(), static_cast<Index>(parts)}, consume);
+    spatial::search_in_batches(device, unfinished.size() * parts, batch_size,
+                               RemainingSearch{search, unfinished.data(), static_cast<Index>(parts)},
+                               consume);
 }
 
 }  // namespace shoal::cocluster

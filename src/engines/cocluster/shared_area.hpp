@@ -13,7 +13,7 @@
 #pragma once
 
 #include "engines/cocluster/fixed_sum.hpp"
-#include "engines/cocluster/outline.hpp"
+#include "spatial/boxes/outline.hpp"
 
 namespace shoal::cocluster {
 

@@ -6,9 +6,18 @@
 #include <optional>
 #include <span>
 
-#include "engines/cocluster/outline.hpp"
+#include "engines/cocluster/layer.hpp"
+#include "spatial/boxes/outline.hpp"
 
 namespace shoal::cocluster {
+
+using geometry::flushed;
+using geometry::Perturbation;
+using geometry::Polyline;
+using geometry::Strip;
+using spatial::ChunkRange;
+using spatial::Outline;
+using spatial::StripTree;
 
 struct RowRange {
     Index begin;
@@ -67,7 +76,7 @@ void build_trees(Device& device, SliceView slice, std::size_t slots, Index most_
             for (Index i = 2; i <= path.edges; ++i) box.include(box_of(path.points[i], path.points[i]));
             slice.nodes_of(row)[chunk] = box;
             if (Strip* strips = slice.strips_of(row))
-                strips[chunk] = strip_over(box, path.points, path.edges + 1);
+                strips[chunk] = spatial::strip_over(box, path.points, path.edges + 1);
         });
     });
     // Each pass builds three levels, so that no thread has much to do however large its polygon is.
@@ -79,7 +88,8 @@ void build_trees(Device& device, SliceView slice, std::size_t slots, Index most_
                 if ((chunk & (span - 1)) != 0) return;
                 const Index leaves = slice.polygons[row].chunks;
                 const ChunkRange range{chunk, std::min(chunk + span, leaves)};
-                build_levels(slice.nodes_of(row), slice.strips_of(row), leaves, range, from, from + step);
+                spatial::build_levels(slice.nodes_of(row), slice.strips_of(row), leaves, range, from,
+                                      from + step);
             });
         });
     }
@@ -103,8 +113,9 @@ ArrayOn<Device, Strip> strips_of_rows(Device& device, SliceView slice) {
         const Outline outline = slice.outline(static_cast<Index>(row));
         const StripTree& tree = outline.tree;
         const Index vertices = tree.leaves > 0 ? outline.chunks[tree.leaves - 1].last() : 0;
-        strips[row] = tree.strips != nullptr ? *tree.strip_of(tree.root())
-                                             : strip_over(slice.boxes[row], outline.points, vertices);
+        strips[row] = tree.strips != nullptr
+                          ? *tree.strip_of(tree.root())
+                          : spatial::strip_over(slice.boxes[row], outline.points, vertices);
     });
     return result;
 }
@@ -241,6 +252,29 @@ private:
     ArrayOn<Device, Strip> row_strips_;
     Index most_chunks_;
     std::optional<SliceIndex<Device>> index_;
+};
+
+// A tile is one slice of each layer. Its row numbers run through a's slice and then through b's.
+struct TileView {
+    SliceView a;
+    SliceView b;
+
+    SHOAL_HD Index rows() const { return a.rows + b.rows; }
+    SHOAL_HD const Rectangle& box(Index row) const {
+        return row < a.rows ? a.boxes[row] : b.boxes[row - a.rows];
+    }
+    SHOAL_HD Outline outline(Index row) const {
+        return row < a.rows ? a.outline(row) : b.outline(row - a.rows);
+    }
+    SHOAL_HD const Polygon& polygon(Index row) const {
+        return row < a.rows ? a.polygons[row] : b.polygons[row - a.rows];
+    }
+    SHOAL_HD const Strip* strip(Index row) const {
+        const Strip* strips = row < a.rows ? a.row_strips : b.row_strips;
+        return strips == nullptr ? nullptr : strips + (row < a.rows ? row : row - a.rows);
+    }
+    SHOAL_HD double area(Index row) const { return polygon(row).area; }
+    SHOAL_HD Index smaller(Index row, Index other) const { return area(other) < area(row) ? other : row; }
 };
 
 }  // namespace shoal::cocluster

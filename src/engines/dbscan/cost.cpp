@@ -45,11 +45,11 @@ Cost cost_of(const Points& points) {
 
 Cost cost_of(const Shapes& shapes) {
     const auto rows = static_cast<double>(shapes.rows());
-    const auto vertices = static_cast<double>(shapes.vertices.size());
+    const auto vertices = static_cast<double>(shapes.points.size());
     Index largest = 0;
     Index second_largest = 0;
     for (std::size_t row = 0; row < shapes.rows(); ++row) {
-        const Index size = shapes.starts[row + 1] - shapes.starts[row];
+        const auto size = static_cast<Index>(shapes.points_of_row(row).size());
         second_largest = std::max(second_largest, std::min(size, largest));
         largest = std::max(largest, size);
     }

@@ -7,8 +7,8 @@
 
 #include "engines/dbscan/links.hpp"
 #include "spatial/boxes/box_tree.hpp"
-#include "spatial/boxes/loaded_shapes.hpp"
 #include "spatial/boxes/rank_order.hpp"
+#include "spatial/boxes/shape_index.hpp"
 #include "spatial/boxes/shape_proximity.hpp"
 #include "spatial/points/period.hpp"
 
@@ -159,7 +159,7 @@ Vector<Label> cluster_in_box_tree(Device& device, EdgeIndex edges, std::size_t r
 
 template <class Device>
 Vector<Label> cluster_shapes(Device& device, const Shapes& shapes, const Density& density) {
-    const auto loaded = spatial::load_shapes(device, shapes);
+    const auto loaded = spatial::index_edges(device, shapes);
     const EdgeIndex edges = loaded.edges;
     return density.times.empty() ? cluster_in_box_tree<2>(device, edges, shapes.rows(), density)
                                  : cluster_in_box_tree<3>(device, edges, shapes.rows(), density);

@@ -6,9 +6,8 @@ namespace shoal::dbscan {
 namespace {
 
 Vector<Label> cluster_few(Cpu& cpu, const Shapes& shapes, const Density& density) {
-    Vector<Box<2>> edge_boxes(spatial::edge_box_count(shapes.vertices.size()));
-    const EdgeIndex edges =
-        spatial::index_edges(cpu, shapes.vertices, shapes.starts.data(), edge_boxes.data());
+    const auto indexed = spatial::index_edges(cpu, shapes);
+    const EdgeIndex& edges = indexed.edges;
     std::array<Box<2>, few_rows> boxes{};
     for (Index row = 0; row < shapes.rows(); ++row) boxes[row] = edges.box_around(edges.of(row));
     const double limit = squared_limit(density.eps);

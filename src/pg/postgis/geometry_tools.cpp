@@ -15,18 +15,25 @@ namespace shoal::pg {
 namespace {
 
 // PostGIS reports bad data as an internal error. This raises a data exception that names the row instead.
-Datum call_on_row(PostgisFunction& function, std::initializer_list<Datum> arguments, std::string_view action,
-                  GeometryTools::RowName row) {
-    std::string cause = "PostGIS returned NULL";
+template <class Step>
+auto on_row(std::string_view action, GeometryTools::RowName row, const Step& step) {
     try {
-        if (const NullableDatum result = function(arguments); !result.isnull) return result.value;
+        return step();
     } catch (const ServerError& error) {
         if (error.data->sqlerrcode != ERRCODE_INTERNAL_ERROR) throw;
         // PostGIS also reports it as an internal error when a cancel or a timeout has interrupted GEOS.
         check_for_interrupts();
-        cause = error.data->message;
+        throw Error(sqlstate::data_exception,
+                    concat("could not ", action, " ", row(), ": ", error.data->message));
     }
-    throw Error(sqlstate::data_exception, concat("could not ", action, " ", row(), ": ", cause));
+}
+
+Datum call_on_row(PostgisFunction& function, std::initializer_list<Datum> arguments, std::string_view action,
+                  GeometryTools::RowName row) {
+    const NullableDatum result = on_row(action, row, [&] { return function(arguments); });
+    if (!result.isnull) return result.value;
+    throw Error(sqlstate::data_exception,
+                concat("could not ", action, " ", row(), ": PostGIS returned NULL"));
 }
 
 NullableDatum field(Datum record, const char* name) {
@@ -39,23 +46,11 @@ NullableDatum field(Datum record, const char* name) {
     return result;
 }
 
-void list_rings(Datum geometry, Vector<cocluster::Ring>& rings) {
+void list_rings(Datum geometry, Vector<geometry::PathView>& rings) {
     rings.clear();
     for_each_ring(StoredGeometry(payload(geometry)),
-                  [&](const cocluster::Ring& ring) { rings.push_back(ring); });
+                  [&](const geometry::PathView& ring) { rings.push_back(ring); });
 }
-
-struct PointReader {
-    Vector<geometry::Point> points;
-
-    void enter(GeometryType /*type*/) {}
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType /*type*/, const Vertices& point) {
-        // PostGIS reads a point with NaN coordinates as EMPTY.
-        points.push_back(point.size() > 0 ? geometry::Point{point.x(0), point.y(0)}
-                                          : geometry::Point{NAN, NAN});
-    }
-};
 
 }  // namespace
 
@@ -67,8 +62,7 @@ void reject_antimeridian(const std::string& row) {
 GeometryTools::GeometryTools()
     : curve_to_line_(postgis_, "st_curvetoline", {postgis_.geometry_type, FLOAT8OID, INT4OID, INT4OID}),
       force_sfs_(postgis_, "st_forcesfs", {postgis_.geometry_type}),
-      transform_(postgis_, "st_transform", {postgis_.geometry_type, INT4OID}),
-      from_ewkb_(postgis_, "st_geomfromewkb", {BYTEAOID}),
+      projector_(postgis_),
       is_valid_detail_(postgis_, "st_isvaliddetail", {postgis_.geometry_type, INT4OID}),
       geos_version_(postgis_, "postgis_geos_version", {}),
       make_valid_(postgis_, "st_makevalid", {postgis_.geometry_type, TEXTOID}),
@@ -88,17 +82,9 @@ Datum GeometryTools::flatten(Datum geometry, const GeometryTraits& traits, int s
 }
 
 Datum GeometryTools::project(Datum geometry, const GeometryTraits& traits, int srid, RowName row) {
-    constexpr std::string_view action = "project";
-    const auto transform = [&](Datum value) {
-        return call_on_row(transform_, {value, Int32GetDatum(srid)}, action, row);
-    };
-    const Datum projected = transform(geometry);
-
-    const auto project_points = [&](std::span<const geometry::Point> points) {
-        PointReader reader;
-        const Datum images = transform(from_ewkb(ewkb_of_points(points, traits.srid), action, row));
-        StoredGeometry(payload(images)).walk(reader);
-        return std::move(reader.points);
+    const Datum projected = on_row("project", row, [&] { return projector_.project(geometry, srid); });
+    const auto project_points = [&](std::span<geometry::Point> points) {
+        on_row("project", row, [&] { projector_.project(points, traits.srid, srid); });
     };
     list_rings(geometry, source_rings_);
     list_rings(projected, projected_rings_);
@@ -109,7 +95,7 @@ Datum GeometryTools::project(Datum geometry, const GeometryTraits& traits, int s
                                                 .is_from_geography = traits.is_geography});
     if (crossings && crossings->empty()) return projected;
     if (traits.crosses_antimeridian) reject_antimeridian(row());
-    const auto pieces = crossings ? cut_at_seam(source_rings_, projected_rings_, *crossings) : std::nullopt;
+    auto pieces = crossings ? cut_at_seam(source_rings_, projected_rings_, *crossings) : std::nullopt;
     if (!pieces) {
         throw Error(
             sqlstate::invalid_parameter_value,
@@ -117,13 +103,7 @@ Datum GeometryTools::project(Datum geometry, const GeometryTraits& traits, int s
             "Set srid to a projection that is continuous across this polygon, or leave the polygon out.");
     }
     // The pieces may share edges, which a multipolygon does not allow.
-    return from_ewkb(ewkb_of_polygons(*pieces, GeometryType::collection, srid), action, row);
-}
-
-// A bytea has the same layout as a text.
-Datum GeometryTools::from_ewkb(std::span<const std::byte> ewkb, std::string_view action, RowName row) {
-    const Datum bytes = text_datum({reinterpret_cast<const char*>(ewkb.data()), ewkb.size()});
-    return call_on_row(from_ewkb_, {bytes}, action, row);
+    return new_polygons(*pieces, GeometryType::collection, srid);
 }
 
 // ST_IsValid itself would raise a NOTICE for each invalid row.
@@ -157,10 +137,7 @@ Datum GeometryTools::repair(Datum geometry, RowName row) {
     Vector<PolygonPoints> polygons = polygons_of(stored);
     bool is_reordered = false;
     for (PolygonPoints& polygon : polygons) is_reordered |= put_shell_first(polygon);
-    if (is_reordered) {
-        geometry =
-            from_ewkb(ewkb_of_polygons(polygons, GeometryType::multi_polygon, stored.srid()), action, row);
-    }
+    if (is_reordered) geometry = new_polygons(polygons, GeometryType::multi_polygon, stored.srid());
 
     // Rounding can leave a fault in the result, which another round removes.
     constexpr int most_rounds = 4;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "pg/postgis/geometry_traits.hpp"
+#include "pg/postgis/projection.hpp"
 #include "pg/postgis/rings.hpp"
 #include "pg/postgis/srid_cache.hpp"
 
@@ -29,14 +30,12 @@ public:
 
 private:
     Datum project(Datum geometry, const GeometryTraits& traits, int srid, RowName row);
-    Datum from_ewkb(std::span<const std::byte> ewkb, std::string_view action, RowName row);
     void check_geos_can_repair(RowName row);
 
     Postgis postgis_;
     PostgisFunction curve_to_line_;
     PostgisFunction force_sfs_;
-    PostgisFunction transform_;
-    PostgisFunction from_ewkb_;
+    Projector projector_;
     PostgisFunction is_valid_detail_;
     PostgisFunction geos_version_;
     PostgisFunction make_valid_;
@@ -44,8 +43,8 @@ private:
     PostgisFunction unary_union_;
     SridCache srids_;
     // These are kept so that projecting a row need not allocate them.
-    Vector<cocluster::Ring> source_rings_;
-    Vector<cocluster::Ring> projected_rings_;
+    Vector<geometry::PathView> source_rings_;
+    Vector<geometry::PathView> projected_rings_;
 };
 
 // The error for a geography whose edge across the antimeridian would be drawn across the whole map.

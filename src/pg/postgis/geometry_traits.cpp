@@ -10,28 +10,12 @@ namespace {
 
 using enum GeometryType;
 
-bool crosses_antimeridian(const Vertices& ring) {
-    for (std::size_t i = 1; i < ring.size(); ++i) {
-        if (wraps_around({ring.x(i - 1), ring.y(i - 1)}, {ring.x(i), ring.y(i)})) return true;
+bool crosses_antimeridian(const geometry::PathView& ring) {
+    for (std::size_t i = 1; i < ring.size; ++i) {
+        if (wraps_around(ring[i - 1], ring[i])) return true;
     }
     return false;
 }
-
-struct TraitsVisitor {
-    GeometryTraits& traits;
-
-    void enter(GeometryType type) {
-        traits.has_curves |= type >= circular_string && type <= multi_surface;
-        traits.has_facets |= type >= polyhedral_surface;
-    }
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType type, const Vertices& vertices) {
-        enter(type);
-        traits.has_vertices |= vertices.size() > 0;
-        if (traits.is_geography && type == polygon)
-            traits.crosses_antimeridian |= crosses_antimeridian(vertices);
-    }
-};
 
 }  // namespace
 
@@ -47,8 +31,12 @@ GeometryTraits traits_of(Datum value, bool is_geography) {
     traits.srid = geometry.srid();
     traits.type = geometry.type();
     traits.is_geography = is_geography;
-    TraitsVisitor visitor{traits};
-    geometry.walk(visitor);
+    const TypeSet types = geometry.for_each_path([&](const StoredPath& path) {
+        traits.has_vertices |= path.size > 0;
+        traits.crosses_antimeridian |= is_geography && path.type == polygon && crosses_antimeridian(path);
+    });
+    traits.has_curves = types.has_curves();
+    traits.has_facets = types.has_facets();
     return traits;
 }
 

@@ -1,25 +1,14 @@
 #include "pg/postgis/rings.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace shoal::pg {
 namespace {
 
+using geometry::PathRole;
+using geometry::PathView;
 using geometry::Point;
-
-struct RingReader {
-    cocluster::RingVisitor visit;
-    bool has_shell = false;
-
-    void enter(GeometryType /*type*/) { has_shell = false; }
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType type, const Vertices& ring) {
-        if (type != GeometryType::polygon) return;
-        visit({ring.data(), ring.size(), ring.vertex_bytes(), std::exchange(has_shell, true)});
-    }
-};
 
 geometry::Rectangle box_around(const RingPoints& ring) {
     auto box = geometry::Rectangle::empty();
@@ -27,52 +16,19 @@ geometry::Rectangle box_around(const RingPoints& ring) {
     return box;
 }
 
-struct EwkbWriter {
-    Vector<std::byte> bytes;
-
-    template <class T>
-    void add(const T& value) {
-        const auto added = std::as_bytes(std::span(&value, 1));
-        bytes.insert(bytes.end(), added.begin(), added.end());
-    }
-    void add_count(std::size_t count) { add(static_cast<std::uint32_t>(count)); }
-
-    // WKB has the same codes as GeometryType for the types from point to collection.
-    void begin(GeometryType type, std::optional<std::int32_t> srid = std::nullopt) {
-        constexpr std::uint32_t has_srid = 0x20000000;
-        add(std::uint8_t{std::endian::native == std::endian::little});
-        add(static_cast<std::uint32_t>(type) | (srid ? has_srid : 0));
-        if (srid) add(*srid);
-    }
-
-    // PostGIS stores rings that are open or too short, but it refuses them in WKB.
-    void add_ring(const RingPoints& ring) {
-        constexpr std::size_t least_vertices = 4;
-        const std::size_t count =
-            std::max(ring.size() + (ring.front() == ring.back() ? 0 : 1), least_vertices);
-        add_count(count);
-        for (std::size_t i = 0; i < count; ++i) add(ring[i < ring.size() ? i : 0]);
-    }
-};
-
 }  // namespace
 
-void for_each_ring(const StoredGeometry& geometry, cocluster::RingVisitor visit) {
-    RingReader reader{visit};
-    geometry.walk(reader);
-}
-
-RingPoints points_of(const cocluster::Ring& ring) {
-    RingPoints points(ring.vertices);
+RingPoints points_of(const PathView& ring) {
+    RingPoints points(ring.size);
     for (std::size_t i = 0; i < points.size(); ++i) points[i] = ring[i];
     return points;
 }
 
 Vector<PolygonPoints> polygons_of(const StoredGeometry& geometry) {
     Vector<PolygonPoints> polygons;
-    for_each_ring(geometry, [&](const cocluster::Ring& ring) {
-        if (!ring.is_hole) polygons.emplace_back();
-        if (ring.vertices > 0) polygons.back().push_back(points_of(ring));
+    for_each_ring(geometry, [&](const PathView& ring) {
+        if (ring.role == PathRole::shell) polygons.emplace_back();
+        if (ring.size > 0) polygons.back().push_back(points_of(ring));
     });
     return polygons;
 }
@@ -95,27 +51,16 @@ bool put_shell_first(PolygonPoints& polygon) {
     return true;
 }
 
-Vector<std::byte> ewkb_of_polygons(std::span<const PolygonPoints> polygons, GeometryType type, int srid) {
-    EwkbWriter writer;
-    writer.begin(type, srid);
-    writer.add_count(polygons.size());
-    for (const PolygonPoints& polygon : polygons) {
-        writer.begin(GeometryType::polygon);
-        writer.add_count(polygon.size());
-        for (const RingPoints& ring : polygon) writer.add_ring(ring);
+Datum new_polygons(std::span<PolygonPoints> polygons, GeometryType type, int srid) {
+    Vector<PathView> rings;
+    for (PolygonPoints& polygon : polygons) {
+        for (RingPoints& ring : polygon) {
+            while (ring.size() < 4) ring.push_back(ring.front());
+            if (ring.front() != ring.back()) ring.push_back(ring.front());
+            rings.push_back(PathView::of(ring, &ring == polygon.data() ? PathRole::shell : PathRole::hole));
+        }
     }
-    return std::move(writer.bytes);
-}
-
-Vector<std::byte> ewkb_of_points(std::span<const Point> points, int srid) {
-    EwkbWriter writer;
-    writer.begin(GeometryType::multi_point, srid);
-    writer.add_count(points.size());
-    for (const Point p : points) {
-        writer.begin(GeometryType::point);
-        writer.add(p);
-    }
-    return std::move(writer.bytes);
+    return NewGeometry{type, rings, srid}.datum();
 }
 
 }  // namespace shoal::pg

@@ -11,7 +11,8 @@
 namespace shoal::pg {
 namespace {
 
-using cocluster::Ring;
+using geometry::PathRole;
+using geometry::PathView;
 using geometry::Point;
 using geometry::Segment;
 
@@ -25,7 +26,7 @@ double metres_along(const Segment& segment, bool is_in_degrees) {
 }
 
 // Spares the search for nearly all edges: a short edge that keeps about its length has not been torn.
-bool may_be_torn(const Segment& source, const Segment& projected, const Projection& projection) {
+bool may_be_torn(const Segment& source, const Segment& projected, const PointMapping& projection) {
     constexpr double long_edge_metres = 100e3;
     // In a geometry, such an edge can be meant either way, so it stays as ST_Transform makes it.
     if (projection.is_from_degrees && wraps_around(source.start, source.end)) {
@@ -36,7 +37,7 @@ bool may_be_torn(const Segment& source, const Segment& projected, const Projecti
     return before > long_edge_metres || after > std::max(2 * before, least_jump_metres);
 }
 
-Point midpoint(const Segment& segment, const Projection& projection) {
+Point midpoint(const Segment& segment, const PointMapping& projection) {
     Point middle = 0.5 * (segment.start + segment.end);
     if (projection.is_from_geography && wraps_around(segment.start, segment.end)) {
         middle.x += middle.x > 0 ? -180 : 180;
@@ -54,14 +55,14 @@ struct EdgePart {
 
 // Where a pole is a single point of the map, the seam closes there and shows no jump. So a ring that reaches
 // the pole lacks one crossing, which this adds.
-void add_crossings_at_poles(std::span<const Ring> source, std::span<const Ring> projected,
+void add_crossings_at_poles(std::span<const PathView> source, std::span<const PathView> projected,
                             Vector<SeamCrossing>& crossings) {
     for (std::size_t ring = 0; ring < source.size() && !crossings.empty(); ++ring) {
         const auto of_ring = std::ranges::equal_range(crossings, ring, {}, &SeamCrossing::ring);
         if (of_ring.size() % 2 == 0) continue;
         // Rounding leaves a tiny jump, so the longest edge along the pole is the one that crosses.
         std::optional<SeamCrossing> best;
-        for (std::size_t edge = 0; edge + 1 < source[ring].vertices; ++edge) {
+        for (std::size_t edge = 0; edge + 1 < source[ring].size; ++edge) {
             const double latitude = source[ring][edge].y;
             if (std::abs(latitude) != 90) continue;
             const Point before = projected[ring][edge];
@@ -84,19 +85,19 @@ public:
         : crossings_(crossings), chain_from_(crossings.size()), arrival_at_(crossings.size()) {}
 
     // The ring has the crossings [begin, end).
-    void add_ring(const Ring& source, const Ring& projected, std::size_t begin, std::size_t end) {
+    void add_ring(const PathView& source, const PathView& projected, std::size_t begin, std::size_t end) {
         if (begin == end) {
-            if (projected.vertices > 0) whole_rings_.push_back(points_of(projected));
+            if (projected.size > 0) whole_rings_.push_back(points_of(projected));
             return;
         }
         // All chains must have the interior on the same side.
-        const bool is_backward = (signed_area(points_of(source)) < 0) != source.is_hole;
+        const bool is_backward = (signed_area(points_of(source)) < 0) != (source.role == PathRole::hole);
         for (std::size_t from = begin; from < end; ++from) {
             const std::size_t to = from + 1 < end ? from + 1 : begin;
-            const std::size_t last_vertex = crossings_[to].edge + (to == begin ? projected.vertices - 1 : 0);
+            const std::size_t last_vertex = crossings_[to].edge + (to == begin ? projected.size - 1 : 0);
             RingPoints points{crossings_[from].after};
             for (std::size_t vertex = crossings_[from].edge + 1; vertex <= last_vertex; ++vertex) {
-                points.push_back(projected[vertex % (projected.vertices - 1)]);
+                points.push_back(projected[vertex % (projected.size - 1)]);
             }
             points.push_back(crossings_[to].before);
             if (is_backward) std::ranges::reverse(points);
@@ -203,13 +204,13 @@ bool wraps_around(Point from, Point to) {
     return span > 180 && span < 360 && std::abs(from.x) <= 180 && std::abs(to.x) <= 180;
 }
 
-std::optional<Vector<SeamCrossing>> find_seam_crossings(std::span<const Ring> source,
-                                                        std::span<const Ring> projected,
-                                                        const Projection& projection) {
+std::optional<Vector<SeamCrossing>> find_seam_crossings(std::span<const PathView> source,
+                                                        std::span<const PathView> projected,
+                                                        const PointMapping& projection) {
     assert(source.size() == projected.size());
     Vector<EdgePart> parts;
     for (std::size_t ring = 0; ring < source.size(); ++ring) {
-        for (std::size_t edge = 0; edge + 1 < source[ring].vertices; ++edge) {
+        for (std::size_t edge = 0; edge + 1 < source[ring].size; ++edge) {
             const Segment before{source[ring][edge], source[ring][edge + 1]};
             const Segment after{projected[ring][edge], projected[ring][edge + 1]};
             if (may_be_torn(before, after, projection)) parts.push_back({ring, edge, before, after});
@@ -223,7 +224,8 @@ std::optional<Vector<SeamCrossing>> find_seam_crossings(std::span<const Ring> so
         if (parts.size() > most_parts) return std::nullopt;
         Vector<Point> middles;
         for (const EdgePart& part : parts) middles.push_back(midpoint(part.source, projection));
-        const Vector<Point> images = projection.project(middles);
+        Vector<Point> images = middles;
+        projection.project(images);
 
         Vector<EdgePart> halves;
         for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -250,15 +252,15 @@ std::optional<Vector<SeamCrossing>> find_seam_crossings(std::span<const Ring> so
     return crossings;
 }
 
-std::optional<Vector<PolygonPoints>> cut_at_seam(std::span<const Ring> source,
-                                                 std::span<const Ring> projected,
+std::optional<Vector<PolygonPoints>> cut_at_seam(std::span<const PathView> source,
+                                                 std::span<const PathView> projected,
                                                  std::span<const SeamCrossing> crossings) {
     const auto before_ring = [&](std::size_t ring) -> std::size_t {
         return std::ranges::lower_bound(crossings, ring, {}, &SeamCrossing::ring) - crossings.begin();
     };
     Vector<PolygonPoints> pieces;
     for (std::size_t shell = 0, end = 0; shell < source.size(); shell = end) {
-        for (end = shell + 1; end < source.size() && source[end].is_hole;) ++end;
+        for (end = shell + 1; end < source.size() && source[end].role == PathRole::hole;) ++end;
         const std::size_t first = before_ring(shell);
         PolygonCutter cutter(crossings.subspan(first, before_ring(end) - first));
         for (std::size_t ring = shell; ring < end; ++ring) {

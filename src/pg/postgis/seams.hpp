@@ -12,8 +12,8 @@
 
 namespace shoal::pg {
 
-struct Projection {
-    FunctionRef<Vector<geometry::Point>(std::span<const geometry::Point>)> project;
+struct PointMapping {
+    FunctionRef<void(std::span<geometry::Point>)> project;  // Replaces each point by its image.
     bool is_from_degrees;
     bool is_to_degrees;
     bool is_from_geography;
@@ -35,14 +35,14 @@ struct SeamCrossing {
 
 // Compares a geometry's rings before and after the projection, and returns the crossings in the rings' order.
 // It returns nothing if the projection is too erratic there to have a seam.
-std::optional<Vector<SeamCrossing>> find_seam_crossings(std::span<const cocluster::Ring> source,
-                                                        std::span<const cocluster::Ring> projected,
-                                                        const Projection& projection);
+std::optional<Vector<SeamCrossing>> find_seam_crossings(std::span<const geometry::PathView> source,
+                                                        std::span<const geometry::PathView> projected,
+                                                        const PointMapping& projection);
 
 // Returns the projected pieces on both sides of the seam. It returns nothing if the crossings do not pair up
 // along one seam, as happens when a ring goes around a pole.
-std::optional<Vector<PolygonPoints>> cut_at_seam(std::span<const cocluster::Ring> source,
-                                                 std::span<const cocluster::Ring> projected,
+std::optional<Vector<PolygonPoints>> cut_at_seam(std::span<const geometry::PathView> source,
+                                                 std::span<const geometry::PathView> projected,
                                                  std::span<const SeamCrossing> crossings);
 
 }  // namespace shoal::pg

@@ -5,17 +5,6 @@
 #include "core/error.hpp"
 
 namespace shoal::pg {
-namespace {
-
-constexpr unsigned has_z = 0x01;
-constexpr unsigned has_m = 0x02;
-constexpr unsigned has_box = 0x04;
-constexpr unsigned is_geodetic = 0x08;
-constexpr unsigned has_more_flags = 0x10;  // Version 1 gave this bit another meaning.
-constexpr unsigned version_2 = 0x40;
-constexpr unsigned later_version = 0x80;
-
-}  // namespace
 
 std::string_view name_of(GeometryType type) {
     static constexpr std::array<std::string_view, 15> names{
@@ -26,6 +15,7 @@ std::string_view name_of(GeometryType type) {
 }
 
 StoredGeometry::StoredGeometry(std::span<const std::byte> stored) {
+    using namespace stored_flags;
     Cursor cursor{stored};
     const auto header = cursor.take(4);
     const auto byte = [&](std::size_t i) { return std::to_integer<unsigned>(header[i]); };

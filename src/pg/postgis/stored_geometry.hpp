@@ -9,6 +9,8 @@
 #include <span>
 #include <string_view>
 
+#include "geometry/shapes.hpp"
+
 namespace shoal::pg {
 
 enum class GeometryType : std::uint8_t {
@@ -32,28 +34,33 @@ enum class GeometryType : std::uint8_t {
 // As GeometryType() gives it, such as "MULTIPOINT".
 std::string_view name_of(GeometryType type);
 
-// The vertices of one point (none if it is EMPTY), line string, circular string, triangle or polygon ring.
-class Vertices {
-public:
-    Vertices(const std::byte* first, std::size_t size, std::size_t stride)
-        : first_(first), size_(size), stride_(stride) {}
+// The bits of the header's fourth byte.
+namespace stored_flags {
+inline constexpr unsigned has_z = 0x01;
+inline constexpr unsigned has_m = 0x02;
+inline constexpr unsigned has_box = 0x04;
+inline constexpr unsigned is_geodetic = 0x08;
+inline constexpr unsigned has_more_flags = 0x10;  // Version 1 gave this bit another meaning.
+inline constexpr unsigned version_2 = 0x40;
+inline constexpr unsigned later_version = 0x80;
+}  // namespace stored_flags
 
-    const std::byte* data() const { return first_; }
-    std::size_t size() const { return size_; }
-    std::size_t vertex_bytes() const { return stride_; }
-    double x(std::size_t i) const { return ordinate(i, 0); }
-    double y(std::size_t i) const { return ordinate(i, 1); }
+// The types of a geometry and of all its parts.
+struct TypeSet {
+    unsigned bits = 0;
 
-private:
-    double ordinate(std::size_t i, std::size_t axis) const {
-        double value = 0;
-        std::memcpy(&value, first_ + i * stride_ + axis * sizeof value, sizeof value);
-        return value;
+    bool has(GeometryType type) const { return (bits >> static_cast<int>(type) & 1) != 0; }
+    bool has_curves() const { return has_any(GeometryType::circular_string, GeometryType::multi_surface); }
+    // Facets are triangles and the faces of polyhedral surfaces.
+    bool has_facets() const { return has_any(GeometryType::polyhedral_surface, GeometryType::tin); }
+    bool has_any(GeometryType first, GeometryType last) const {
+        return (bits & ((2U << static_cast<int>(last)) - (1U << static_cast<int>(first)))) != 0;
     }
+};
 
-    const std::byte* first_;
-    std::size_t size_;
-    std::size_t stride_;
+struct StoredPath : geometry::PathView {
+    // This is point, line_string, circular_string or triangle, or the type of the polygon around a ring.
+    GeometryType type;
 };
 
 class StoredGeometry {
@@ -64,21 +71,20 @@ public:
     int srid() const { return srid_; }
     GeometryType type() const { return type_; }
 
-    // The vertices of a geometry whose type() is point, line_string, circular_string or triangle.
-    Vertices vertices() const {
+    // Returns the only path of a point or a line_string. It has no points if the geometry is EMPTY.
+    StoredPath path() const {
         Cursor cursor{body_};
         cursor.take(sizeof(std::uint32_t));
-        return take_vertices(cursor, cursor.take_number());
+        return take_path(cursor, cursor.take_number(), type_);
     }
 
-    // Visits the geometry and its parts, depth-first:
-    //   visitor.enter(type) and visitor.leave(type) around a polygon and around anything that has parts;
-    //   visitor.vertices(type, vertices) for a point, line_string, circular_string or triangle, and with
-    //   the type polygon for each of a polygon's rings, the shell first.
-    template <class Visitor>
-    void walk(Visitor& visitor) const {
+    // Calls visit(StoredPath) for each point, line and ring, in their stored order, even for empty ones.
+    template <class Visit>
+    TypeSet for_each_path(const Visit& visit) const {
         Cursor cursor{body_};
-        walk_part(cursor, visitor, 0);
+        TypeSet types;
+        walk(cursor, visit, types, nullptr, 0);
+        return types;
     }
 
 private:
@@ -110,31 +116,41 @@ private:
         }
     };
 
-    Vertices take_vertices(Cursor& cursor, std::size_t count) const {
-        return {cursor.take(count * vertex_bytes_).data(), count, vertex_bytes_};
+    StoredPath take_path(Cursor& cursor, std::size_t size, GeometryType type) const {
+        using enum geometry::PathRole;
+        const auto role = type == GeometryType::point ? point : type == GeometryType::triangle ? shell : line;
+        const std::byte* first = cursor.take(size * vertex_bytes_).data();
+        return {{first, size, vertex_bytes_, role, type == GeometryType::circular_string}, type};
     }
 
-    template <class Visitor>
-    void walk_part(Cursor& cursor, Visitor& visitor, int depth) const {
+    // Inside a curve_polygon, `ring_role` points to the role of its next path.
+    template <class Visit>
+    void walk(Cursor& cursor, const Visit& visit, TypeSet& types, geometry::PathRole* ring_role,
+              int depth) const {
         using enum GeometryType;
         if (depth > max_depth) reject_depth();
         const GeometryType type = cursor.take_type();
         const std::size_t count = cursor.take_number();
+        types.bits |= 1U << static_cast<int>(type);
+        auto own_role = geometry::PathRole::shell;
+        if (type == polygon || type == curve_polygon) ring_role = &own_role;
+        const auto visit_path = [&](std::size_t size) {
+            StoredPath path = take_path(cursor, size, type);
+            if (ring_role != nullptr) {
+                path.role = std::exchange(*ring_role, geometry::PathRole::hole);
+                if (type != polygon) path.type = curve_polygon;
+            }
+            visit(path);
+        };
         if (type == point || type == line_string || type == circular_string || type == triangle) {
-            visitor.vertices(type, take_vertices(cursor, count));
-            return;
-        }
-        visitor.enter(type);
-        if (type == polygon) {
+            visit_path(count);
+        } else if (type == polygon) {
             // The rings' lengths come first, padded to a multiple of eight bytes.
             Cursor lengths{cursor.take((count + count % 2) * sizeof(std::uint32_t))};
-            for (std::size_t ring = 0; ring < count; ++ring) {
-                visitor.vertices(type, take_vertices(cursor, lengths.take_number()));
-            }
+            for (std::size_t ring = 0; ring < count; ++ring) visit_path(lengths.take_number());
         } else {
-            for (std::size_t part = 0; part < count; ++part) walk_part(cursor, visitor, depth + 1);
+            for (std::size_t part = 0; part < count; ++part) walk(cursor, visit, types, ring_role, depth + 1);
         }
-        visitor.leave(type);
     }
 
     std::span<const std::byte> body_;

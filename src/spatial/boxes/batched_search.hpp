@@ -12,7 +12,7 @@
 #include "core/algorithms.hpp"
 #include "core/function_ref.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::spatial {
 
 struct Hit {
     Index query;
@@ -78,4 +78,4 @@ void search_in_batches(Device& device, std::size_t queries, std::size_t batch_si
     }
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::spatial

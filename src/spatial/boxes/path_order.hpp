@@ -1,13 +1,12 @@
 #pragma once
 
-#include "core/cpu.hpp"
 #include "geometry/shapes.hpp"
 
 namespace shoal::spatial {
 
-// An EdgeIndex needs edges that follow each other to lie close together, which the parts of a multipoint or
-// the holes of a polygon need not. So if a shape has many paths, this sorts them along the Hilbert curve. The
-// rings of each polygon stay together.
-void sort_paths(Cpu& cpu, std::span<geometry::Vertex> shape);
+// The indexes of a row's edges need edges that follow each other to lie close together, which the parts of a
+// multipoint or the holes of a polygon need not. So this sorts the paths of each row that has many along the
+// Hilbert curve. Holes stay behind their shell. No row may be sorted twice.
+void sort_paths(Cpu& cpu, geometry::ShapeStore& shapes, std::size_t first_row = 0);
 
 }  // namespace shoal::spatial

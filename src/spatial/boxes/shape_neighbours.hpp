@@ -2,54 +2,10 @@
 // describes count_neighbours() and fill_neighbours().
 #pragma once
 
-#include "spatial/boxes/box_tree.hpp"
-#include "spatial/boxes/loaded_shapes.hpp"
-#include "spatial/boxes/shape_proximity.hpp"
+#include "spatial/boxes/shape_index.hpp"
 #include "spatial/neighbour_heap.hpp"
 
 namespace shoal::spatial {
-
-template <class Device>
-struct ShapeIndex {
-    LoadedShapes<Device> shapes;
-    BoxTree<Device, 2> tree;
-    ArrayOn<Device, Index> copies;  // This is the result of number_copies().
-    Index indexed;                  // The leaves from this one on are shapes without vertices.
-};
-
-template <class Device>
-ShapeIndex<Device> build_shape_index(Device& device, const geometry::Shapes& shapes) {
-    LoadedShapes<Device> loaded = load_shapes(device, shapes);
-    const EdgeIndex edges = loaded.edges;
-    ArrayOn<Device, Box<2>> boxes(shapes.rows());
-    Box<2>* box = boxes.data();
-    device.for_each(boxes.size(), [=] SHOAL_HD(std::size_t row) {
-        box[row] = edges.box_around(edges.of(static_cast<Index>(row)));
-    });
-    auto order = order_of_shapes(device, edges, {box, boxes.size()}, BoxTreeView<2>::fan);
-    BoxTree<Device, 2> tree(device, {box, boxes.size()}, std::move(order.rows));
-    auto copies = number_copies(device, edges, tree.order());
-    return {std::move(loaded), std::move(tree), std::move(copies), order.indexed};
-}
-
-struct ShapeIndexView {
-    EdgeIndex edges;
-    BoxTreeView<2> tree;
-    const Index* rows;
-    const Index* copies;
-    Index indexed;
-
-    template <class Device>
-    static ShapeIndexView of(const ShapeIndex<Device>& index) {
-        return {index.shapes.edges, index.tree.view(), index.tree.order().data(), index.copies.data(),
-                index.indexed};
-    }
-
-    SHOAL_HD BoxedShape shape(Index leaf) const { return {edges, edges.of(rows[leaf]), tree.nodes[leaf]}; }
-    SHOAL_HD bool are_copies(BoxTreeView<2>::Range leaves) const {
-        return copies[leaves.begin] == copies[leaves.end - 1];
-    }
-};
 
 struct ShapeNeighbours {
     using Range = BoxTreeView<2>::Range;

@@ -20,9 +20,9 @@ SHOAL_HD inline bool encloses(const EdgeIndex& edges, VertexRange shape, geometr
     Index polygon = no_index;
     bool is_inside = false;
     // This returns true once a polygon has ended with p inside it.
-    const auto pass = [&](const Vertex* vertex, bool crosses) {
-        if (vertex->polygon != polygon && is_inside) return true;
-        polygon = vertex->polygon;
+    const auto pass = [&](Index vertex, bool crosses) {
+        if (edges.tags[vertex].polygon != polygon && is_inside) return true;
+        polygon = edges.tags[vertex].polygon;
         is_inside ^= crosses && polygon != no_index;
         return false;
     };
@@ -30,12 +30,12 @@ SHOAL_HD inline bool encloses(const EdgeIndex& edges, VertexRange shape, geometr
     // ends are on different sides. So the teeth of a comb need not be counted.
     const auto enter = [&](const Box<2>& box, VertexRange group) {
         if (!box.meets(ray)) return false;
-        const Vertex* first = edges.vertices + group.begin;
-        if (box.low[0] <= p.x || !first->starts_segments(group.size())) return true;
-        return pass(first, (first->y > p.y) != (first[group.size()].y > p.y));
+        const Point* first = edges.points + group.begin;
+        if (box.low[0] <= p.x || !edges.tags[group.begin].starts_segments(group.size())) return true;
+        return pass(group.begin, (first->y > p.y) != (first[group.size()].y > p.y));
     };
-    edges.any_edge(shape, enter, [&](const Vertex* vertex) {
-        return pass(vertex, with_edge(vertex, [&](const auto& edge) { return edge.crosses_ray(p); }));
+    edges.any_edge(shape, enter, [&](Index vertex) {
+        return pass(vertex, edges.with_edge(vertex, [&](const auto& edge) { return edge.crosses_ray(p); }));
     });
     return is_inside;
 }
@@ -50,12 +50,13 @@ struct BoxedShape {
 // Returns true if some path of the shape starts inside the other shape. A path that starts outside can get
 // inside only by crossing an edge, which the distance between the edges shows.
 SHOAL_HD inline bool has_path_inside(const BoxedShape& shape, const BoxedShape& other) {
-    if (!other.edges.vertices[other.vertices.begin].shape_has_polygon) return false;
+    if (!other.edges.tags[other.vertices.begin].row_has_polygon) return false;
     return shape.edges.any_edge(
         shape.vertices, [&](const Box<2>& box, VertexRange /*group*/) { return box.meets(other.box); },
-        [&](const Vertex* vertex) {
-            return vertex->starts_path && box_of(vertex->point()).meets(other.box) &&
-                   encloses(other.edges, other.vertices, vertex->point());
+        [&](Index vertex) {
+            return shape.edges.tags[vertex].starts_path &&
+                   box_of(shape.edges.points[vertex]).meets(other.box) &&
+                   encloses(other.edges, other.vertices, shape.edges.points[vertex]);
         });
 }
 
@@ -72,11 +73,11 @@ SHOAL_HD bool any_edge_pair(const BoxedShape& a, const BoxedShape& b, const doub
             return squared_distance(box, target) <= limit;
         };
     };
-    return a.edges.any_edge(a.vertices, near(b.box), [&](const Vertex* first) {
-        const Box<2> first_box = box_of_edge(first);
-        return b.edges.any_edge(b.vertices, near(first_box), [&](const Vertex* second) {
-            return with_edge(first, [&](const auto& one) {
-                return with_edge(second, [&](const auto& other) {
+    return a.edges.any_edge(a.vertices, near(b.box), [&](Index first) {
+        const Box<2> first_box = a.edges.box_of_edge(first);
+        return b.edges.any_edge(b.vertices, near(first_box), [&](Index second) {
+            return a.edges.with_edge(first, [&](const auto& one) {
+                return b.edges.with_edge(second, [&](const auto& other) {
                     // Rounding could put two edges nearer than their boxes, and then the result would depend
                     // on which boxes were skipped.
                     return test(

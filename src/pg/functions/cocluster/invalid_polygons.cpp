@@ -7,7 +7,7 @@ namespace {
 bool has_area(Datum valid_geometry) {
     bool has_ring = false;
     for_each_ring(StoredGeometry(payload(valid_geometry)),
-                  [&](const cocluster::Ring& ring) { has_ring |= ring.vertices > 0; });
+                  [&](const geometry::PathView& ring) { has_ring |= ring.size > 0; });
     return has_ring;
 }
 

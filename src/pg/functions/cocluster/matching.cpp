@@ -12,14 +12,6 @@ namespace {
 constexpr double parse_seconds_per_row = 100e-9;
 constexpr double parse_seconds_per_byte = 0.5e-9;
 
-void check_projectable(const GeometryValues& geometries, std::size_t row, int from, int to) {
-    if (from != 0 && to != 0) return;
-    throw Error(sqlstate::invalid_parameter_value,
-                concat("cannot project ", geometries.describe(row), " from SRID ", from, " to SRID ", to),
-                "SRID 0 is no known coordinate system. Declare the true one with ST_SetSRID or "
-                "UpdateGeometrySRID.");
-}
-
 // Returns true if a part of `east` would meet `west` after a move of 360 degrees to the west.
 bool meets_after_wrapping(const geometry::Rectangle& east, const geometry::Rectangle& west) {
     // Layers that span the globe often reach a little beyond 180 degrees.
@@ -46,7 +38,7 @@ int Matching::srid_to_project_to() const {
         for (const Index row : side.traits.notable_rows) {
             const GeometryTraits& traits = side.traits.of_row[row];
             if (traits.srid != srid) {
-                check_projectable(side.geometries, row, traits.srid, srid);
+                check_projectable([&] { return side.geometries.describe(row); }, traits.srid, srid);
             } else if (traits.crosses_antimeridian) {
                 reject_antimeridian(side.geometries.describe(row));
             }
@@ -150,10 +142,11 @@ void Matching::make_layer(Side& side) {
     side.layer = {};
     call_.run_on_cpu(seconds, [&](Cpu& cpu) {
         cpu.job().enter("reading polygons");
-        side.layer =
-            cocluster::make_layer(cpu, geometries.size(), [&](std::size_t row, cocluster::RingVisitor visit) {
-                if (!geometries.is_null(row)) for_each_ring(geometries.geometry(row), visit);
-            });
+        geometry::ShapeStore shapes;
+        shapes.append(cpu, geometries.size(), [&](std::size_t row, geometry::PathVisitor visit) {
+            if (!geometries.is_null(row)) for_each_ring(geometries.geometry(row), visit);
+        });
+        side.layer = cocluster::make_layer(cpu, std::move(shapes));
     });
 }
 

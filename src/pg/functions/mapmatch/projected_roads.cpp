@@ -75,8 +75,8 @@ void ProjectedRoads::project(std::span<Point> points) {
         const auto part = points.subspan(b * batch, std::min(batch, points.size() - b * batch));
         try {
             const Datum line = transform_({new_line(part, stored_.srid.value()), Int32GetDatum(srid_)}).value;
-            const Vertices images = StoredGeometry(payload(line)).vertices();
-            for (std::size_t i = 0; i < part.size(); ++i) part[i] = {images.x(i), images.y(i)};
+            const StoredPath images = StoredGeometry(payload(line)).path();
+            for (std::size_t i = 0; i < part.size(); ++i) part[i] = images[i];
         } catch (const ServerError& error) {
             const std::string context =
                 concat("projecting ", stored_.table_name, " to the fixes' SRID ", srid_);

@@ -12,28 +12,18 @@ using mapmatch::Roads;
 
 constexpr double seconds_per_row = 60e-9;
 
-// Calls visit(vertices) for each line of a geometry.
+// Calls visit(line) for each line of a geometry.
 template <class Visit>
-struct LineWalk {
-    static void reject(GeometryType type) {
-        throw Error(sqlstate::invalid_parameter_value, concat("a road must be a line, not a ", name_of(type)),
-                    "Match against a view that holds only lines.");
-    }
-
-    void enter(GeometryType type) {
-        if (type == GeometryType::curve_polygon) reject(type);
-    }
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType type, const Vertices& line) {
-        if (line.size() == 0) return;
-        if (type != GeometryType::line_string && type != GeometryType::circular_string) reject(type);
-        has_arcs |= type == GeometryType::circular_string;
-        if (line.size() > 1) visit(line);
-    }
-
-    Visit visit;
-    bool has_arcs = false;
-};
+TypeSet visit_lines(const StoredGeometry& stored, const Visit& visit) {
+    return stored.for_each_path([&](const StoredPath& path) {
+        if (path.size > 0 && path.role != geometry::PathRole::line) {
+            throw Error(sqlstate::invalid_parameter_value,
+                        concat("a road must be a line, not a ", name_of(path.type)),
+                        "Match against a view that holds only lines.");
+        }
+        if (path.size > 1) visit(path);
+    });
+}
 
 class LineReader {
 public:
@@ -46,7 +36,7 @@ public:
         std::optional<int> srid;
         for (std::size_t row = 0; row < rows_.size() && !srid; ++row) {
             check_for_interrupts();
-            for_each_line(row, [&](const Vertices& /*line*/, int own) { srid = own; });
+            for_each_line(row, [&](const StoredPath& /*line*/, int own) { srid = own; });
         }
         return srid;
     }
@@ -58,9 +48,7 @@ public:
         if (value.isnull) return;
         try {
             const StoredGeometry stored = without_arcs(value.value);
-            const auto visit_line = [&](const Vertices& line) { visit(line, stored.srid()); };
-            LineWalk<decltype(visit_line)> walk{visit_line};
-            stored.walk(walk);
+            visit_lines(stored, [&](const StoredPath& line) { visit(line, stored.srid()); });
         } catch (Error& error) {
             require_backend();
             error.message += concat(", at ", rows_.describe(rows_.id(row)));
@@ -72,10 +60,8 @@ private:
     StoredGeometry without_arcs(Datum value) {
         const StoredGeometry stored(payload(value));
         if (stored.type() == GeometryType::line_string) return stored;
-        const auto ignore = [](const Vertices& /*line*/) {};
-        LineWalk<decltype(ignore)> walk{ignore};
-        stored.walk(walk);
-        if (!walk.has_arcs) return stored;
+        if (!visit_lines(stored, [](const StoredPath& /*line*/) {}).has(GeometryType::circular_string))
+            return stored;
         const Datum segments_per_quadrant = Float8GetDatum(32);
         return StoredGeometry(payload(
             curve_to_line_({value, segments_per_quadrant, Int32GetDatum(0), Int32GetDatum(0)}).value));
@@ -92,8 +78,8 @@ void check_srid(int srid, int first) {
                 "Match against a view that brings all roads into one SRID, with ST_Transform or ST_SetSRID.");
 }
 
-geometry::Point checked_vertex(const Vertices& line, std::size_t i, const mapmatch::Surface& surface) {
-    const geometry::Point point{line.x(i), line.y(i)};
+geometry::Point checked_vertex(const StoredPath& line, std::size_t i, const mapmatch::Surface& surface) {
+    const geometry::Point point = line[i];
     if (mapmatch::is_on(surface, point)) return point;
     throw Error(sqlstate::data_exception,
                 concat("vertex (", point.x, " ", point.y, ") is ",
@@ -132,10 +118,10 @@ StoredRoads read_roads(Call& call, const RoadSource& source, SridCache& srids) {
     Vector<std::uint64_t> first_points(rows.size());
     for_each_row([&](std::size_t row) {
         first_parts[row] = first_points[row] = 0;
-        lines.for_each_line(row, [&](const Vertices& line, int own) {
+        lines.for_each_line(row, [&](const StoredPath& line, int own) {
             check_srid(own, srid.value());
             ++first_parts[row];
-            first_points[row] += line.size();
+            first_points[row] += line.size;
         });
     });
     const std::uint64_t points = turn_counts_into_starts(first_points);
@@ -150,8 +136,8 @@ StoredRoads read_roads(Call& call, const RoadSource& source, SridCache& srids) {
         const auto first_part = static_cast<Index>(first_parts[row]);
         auto point = static_cast<Index>(first_points[row]);
         mapmatch::Road road{0, first_part, first_part, {}, {}};
-        lines.for_each_line(row, [&](const Vertices& line, int /*srid*/) {
-            for (std::size_t i = 0; i < line.size(); ++i)
+        lines.for_each_line(row, [&](const StoredPath& line, int /*srid*/) {
+            for (std::size_t i = 0; i < line.size; ++i)
                 roads.points[point++] = checked_vertex(line, i, roads.surface);
             roads.part_starts[++road.parts_end] = point;
         });

@@ -72,22 +72,19 @@ struct Settings {
 };
 
 // Finds the one point of a geometry, which may be wrapped in a multipoint.
-struct PointWalk {
-    void enter(GeometryType /*type*/) {}
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType type, const Vertices& vertices) {
-        if (vertices.size() == 0) return;
-        if (point || type != GeometryType::point) {
+std::optional<Point> only_point(const StoredGeometry& stored) {
+    std::optional<Point> point;
+    stored.for_each_path([&](const StoredPath& path) {
+        if (path.size == 0) return;
+        if (point || path.type != GeometryType::point) {
             throw Error(sqlstate::invalid_parameter_value,
-                        concat("a fix must be one point, not a ", name_of(whole_type)),
+                        concat("a fix must be one point, not a ", name_of(stored.type())),
                         "Give each fix a row of its own, for example with ST_DumpPoints.");
         }
-        point = {vertices.x(0), vertices.y(0)};
-    }
-
-    GeometryType whole_type;
-    std::optional<Point> point{};
-};
+        point = path[0];
+    });
+    return point;
+}
 
 bool goes_back_in_time(std::span<const Fix> trace) {
     return std::ranges::adjacent_find(trace, std::greater(), &Fix::seconds) != trace.end();
@@ -145,11 +142,10 @@ private:
     Point read_point(NullableDatum value) {
         if (value.isnull) return {unknown, unknown};
         const StoredGeometry stored(payload(value.value));
-        PointWalk walk{stored.type()};
-        stored.walk(walk);
-        if (!walk.point) return {unknown, unknown};
+        const std::optional<Point> point = only_point(stored);
+        if (!point) return {unknown, unknown};
         if (!srid_) srid_ = stored.srid();
-        if (stored.srid() == *srid_) return *walk.point;
+        if (stored.srid() == *srid_) return *point;
         throw Error(sqlstate::invalid_parameter_value,
                     concat("SRID ", stored.srid(), " differs from the earlier fixes' SRID ", *srid_),
                     "Bring all fixes of a trace into one SRID with ST_Transform or ST_SetSRID.");

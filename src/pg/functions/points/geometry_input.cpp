@@ -10,8 +10,8 @@
 namespace shoal::pg {
 namespace {
 
+using geometry::PathView;
 using geometry::Point;
-using geometry::Vertex;
 using Kind = GeometryInput::Kind;
 
 constexpr Point isolated{infinity, infinity};
@@ -37,11 +37,9 @@ struct VertexSummary {
 
     bool is_shape() const { return count > 1; }
 
-    void enter(GeometryType /*type*/) {}
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType /*type*/, const Vertices& vertices) {
-        for (std::size_t i = 0; i < vertices.size(); ++i, ++count) {
-            last = {vertices.x(i), vertices.y(i)};
+    void add(const PathView& path) {
+        for (std::size_t i = 0; i < path.size; ++i, ++count) {
+            last = path[i];
             if (is_finite(last)) continue;
             is_infinite = true;
             if (std::isnan(last.x) || std::isnan(last.y)) {
@@ -60,7 +58,7 @@ VertexSummary summary_by_walking(const StoredGeometry& geometry, Kind kind, int 
                     "Bring all rows into one SRID with ST_Transform or ST_SetSRID.");
     }
     VertexSummary summary;
-    geometry.walk(summary);
+    geometry.for_each_path([&](const PathView& path) { summary.add(path); });
     if (summary.is_shape() && kind != Kind::geometry) {
         const bool is_geography = kind == Kind::geography_points;
         throw Error(sqlstate::invalid_parameter_value,
@@ -76,39 +74,9 @@ VertexSummary summary_by_walking(const StoredGeometry& geometry, Kind kind, int 
 // Throws unless the geometry is of that kind and SRID.
 inline VertexSummary summary_of(const StoredGeometry& geometry, Kind kind, int srid) {
     if (geometry.type() == GeometryType::point && geometry.srid() == srid) {
-        if (const Vertices vertices = geometry.vertices(); vertices.size() == 1) {
-            const Point point{vertices.x(0), vertices.y(0)};
-            if (is_finite(point)) return {1, point};
-        }
+        if (const PathView path = geometry.path(); path.size == 1 && is_finite(path[0])) return {1, path[0]};
     }
     return summary_by_walking(geometry, kind, srid);
-}
-
-struct ShapeBuilder {
-    geometry::ShapeWriter writer;
-
-    static bool is_polygon(GeometryType type) {
-        return type == GeometryType::polygon || type == GeometryType::curve_polygon;
-    }
-    void enter(GeometryType type) {
-        if (is_polygon(type)) writer.begin_polygon();
-    }
-    void leave(GeometryType type) {
-        if (is_polygon(type)) writer.end_polygon();
-    }
-    void vertices(GeometryType type, const Vertices& vertices) {
-        const auto point_at = [&](std::size_t i) { return Point{vertices.x(i), vertices.y(i)}; };
-        if (type == GeometryType::circular_string) return writer.add_arcs(vertices.size(), point_at);
-        if (type == GeometryType::triangle) writer.begin_polygon();
-        writer.add_line(vertices.size(), point_at);
-        if (type == GeometryType::triangle) writer.end_polygon();
-    }
-};
-
-// `shape` has as many vertices as the geometry's summary counted.
-void write_shape(const StoredGeometry& stored, std::span<Vertex> shape) {
-    ShapeBuilder builder{geometry::ShapeWriter(shape)};
-    if (!shape.empty()) stored.walk(builder);
 }
 
 }  // namespace
@@ -138,24 +106,11 @@ bool GeometryInput::add_points(const Call& call, const InputBlock& input, Values
     return are_all_points;
 }
 
-std::span<Vertex> GeometryInput::shape(std::size_t row) {
-    return std::span(vertices_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
-}
-
 void GeometryInput::turn_points_into_shapes(const Call& call) {
-    const auto point_at = [&](std::size_t row) {
-        return Point{coordinates_[2 * row], coordinates_[2 * row + 1]};
-    };
-    const auto for_each_point = [&](const auto& body) {
-        call.run_on_cpu(point_seconds * static_cast<double>(rows_),
-                        [&](Cpu& cpu) { cpu.for_each(rows_, body); });
-    };
-    starts_.resize(rows_ + 1);
-    for_each_point([&](std::size_t row) { starts_[row] = is_finite(point_at(row)) ? 1 : 0; });
-    allocate_vertices(call, 0, false);
-    for_each_point([&](std::size_t row) {
-        geometry::ShapeWriter(shape(row)).add_line(shape(row).size(), [&](std::size_t /*i*/) {
-            return point_at(row);
+    call.run_on_cpu(point_seconds * static_cast<double>(rows_), [&](Cpu& cpu) {
+        shapes_.emplace().append(cpu, rows_, [&](std::size_t row, geometry::PathVisitor visit) {
+            const Point point{coordinates_[2 * row], coordinates_[2 * row + 1]};
+            if (is_finite(point)) visit(PathView::of({&point, 1}, geometry::PathRole::point));
         });
     });
     coordinates_ = Vector<double>();
@@ -163,39 +118,20 @@ void GeometryInput::turn_points_into_shapes(const Call& call) {
 
 void GeometryInput::add_shapes(const Call& call, const InputBlock& input, Values values) {
     const auto stored = [&](std::size_t i) { return StoredGeometry(payload(values[i].value)); };
-    grow(starts_, input.selection.selected() + 1, input.most_selected() + 1);
-    input.for_each_selected(call, seconds_per_row(values),
-                            [&](std::size_t i, Index position, bool is_isolated) {
-                                const std::size_t vertices = summary_of(stored(i), kind_, *srid_).count;
-                                starts_[position] = is_isolated ? 0 : static_cast<Index>(vertices);
-                            });
-    allocate_vertices(call, rows_, input.block.end() == input.rows.size());
-    input.for_each_selected(call, seconds_per_row(values),
-                            [&](std::size_t i, Index position, bool /*is_isolated*/) {
-                                write_shape(stored(i), shape(position));
-                            });
-    call.run_on_cpu(point_seconds * static_cast<double>(vertices_.size() - starts_[rows_]), [&](Cpu& cpu) {
-        const auto sort = [&](std::size_t i) { spatial::sort_paths(cpu, shape(rows_ + i)); };
-        cpu.for_each(input.selection.selected() - rows_, sort, 64);
+    // For each new row, this is its place in the block, or no_index if it is near nothing.
+    Vector<Index> sources(input.selection.selected() - rows_);
+    const double seconds = seconds_per_row(values);
+    input.for_each_selected(call, seconds, [&](std::size_t i, Index position, bool is_isolated) {
+        const bool has_vertices = summary_of(stored(i), kind_, *srid_).count > 0;
+        sources[position - rows_] = has_vertices && !is_isolated ? static_cast<Index>(i) : no_index;
     });
-}
-
-void GeometryInput::allocate_vertices(const Call& call, std::size_t first, bool is_last_block) {
-    const std::size_t before = vertices_.size();
-    std::size_t total = before;
-    starts_.back() = 0;
-    for (Index& start : std::span(starts_).subspan(first))
-        total += std::exchange(start, static_cast<Index>(total));
-    geometry::check_vertex_count(total);
-    if (total > vertices_.capacity()) {
-        // Moving the vertices can take long, and the vector's own move could not be cancelled.
-        Vector<Vertex> larger(is_last_block ? total : std::max(total, 2 * before));
-        call.run_on_cpu(point_seconds * static_cast<double>(before), [&](Cpu& cpu) {
-            cpu.for_each(before, [&](std::size_t i) { larger[i] = vertices_[i]; });
+    call.run_on_cpu(2 * seconds * static_cast<double>(sources.size()), [&](Cpu& cpu) {
+        geometry::ShapeStore& shapes = shapes_.value();
+        shapes.append(cpu, sources.size(), [&](std::size_t row, geometry::PathVisitor visit) {
+            if (sources[row] != no_index) stored(sources[row]).for_each_path(visit);
         });
-        vertices_ = std::move(larger);
-    }
-    vertices_.resize(total);
+        spatial::sort_paths(cpu, shapes, rows_);
+    });
 }
 
 dbscan::Points GeometryInput::points() const {
@@ -205,7 +141,7 @@ dbscan::Points GeometryInput::points() const {
 }
 
 std::variant<dbscan::Points, dbscan::Shapes> GeometryInput::rows() const {
-    if (has_shapes()) return dbscan::Shapes{vertices_, starts_};
+    if (shapes_) return shapes_->view();
     return points();
 }
 

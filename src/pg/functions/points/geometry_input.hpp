@@ -28,22 +28,18 @@ public:
     Vector<dbscan::Label> cluster(Call& call, const dbscan::Density& density) const;
 
 private:
-    bool has_shapes() const { return !starts_.empty(); }
+    bool has_shapes() const { return shapes_.has_value(); }
     // Returns false if some row is no point.
     bool add_points(const Call& call, const InputBlock& input, Values values);
-    std::span<geometry::Vertex> shape(std::size_t row);
     void turn_points_into_shapes(const Call& call);
     void add_shapes(const Call& call, const InputBlock& input, Values values);
-    // Turns the numbers of vertices in starts_, from row `first` on, into offsets, and makes room for them.
-    void allocate_vertices(const Call& call, std::size_t first, bool is_last_block);
 
     Kind kind_;
     SridCache& srids_;
     std::optional<int> srid_;
     std::size_t rows_ = 0;
     Vector<double> coordinates_;
-    Vector<geometry::Vertex> vertices_;
-    Vector<Index> starts_;
+    std::optional<geometry::ShapeStore> shapes_;
 };
 
 }  // namespace shoal::pg

@@ -23,34 +23,24 @@ void check_finite(double coordinate) {
                 concat("geom has the coordinate ", coordinate, ", which lies in no tile"));
 }
 
-struct VertexBox {
-    void enter(GeometryType /*type*/) {}
-    void leave(GeometryType /*type*/) {}
-    void vertices(GeometryType type, const Vertices& vertices) {
-        has_arcs |= type == GeometryType::circular_string;
-        for (std::size_t i = 0; i < vertices.size(); ++i) {
-            check_finite(vertices.x(i));
-            check_finite(vertices.y(i));
-            box.include(geometry::box_of({vertices.x(i), vertices.y(i)}));
-        }
-    }
-
-    Rectangle box = Rectangle::empty();
-    bool has_arcs = false;
-};
-
 Rectangle bounding_box(FunctionCallInfo fcinfo, Datum geom) {
-    VertexBox bounds;
-    StoredGeometry(payload(geom)).walk(bounds);
-    if (!bounds.has_arcs) return bounds.box;
+    Rectangle box = Rectangle::empty();
+    const auto include = [&](const geometry::PathView& path) {
+        for (std::size_t i = 0; i < path.size; ++i) {
+            check_finite(path[i].x);
+            check_finite(path[i].y);
+            box.include(geometry::box_of(path[i]));
+        }
+    };
+    if (!StoredGeometry(payload(geom)).for_each_path(include).has(GeometryType::circular_string)) return box;
 
     // An arc can bulge past its vertices.
     PostgisFunction& envelope = call_site_state(fcinfo, [] {
         const Postgis postgis;
         return PostgisFunction(postgis, "st_envelope", {postgis.geometry_type});
     });
-    StoredGeometry(payload(envelope({geom}).value)).walk(bounds);
-    return bounds.box;
+    StoredGeometry(payload(envelope({geom}).value)).for_each_path(include);
+    return box;
 }
 
 // The columns, or the rows, of the tiles that a box meets.

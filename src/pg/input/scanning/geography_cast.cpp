@@ -67,8 +67,8 @@ void GeographyCast::cast_with_postgis(std::size_t row, Datum geometry) {
     const auto before = payload(geometry);
     const auto after = payload(geography);
     const StoredGeometry stored(before);
-    const bool is_bare_point = stored.type() == GeometryType::point && stored.vertices().size() == 1 &&
-                               stored.vertices().data() == &before[sizeof(Header)];
+    const bool is_bare_point = stored.type() == GeometryType::point && stored.path().size == 1 &&
+                               stored.path().first == &before[sizeof(Header)];
     if (!is_bare_point || !std::ranges::equal(before.subspan(sizeof(Header)), after.subspan(sizeof(Header))))
         return;
     known_.emplace();

@@ -105,14 +105,15 @@ Shapes skylines(std::mt19937& random, int count) {
 Layer layer_of(const Shapes& shapes) {
     Job job;
     Cpu cpu(job, 1);
-    return make_layer(cpu, shapes.size(), [&](std::size_t row, RingVisitor visit) {
+    geometry::ShapeStore store;
+    store.append(cpu, shapes.size(), [&](std::size_t row, geometry::PathVisitor visit) {
+        using enum geometry::PathRole;
         for (const Part& part : shapes[row]) {
-            for (const Loop& loop : part) {
-                visit({reinterpret_cast<const std::byte*>(loop.data()), loop.size(), sizeof(Point),
-                       &loop != part.data()});
-            }
+            for (const Loop& loop : part)
+                visit(geometry::PathView::of(loop, &loop == part.data() ? shell : hole));
         }
     });
+    return make_layer(cpu, std::move(store));
 }
 
 double area_by_strips(const Shape& a, const Shape& b) {

@@ -18,36 +18,34 @@ using geometry::Point;
 // Collects shapes one path at a time.
 class ShapeRows {
 public:
-    void begin_polygon() { writer_.begin_polygon(); }
-    void end_polygon() { writer_.end_polygon(); }
-    void add_line(std::span<const Point> path) {
-        writer_.add_line(path.size(), [&](std::size_t i) { return path[i]; });
-        row_size_ += path.size();
+    void begin_polygon() { role_ = geometry::PathRole::shell; }
+    void end_polygon() { role_ = geometry::PathRole::line; }
+    void add_line(std::span<const Point> path, bool has_arcs = false) {
+        row_.push_back({{path.begin(), path.end()}, role_, has_arcs});
+        if (role_ == geometry::PathRole::shell) role_ = geometry::PathRole::hole;
     }
-    void add_arcs(std::span<const Point> path) {
-        writer_.add_arcs(path.size(), [&](std::size_t i) { return path[i]; });
-        row_size_ += path.size();
-    }
+    void add_arcs(std::span<const Point> path) { add_line(path, true); }
     void end_row() {
         Job job;
         Cpu cpu(job, 1);
-        spatial::sort_paths(cpu, std::span(row_).first(row_size_));
-        std::copy_n(row_.begin(), std::exchange(row_size_, 0), std::back_inserter(vertices_));
-        starts_.push_back(vertices_.size());
-        writer_ = geometry::ShapeWriter(row_);
+        store_.append(cpu, 1, [&](std::size_t /*row*/, geometry::PathVisitor visit) {
+            for (const auto& [points, role, has_arcs] : row_)
+                visit(
+                    {std::as_bytes(std::span(points)).data(), points.size(), sizeof(Point), role, has_arcs});
+        });
+        spatial::sort_paths(cpu, store_, store_.rows() - 1);
+        row_.clear();
     }
 
-    Shapes rows(std::size_t begin, std::size_t end) const {
-        return {vertices_, std::span(starts_).subspan(begin, end - begin + 1)};
+    geometry::Shapes rows(std::size_t begin, std::size_t end) const {
+        return {store_.points, store_.paths, std::span(store_.first_paths).subspan(begin, end - begin + 1)};
     }
-    ClusterRequest request(const Density& density) const { return {Shapes{vertices_, starts_}, density}; }
+    ClusterRequest request(const Density& density) const { return {store_.view(), density}; }
 
 private:
-    std::vector<geometry::Vertex> vertices_;
-    std::vector<Index> starts_{0};
-    std::vector<geometry::Vertex> row_ = std::vector<geometry::Vertex>(40000);
-    std::size_t row_size_ = 0;
-    geometry::ShapeWriter writer_{row_};
+    geometry::ShapeStore store_;
+    std::vector<std::tuple<std::vector<Point>, geometry::PathRole, bool>> row_;
+    geometry::PathRole role_ = geometry::PathRole::line;
 };
 
 // The oracle sees a shape as the points within `radius` of a segment, or as a ring around `start`. The

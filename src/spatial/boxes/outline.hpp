@@ -2,11 +2,15 @@
 // it winds around a point. Both skip the distant edges in logarithmic time.
 #pragma once
 
-#include "engines/cocluster/polyline.hpp"
-#include "engines/cocluster/strip_tree.hpp"
+#include "geometry/orientation.hpp"
+#include "geometry/polyline.hpp"
+#include "spatial/boxes/strip_tree.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::spatial {
 
+using geometry::Chunk;
+using geometry::Perturbation;
+using geometry::Polyline;
 using ChunkRange = StripTree::Range;
 
 struct Outline {
@@ -88,4 +92,4 @@ struct Outline {
     }
 };
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::spatial

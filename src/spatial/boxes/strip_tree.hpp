@@ -1,13 +1,17 @@
-// A box tree whose nodes may also have strips. It serves both for a polygon's chunks and for a slice's
-// polygons.
+// A box tree whose nodes may also have strips. It serves both for a polygon's chunks and for a set of
+// rows.
 #pragma once
 
-#include "engines/cocluster/strip.hpp"
+#include "geometry/strip.hpp"
 #include "spatial/boxes/box_tree.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::spatial {
 
-struct StripTree : spatial::BoxTreeView<2> {
+using geometry::Point;
+using geometry::Rectangle;
+using geometry::Strip;
+
+struct StripTree : BoxTreeView<2> {
     const Strip* strips;  // This has a strip for each node, or it is null.
 
     SHOAL_HD const Rectangle& root() const { return nodes[node_count(leaves) - 1]; }
@@ -52,7 +56,7 @@ SHOAL_HD inline Strip strip_over(const Rectangle& box, const Point* points, Inde
 // follows the one below it in the arrays. `strips` may be null.
 SHOAL_HD inline void build_levels(Rectangle* nodes, Strip* strips, Index leaves, StripTree::Range range,
                                   int from, int to) {
-    const spatial::BoxTreeView<2> tree{nodes, leaves};
+    const BoxTreeView<2> tree{nodes, leaves};
     for (int level = 0; level < to && tree.level_size(level) > 1; ++level) {
         const Index size = tree.level_size(level);
         const Index last = (range.end - 1) >> (StripTree::fan_bits * level);
@@ -71,8 +75,8 @@ SHOAL_HD inline void build_levels(Rectangle* nodes, Strip* strips, Index leaves,
 
 // Returns the strips for all nodes of a tree whose boxes are built. Leaf i has the strip leaves[order[i]].
 template <class Device>
-ArrayOn<Device, Strip> strips_of_tree(Device& device, spatial::BoxTreeView<2> tree,
-                                      std::span<const Index> order, const Strip* leaves) {
+ArrayOn<Device, Strip> strips_of_tree(Device& device, BoxTreeView<2> tree, std::span<const Index> order,
+                                      const Strip* leaves) {
     ArrayOn<Device, Strip> result(StripTree::node_count(tree.leaves));
     const Rectangle* nodes = tree.nodes;
     Strip* strips = result.data();
@@ -90,4 +94,4 @@ ArrayOn<Device, Strip> strips_of_tree(Device& device, spatial::BoxTreeView<2> tr
     return result;
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::spatial

@@ -4,9 +4,9 @@
 // A strip along the box's diagonal tells them apart. Strips only save work, and no result depends on them.
 #pragma once
 
-#include "engines/cocluster/plane.hpp"
+#include "geometry/box.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::geometry {
 
 struct Interval {
     double low;
@@ -74,4 +74,4 @@ struct Strip {
     SHOAL_HD bool is_below(Point p) const { return normal.x * p.x + normal.y * p.y > extent.high; }
 };
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::geometry

@@ -2,10 +2,23 @@
 // conservative: they may report edges that do not touch, but they miss none that do.
 #pragma once
 
-#include "engines/cocluster/layer.hpp"
-#include "engines/cocluster/strip.hpp"
+#include "geometry/strip.hpp"
 
-namespace shoal::cocluster {
+namespace shoal::geometry {
+
+// A chunk is up to eight consecutive edges of one ring. It is a leaf of its polygon's tree, and the smallest
+// unit of work for a thread. Its vertex numbers count from the polygon's first vertex.
+struct alignas(16) Chunk {
+    static constexpr Index max_edges = 8;
+
+    Index row;
+    Index first : 28;
+    Index edges : 4;  // This is 0 in a slot that is unused because vertices were repeated.
+    Index ring;       // This is the first vertex of the chunk's ring.
+    Index shell;      // This is the first vertex of that ring's shell.
+
+    SHOAL_HD Index last() const { return first + edges; }
+};
 
 // Returns bounds on cross(along, p - origin), which is positive if p is left of the line. The margin is twice
 // the largest rounding error, even if `along` is itself a rounded difference.
@@ -39,13 +52,12 @@ struct Polyline {
     }
 };
 
-inline constexpr Index lanes = Chunk::max_edges;
-
 // Packs the masks into one word, with near[i] in byte i, and clears the bytes from `edges` on.
-SHOAL_HD inline std::uint64_t pack_masks(const std::array<int, lanes>& near, Index edges) {
+SHOAL_HD inline std::uint64_t pack_masks(const std::array<int, Chunk::max_edges>& near, Index edges) {
     std::uint64_t pairs = 0;
-    for (Index i = 0; i < lanes; ++i) pairs |= static_cast<std::uint64_t>(near[i]) << (lanes * i);
-    return pairs & ~std::uint64_t{0} >> (lanes * (lanes - edges));
+    for (Index i = 0; i < Chunk::max_edges; ++i)
+        pairs |= static_cast<std::uint64_t>(near[i]) << (Chunk::max_edges * i);
+    return pairs & ~std::uint64_t{0} >> (Chunk::max_edges * (Chunk::max_edges - edges));
 }
 
 // Returns all ones if the interval between a0 and a1 meets that between b0 and b1, and otherwise zero.
@@ -60,19 +72,19 @@ SHOAL_HD inline int spans_meet(float a0, float a1, float b0, float b1) {
 SHOAL_HD inline std::uint64_t edges_whose_boxes_meet(Polyline a, Polyline b) {
     const auto x_of = [&](Point p) { return static_cast<float>(p.x - a.points[0].x); };
     const auto y_of = [&](Point p) { return static_cast<float>(p.y - a.points[0].y); };
-    std::array<float, lanes + 1> x;
-    std::array<float, lanes + 1> y;
-    for (Index i = 0; i <= lanes; ++i) {
+    std::array<float, Chunk::max_edges + 1> x;
+    std::array<float, Chunk::max_edges + 1> y;
+    for (Index i = 0; i <= Chunk::max_edges; ++i) {
         x[i] = x_of(a.points[std::min(i, a.edges)]);
         y[i] = y_of(a.points[std::min(i, a.edges)]);
     }
-    std::array<int, lanes> near{};
+    std::array<int, Chunk::max_edges> near{};
     float from_x = x_of(b.points[0]);
     float from_y = y_of(b.points[0]);
     for (Index j = 0; j < b.edges; ++j) {
         const float to_x = x_of(b.points[j + 1]);
         const float to_y = y_of(b.points[j + 1]);
-        for (Index i = 0; i < lanes; ++i) {
+        for (Index i = 0; i < Chunk::max_edges; ++i) {
             near[i] |=
                 spans_meet(x[i], x[i + 1], from_x, to_x) & spans_meet(y[i], y[i + 1], from_y, to_y) & 1 << j;
         }
@@ -90,20 +102,20 @@ SHOAL_HD inline __attribute__((noinline)) std::uint64_t edges_whose_offsets_meet
         const Point step{a.points[i + 1].x - a.points[i].x, a.points[i + 1].y - a.points[i].y};
         if (std::abs(step.x) + std::abs(step.y) > std::abs(along.x) + std::abs(along.y)) along = step;
     }
-    std::array<float, lanes + 1> low;
-    std::array<float, lanes + 1> high;
-    for (Index i = 0; i <= lanes; ++i) {
+    std::array<float, Chunk::max_edges + 1> low;
+    std::array<float, Chunk::max_edges + 1> high;
+    for (Index i = 0; i <= Chunk::max_edges; ++i) {
         const Interval offset = offset_from_line(a.points[0], along, a.points[std::min(i, a.edges)]);
         low[i] = static_cast<float>(offset.low);
         high[i] = static_cast<float>(offset.high);
     }
-    std::array<int, lanes> near{};
+    std::array<int, Chunk::max_edges> near{};
     Interval from = offset_from_line(a.points[0], along, b.points[0]);
     for (Index j = 0; j < b.edges; ++j) {
         const Interval to = offset_from_line(a.points[0], along, b.points[j + 1]);
         const auto b_low = static_cast<float>(std::min(from.low, to.low));
         const auto b_high = static_cast<float>(std::max(from.high, to.high));
-        for (Index i = 0; i < lanes; ++i) {
+        for (Index i = 0; i < Chunk::max_edges; ++i) {
             near[i] |= -static_cast<int>(std::min(low[i], low[i + 1]) <= b_high) &
                        -static_cast<int>(b_low <= std::max(high[i], high[i + 1])) & 1 << j;
         }
@@ -121,4 +133,4 @@ SHOAL_HD inline std::uint64_t edges_near(Polyline a, Polyline b) {
     return bit_count(pairs) > crowded ? pairs & edges_whose_offsets_meet(a, b) : pairs;
 }
 
-}  // namespace shoal::cocluster
+}  // namespace shoal::geometry

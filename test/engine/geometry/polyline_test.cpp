@@ -1,4 +1,4 @@
-#include "engines/cocluster/polyline.hpp"
+#include "geometry/polyline.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,6 +8,8 @@
 
 namespace shoal::cocluster::test {
 namespace {
+
+using geometry::Polyline;
 
 bool touch(const Point* a, const Point* b) {
     const auto straddles = [](const Point* edge, const Point* line) {
