@@ -16,7 +16,7 @@ CREATE VIEW new_cases AS SELECT * FROM cases WHERE day >= '1972-01-01';
 CREATE TABLE assigned_cases AS
 SELECT new_cases.id, core_cases.cluster_id
 FROM new_cases
-LEFT JOIN gpu_knn('new_cases', 'core_cases', max_distance => 6) ON a_id = new_cases.id
+LEFT JOIN gpu_knn('new_cases', 'core_cases', max_distance => 6, a_id => 'id', b_id => 'id') ON a_id = new_cases.id
 LEFT JOIN core_cases ON core_cases.id = b_id;
 
 SELECT cluster_id, count(*) AS new_cases FROM assigned_cases GROUP BY cluster_id ORDER BY cluster_id;

@@ -17,7 +17,7 @@ SELECT cluster_id + 1 AS fid,
        END AS change,
        before.names AS old_names, after.names AS new_names, iou,
        ST_Multi(coalesce(after.geom, before.geom))::geometry(MultiPolygon, 4326) AS geom
-FROM st_gpu_cocluster('counties_old', 'counties_new', min_overlap => 0.7, srid => 3968),
+FROM st_gpu_cocluster('counties_old', 'counties_new', min_overlap => 0.7, srid => 3968, a_id => 'id', b_id => 'id'),
      LATERAL (SELECT string_agg(name, ', ' ORDER BY id) AS names, ST_Union(geom) AS geom
               FROM counties_old WHERE id = ANY (a_ids)) AS before,
      LATERAL (SELECT string_agg(name, ', ' ORDER BY id) AS names, ST_Union(geom) AS geom

@@ -14,7 +14,7 @@ WHERE ST_Intersects(geom, around);
 -- area that lies in the hexagon. a_weight would also move the people from outside the study area into it.
 CREATE TABLE crosswalk AS
 SELECT a_id AS county_id, b_id AS hexagon_id, a_fraction AS fraction
-FROM st_gpu_overlaps('georgia', 'hexagons');
+FROM st_gpu_overlaps('georgia', 'hexagons', a_id => 'id', b_id => 'id');
 
 -- People are taken to be spread evenly over their county. A rate cannot be added up, so move the two counts
 -- that it is made of, and divide them afterwards.

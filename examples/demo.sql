@@ -21,7 +21,7 @@ SELECT relation,
        (SELECT string_agg(name, ' + ' ORDER BY id) FROM counties_old WHERE id = ANY (a_ids)) AS was,
        (SELECT string_agg(name, ' + ' ORDER BY id) FROM counties_new WHERE id = ANY (b_ids)) AS is_now,
        round(iou::numeric, 2) AS iou
-FROM st_gpu_cocluster('counties_old', 'counties_new', min_overlap => 0.7)
+FROM st_gpu_cocluster('counties_old', 'counties_new', min_overlap => 0.7, a_id => 'id', b_id => 'id')
 WHERE relation = 'n:1'
 ORDER BY cluster_id;
 :say_device
@@ -64,7 +64,8 @@ ORDER BY towns DESC, around;
 \echo
 CREATE VIEW towns AS SELECT id, geom::geography FROM cities;
 SELECT town.name AS town, nearest.name AS nearest, round(distance / 1000) AS km
-FROM gpu_knn('towns') JOIN cities AS town ON town.id = a_id JOIN cities AS nearest ON nearest.id = b_id
+FROM gpu_knn('towns', a_id => 'id')
+JOIN cities AS town ON town.id = a_id JOIN cities AS nearest ON nearest.id = b_id
 ORDER BY distance DESC, a_id
 LIMIT 3;
 :say_device
@@ -96,7 +97,8 @@ WHERE step IN (1, 7, 90);
 \echo '8. Map matching. Which of Helsinki''s streets did most of 30 simulated cars drive on?'
 \echo
 SELECT name, count(DISTINCT car) AS cars
-FROM (SELECT car, st_gpu_mapmatch(geom, ts, 'streets') OVER (PARTITION BY car ORDER BY ts) AS m FROM drives) AS matched,
+FROM (SELECT car, st_gpu_mapmatch(geom, ts, 'streets', road_id => 'osm_id') OVER (PARTITION BY car ORDER BY ts) AS m
+      FROM drives) AS matched,
      unnest((m).route) AS entered (osm_id) JOIN streets USING (osm_id)
 GROUP BY name
 ORDER BY cars DESC, name

@@ -7,7 +7,7 @@
 -- With k => NULL, the result has every pair within max_distance, once from each end.
 CREATE TABLE pairs AS
 SELECT a_id AS earlier_id, b_id AS later_id, distance
-FROM gpu_knn('digits', k => NULL, max_distance => 0.03, metric => 'cosine', a_col => 'pixels')
+FROM gpu_knn('digits', k => NULL, max_distance => 0.03, metric => 'cosine', a_col => 'pixels', a_id => 'id')
 WHERE a_id < b_id;
 
 -- A row that is like no earlier row is an original, and stays. A row that is like an original is its copy.

@@ -15,7 +15,7 @@ FROM (SELECT 2010 AS edition, * FROM counties_2010
 -- If 1 is like 2 and 2 is like 3, gpu_components puts all three together.
 CREATE TABLE copies AS
 SELECT DISTINCT a_id AS id, gpu_components(a_id, b_id) OVER (ORDER BY a_id) AS place
-FROM st_gpu_overlaps('districts', 'districts', min_overlap => 0.7)
+FROM st_gpu_overlaps('districts', 'districts', min_overlap => 0.7, a_id => 'id', b_id => 'id')
 WHERE iou >= 0.7;
 
 CREATE TABLE distinct_districts AS

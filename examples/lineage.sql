@@ -11,7 +11,7 @@ CREATE TABLE steps AS
 SELECT a_year, b_year, changes.*
 FROM (VALUES (1990, 'counties_old'::regclass, 2010, 'counties_2010'::regclass),
              (2010, 'counties_2010', 2016, 'counties_new')) AS dates (a_year, a, b_year, b),
-     st_gpu_changes(a, b, srid => 3968) AS changes;
+     st_gpu_changes(a, b, srid => 3968, a_id => 'id', b_id => 'id') AS changes;
 
 -- A node is a district at one date. Each is linked to the first member of each group that it is in.
 CREATE TABLE lineages AS

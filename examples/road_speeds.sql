@@ -6,7 +6,8 @@
 -- Each partition is one trace. The streets need no index and no topology.
 CREATE TABLE matched_drives AS
 SELECT car, ts, geom, (m).*
-FROM (SELECT *, st_gpu_mapmatch(geom, ts, 'streets') OVER (PARTITION BY car ORDER BY ts) AS m FROM drives) AS matched;
+FROM (SELECT *, st_gpu_mapmatch(geom, ts, 'streets', road_id => 'osm_id') OVER (PARTITION BY car ORDER BY ts) AS m
+      FROM drives) AS matched;
 
 -- A path leads from the car's previous matched fix. Fixes are 2 s apart, so each path is short, and is counted
 -- for the road on which it ends.
