@@ -1,6 +1,5 @@
 #include "core/gpu.cuh"
-#include "engines/changes/alignment/offset_field.hpp"
-#include "engines/changes/steps.hpp"
+#include "engines/changes/alignment/alignment.hpp"
 #include "spatial/lanes.cuh"
 
 namespace shoal::changes {

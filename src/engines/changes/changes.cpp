@@ -1,7 +1,6 @@
 #include "engines/changes/changes.hpp"
 
-#include "engines/changes/alignment/offset_field.hpp"
-#include "engines/changes/steps.hpp"
+#include "engines/changes/alignment/alignment.hpp"
 
 namespace shoal::changes {
 

@@ -3,24 +3,153 @@
 //   2. Let each polygon of b that clearly has a partner in a vote for its displacement (votes.hpp).
 //   3. At each polygon of b, fit the offset to the nearest votes of the others (offset_fit.hpp).
 //
-// offset_field.hpp runs steps 2 and 3. Every sum runs within one thread in a fixed order, so both devices
+// Every sum runs within one thread in a fixed order, so both devices
 // give the same bits.
+//
+// A polygon looks for its partner among a fixed number of the nearest, so the time does not grow with
+// max_shift. If the partners may lie beyond those, the steps are repeated with only the largest polygons,
+// which are farther apart. Their offsets then tell all polygons where to look, and each keeps its best
+// estimate.
 #pragma once
 
-#include "engines/changes/alignment/features.hpp"
+#include <algorithm>
+#include <functional>
+
+#include "engines/changes/alignment/votes.hpp"
+#include "engines/changes/steps.hpp"
 
 namespace shoal::changes {
 
-struct Alignment {
-    Vector<Point> offsets;  // Each row of b lies this far from its place in a.
-    bool lacks_evidence;    // Most of b's polygons have the offset 0 only because nothing is known.
+// Neighbours read each other's features and votes many times, which is faster if they are close in memory.
+template <class Device>
+struct FeaturesAlongCurve {
+    ArrayOn<Device, Index> rows;
+    ArrayOn<Device, Feature> features;
+
+    std::span<const Feature> view() const { return {features.data(), features.size()}; }
 };
 
-// Returns an upper bound on the device memory that aligning needs.
-inline std::size_t alignment_bytes(std::size_t a_rows, std::size_t b_rows) {
-    return (std::size_t{1} << 16) + 160 * a_rows + 800 * b_rows;
+template <class Device>
+FeaturesAlongCurve<Device> sort_features(Device& device, const Vector<Feature>& host_features) {
+    device.job().enter("sorting centroids");
+    const auto uploaded = device.upload(host_features);
+    const Feature* features = uploaded.data();
+    auto rows = std::move(index_places(
+                              device, uploaded.size(),
+                              [=] SHOAL_HD(std::size_t row) { return features[row].size > 0; },
+                              [=] SHOAL_HD(std::size_t row) { return features[row].centroid; })
+                              .order.rows);
+    auto sorted = gather(device, features, {rows.data(), rows.size()});
+    return {std::move(rows), std::move(sorted)};
 }
 
-Alignment align(Cpu& cpu, const Vector<Feature>& a, const Vector<Feature>& b, double max_shift);
+template <class Device>
+struct OffsetField {
+    ArrayOn<Device, OffsetEstimate> estimates;
+    std::size_t crowded_rows;  // See Votes.
+
+    std::size_t rows_with_confidence(Device& device, float least) const {
+        const OffsetEstimate* estimate = estimates.data();
+        return device.reduce(
+            estimates.size(), std::size_t{0},
+            [=]
+            SHOAL_HD(std::size_t row) -> std::size_t { return estimate[row].confidence >= least ? 1 : 0; },
+            std::plus());
+    }
+};
+
+template <class Device>
+OffsetField<Device> estimate_offsets(Device& device, VoteSearch search) {
+    const Votes<Device> votes = find_votes(device, search);
+    const Vote* vote = votes.of_row.data();
+    const NearestView neighbours = votes.neighbours.view();
+    const std::size_t rows = search.b.size();
+
+    // Most rows have enough votes among the neighbours that they already know. Only the others search again.
+    const auto needs_search = [=] SHOAL_HD(std::size_t row) {
+        Index voters = 0;
+        for (const Index other : neighbours[row]) voters += vote[other].likeness > 0 ? 1 : 0;
+        return search.b[row].size > 0 && 3 * voters < 2 * neighbourhood;
+    };
+    const auto centroid = [=] SHOAL_HD(std::size_t row) { return search.b[row].centroid; };
+    const auto has_voted = [=] SHOAL_HD(std::size_t row) { return vote[row].likeness > 0; };
+    const auto radius = [=] SHOAL_HD(Index row) { return reach(search.b[row], search.max_shift); };
+    const Nearest<Device> nearest =
+        find_nearest(device, index_places(device, rows, needs_search, centroid),
+                     index_places(device, rows, has_voted, centroid), neighbourhood, radius);
+    const NearestView voters = nearest.view();
+
+    device.job().enter("fitting offsets");
+    ArrayOn<Device, OffsetEstimate> estimates(rows);
+    OffsetEstimate* estimate = estimates.data();
+    const auto fit = [=] SHOAL_HD(std::size_t row) {
+        const std::span<const Index> near = voters[row].empty() ? neighbours[row] : voters[row];
+        estimate[row] =
+            OffsetFit(static_cast<Index>(row), near, search.b.data(), vote).estimate(search.max_shift);
+    };
+    device.for_each(rows, fit, 256);
+    return {std::move(estimates), votes.crowded_rows};
+}
+
+template <class Device>
+void keep_better(Device& device, OffsetField<Device>& field, const OffsetField<Device>& other) {
+    OffsetEstimate* kept = field.estimates.data();
+    const OffsetEstimate* offered = other.estimates.data();
+    device.for_each(field.estimates.size(), [=] SHOAL_HD(std::size_t row) {
+        if (offered[row].confidence > kept[row].confidence) kept[row] = offered[row];
+    });
+}
+
+// Returns the size that `rank` polygons come before, if the largest is first.
+template <class Device>
+double size_at_rank(Device& device, std::span<const Feature> features, std::size_t rank) {
+    ArrayOn<Device, std::uint64_t> keys(features.size());
+    std::uint64_t* key = keys.data();
+    device.for_each(keys.size(), [=] SHOAL_HD(std::size_t row) { key[row] = ~sort_key(features[row].size); });
+    auto rows = indices(device, keys.size());
+    device.sort_pairs(keys, rows);
+    return from_sort_key(~device.read(keys.data() + rank));
+}
+
+// Looks farther in each round, with a quarter of the polygons of the round before. It ends when hardly any
+// row is in doubt, or hardly any had too many candidates.
+template <class Device>
+void look_farther(Device& device, VoteSearch search, std::size_t with_area, OffsetField<Device>& field) {
+    constexpr float beyond_doubt = 2 * OffsetEstimate::min_confidence;
+    constexpr std::size_t hardly_any = 200;
+    std::size_t crowded_rows = field.crowded_rows;
+    for (std::size_t taking_part = with_area; taking_part >= 4 * neighbourhood;) {
+        const std::size_t in_doubt = with_area - field.rows_with_confidence(device, beyond_doubt);
+        if (crowded_rows * hardly_any <= taking_part || in_doubt * hardly_any <= with_area) return;
+        taking_part /= 4;
+        VoteSearch among_largest = search;
+        among_largest.min_size = size_at_rank(device, search.b, taking_part);
+        const OffsetField<Device> coarse = estimate_offsets(device, among_largest);
+        crowded_rows = coarse.crowded_rows;
+        VoteSearch guided = search;
+        guided.expected = coarse.estimates.data();
+        keep_better(device, field, estimate_offsets(device, guided));
+    }
+}
+
+template <class Device>
+Alignment align_on(Device& device, const Vector<Feature>& a, const Vector<Feature>& b, double max_shift) {
+    const std::size_t with_area = device.host().reduce(
+        b.size(), std::size_t{0}, [&](std::size_t row) -> std::size_t { return b[row].size > 0 ? 1 : 0; },
+        std::plus());
+    const auto sorted_a = sort_features(device, a);
+    const auto sorted_b = sort_features(device, b);
+    const VoteSearch search{sorted_a.view(), sorted_b.view(), max_shift, 0, nullptr};
+    OffsetField<Device> field = estimate_offsets(device, search);
+    look_farther(device, search, with_area, field);
+
+    ArrayOn<Device, Point> offsets(b.size());
+    const Index* row = sorted_b.rows.data();
+    const OffsetEstimate* along_curve = field.estimates.data();
+    Point* offset = offsets.data();
+    device.for_each(b.size(), [=] SHOAL_HD(std::size_t i) { offset[row[i]] = along_curve[i].offset; });
+    return {device.download(std::move(offsets)),
+            2 * field.rows_with_confidence(device, OffsetEstimate::min_confidence) < with_area};
+}
 
 }  // namespace shoal::changes

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "engines/changes/alignment/agreement.hpp"
+#include "engines/changes/alignment/features.hpp"
 
 namespace shoal::changes {
 
@@ -20,7 +20,7 @@ struct OffsetEstimate {
     static constexpr float min_confidence = 0.25F;
 
     Point offset{0, 0};
-    // This is the mean over the votes of their likeness times their agreement with the plane, from 0 to 1.
+    // confidence = mean over the votes of likeness * biweight(residual), from 0 to 1.
     float confidence = 0;
 
     // Evidence that the offset is 0 counts too.

@@ -85,7 +85,8 @@ struct Candidates {
         ++counts[row];
     }
 
-    // Each neighbour supports a candidate with that of its own which agrees best, times that one's weight.
+    // support(i) = sum over the neighbours of max over their candidates j of weight(j) * agreement(i, j).
+    //
     // The innermost loops cover all of a row's entries, used or not, so that they are a few vector
     // instructions.
     SHOAL_HD PerCandidate supports(Index row, std::span<const Index> neighbours, const float* weights) const {

@@ -57,4 +57,8 @@ private:
 // whichever is better.
 void divide(const Job& job, const Objective& objective, RowList rows, std::span<Index> leaders);
 
+// Raises the score of a division by dividing two adjacent groups anew, exactly, wherever they are small
+// enough for that. `rows` must hold whole connected sets.
+void improve_division(Cpu& cpu, const Objective& objective, RowList rows, std::span<Index> leaders);
+
 }  // namespace shoal::changes

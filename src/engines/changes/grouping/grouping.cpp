@@ -4,7 +4,7 @@
 
 #include "core/algorithms.hpp"
 #include "core/union_find.hpp"
-#include "engines/changes/grouping/improvement.hpp"
+#include "engines/changes/grouping/division.hpp"
 
 namespace shoal::changes {
 namespace {

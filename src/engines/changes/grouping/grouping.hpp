@@ -6,7 +6,7 @@
 // none can lower its score:
 //   1. Join each row to its largest overlap, and divide each of the resulting sets by itself.
 //   2. Divide the connected sets of the rows that are still unmatched.
-//   3. Improve adjacent groups (improvement.hpp).
+//   3. Improve adjacent groups (improvement.cpp).
 //   4. Leave the set whole if that is better.
 #pragma once
 

@@ -2,12 +2,12 @@
 // timing. First each group proposes the neighbour with which it would gain most. Then a proposal is carried
 // out if it is the best one for both of its groups. Only the groups that changed or were turned down propose
 // again.
-#include "engines/changes/grouping/improvement.hpp"
 
 #include <algorithm>
 #include <bit>
 
 #include "core/algorithms.hpp"
+#include "engines/changes/grouping/division.hpp"
 
 namespace shoal::changes {
 namespace {
