@@ -3,8 +3,7 @@
 //   2. Let each polygon of b that clearly has a partner in a vote for its displacement (votes.hpp).
 //   3. At each polygon of b, fit the offset to the nearest votes of the others (offset_fit.hpp).
 //
-// Every sum runs within one thread in a fixed order, so both devices
-// give the same bits.
+// Every sum runs within one thread in a fixed order, so both devices give the same bits.
 //
 // A polygon looks for its partner among a fixed number of the nearest, so the time does not grow with
 // max_shift. If the partners may lie beyond those, the steps are repeated with only the largest polygons,

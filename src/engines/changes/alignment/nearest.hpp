@@ -3,6 +3,7 @@
 
 #include "engines/changes/changes.hpp"
 #include "spatial/points/tree_neighbours.hpp"
+#include "spatial/top_k.hpp"
 
 namespace shoal::changes {
 
@@ -46,15 +47,6 @@ struct Nearest {
     NearestView view() const { return {starts.data(), rows.data()}; }
 };
 
-SHOAL_HD inline void insertion_sort(Index* values, Index size) {
-    for (Index i = 1; i < size; ++i) {
-        const Index value = values[i];
-        Index at = i;
-        for (; at > 0 && values[at - 1] > value; --at) values[at] = values[at - 1];
-        values[at] = value;
-    }
-}
-
 // Finds the k rows of `index` that are nearest to each row of `queries`, within radius_of(row). If both are
 // one tree, each row leaves itself out.
 template <class Device, class RadiusOf>
@@ -80,7 +72,8 @@ Nearest<Device> find_nearest(Device& device, const PlaceTree<Device>& queries, c
                     spatial::TreeNeighbours<PlaneSpace>{queries.view(), index.view(), device.stop_token()},
                     lists);
     // Sums over a list must not depend on the order in which the search met its rows.
-    device.for_each(searches, [=] SHOAL_HD(std::size_t i) { insertion_sort(lists.rows + k * i, k); });
+    device.for_each(searches,
+                    [=] SHOAL_HD(std::size_t i) { spatial::insertion_sort(lists.rows + k * i, k); });
     return found;
 }
 

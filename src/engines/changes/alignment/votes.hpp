@@ -41,6 +41,13 @@ struct Candidates {
 
     using PerCandidate = std::array<float, kept>;
 
+    struct Partner {
+        double merit;
+        Index row;
+
+        SHOAL_HD bool operator<(const Partner& other) const { return merit > other.merit; }
+    };
+
     std::span<const Feature> b;
     std::uint8_t* counts;
     Point* displacements;
@@ -51,26 +58,18 @@ struct Candidates {
     // Keeps the most alike of the polygons that were found for a row, and of equally alike ones the nearer.
     // Returns true if there may be other candidates.
     SHOAL_HD bool choose(Index row, const VoteSearch& search, std::span<const Index> found) const {
-        std::array<double, kept + 1> merits;
-        std::array<Index, kept + 1> partners;
+        spatial::TopK<Partner, kept> best;
         Index alike = 0;
-        Index count = 0;
         for (const Index partner : found) {
             const Point place = search.a[partner].centroid;
             const float value = likeness(search.a[partner], b[row]);
             if (value == 0 || length(b[row].centroid - place) > search.radius(row)) continue;
             const double merit = value / (b[row].size + length(search.place_to_look(row) - place) / 4);
-            Index rank = count;
-            for (; rank > 0 && merits[rank - 1] < merit; --rank) {
-                merits[rank] = merits[rank - 1];
-                partners[rank] = partners[rank - 1];
-            }
-            merits[rank] = merit;
-            partners[rank] = partner;
-            count = ++alike < kept ? alike : kept;
+            best.offer({merit, partner});
+            ++alike;
         }
         counts[row] = 0;
-        for (Index i = 0; i < count; ++i) add(row, search.a[partners[i]]);
+        for (const Partner& partner : best) add(row, search.a[partner.row]);
         return alike > kept || found.size() == searched;
     }
 
