@@ -1,7 +1,8 @@
 // The DBSCAN engine's public header: clusters, k-distances and neighbours, the same on either device.
 //
 // A request is plain data, and views arrays that the caller owns. solve() keeps no state between calls, so
-// many requests can be solved at once, each with a Cpu of its own. docs/architecture.md has the methods.
+// many requests can be solved at once, each with a Cpu of its own. docs/internals/architecture.md has the
+// methods.
 #pragma once
 
 #include <cstdint>
