@@ -24,7 +24,6 @@ SELECT expect('99% of the well matched groups come back after each move', min(sh
 SELECT expect('99% come back after a move of 500 m', pg_temp.share_that_comes_back(500, false, 1000) >= 0.99);
 
 -- The EUBUCCO project's labellers voted on which pairs are the same building.
-\i load_buildings.sql
 CREATE TEMP TABLE matched AS
 SELECT sources, id, (st_gpu_changes_win(geom, is_b, max_shift => 5) OVER (PARTITION BY sources ORDER BY id)).group_id
 FROM eubucco.layers;

@@ -1,6 +1,5 @@
 -- Map matching on real drives, against their true routes. One set of defaults serves every case.
 SET client_min_messages = warning;
-\i load_roads.sql
 
 CREATE FUNCTION pg_temp.score(drives text, sample text, OUT mismatch float8, OUT unmatched float8) LANGUAGE plpgsql AS $$
 BEGIN
