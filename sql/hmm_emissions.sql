@@ -53,6 +53,10 @@ SELECT (:'lagged'::jsonb || '{"history": [1, 2, 3]}')::hmm_model;
 SELECT (:'lagged'::jsonb || '{"covariance": "tied"}')::hmm_model;
 SELECT hmm_baum_welch('{{1,2},{3,4}}'::float8[], 2, '{"emission": "autoregressive"}');
 SELECT hmm_baum_welch('{1,2,NULL,3}'::float8[], 2, '{"emission": "autoregressive", "lags": 2}');
+\set VERBOSITY default
+SELECT hmm_baum_welch('{1,2}'::float8[], 2, '{"emission": "autoregressive", "lags": "2"}');
+SELECT hmm_baum_welch('{1,2}'::float8[], 2, '{"tol": "1e-3"}');
+\set VERBOSITY terse
 SELECT hmm_baum_welch('{1,2}'::float8[], 2, '{"components": 3}');
 SELECT hmm_baum_welch('{1,2}'::float8[], 2, '{"emission": "mixture", "components": 0}');
 SELECT hmm_baum_welch('{1,2}'::float8[], :'mixture'::hmm_model, '{"components": 3}');

@@ -32,6 +32,16 @@ SELECT hmm_poisson(array_fill(0.01, '{100}'), array_fill(0.01, '{100,100}'), arr
 SELECT model::text::hmm_model = model AS is_restored FROM large;
 RESET shoal.memory_limit;
 
+-- A fit that cannot have its memory is refused before any work, even that on other rows.
+SET shoal.memory_limit = '1GB';
+SELECT sqlstate_of(query)
+FROM unnest(ARRAY[
+    $$SELECT hmm_baum_welch_batch('{1,2}'::float8[], 4096) OVER ()$$,
+    $$SELECT hmm_baum_welch_batch('{1,2}'::float8[], k) OVER () FROM unnest('{2,1000,4096}'::int[]) k$$,
+    $$SELECT hmm_baum_welch('{1,2}'::int[], 4096)$$,
+    $$SELECT hmm_baum_welch(array_fill(1.0, '{2,1000}'), 30, '{"covariance": "full"}')$$]) query;
+RESET shoal.memory_limit;
+
 -- A sample whose row would pass 1GB is refused, though each of its arrays would fit.
 SELECT sqlstate_of(format('SELECT hmm_sample(%L, 90000000, 1)', :'normal')) AS numbers,
        sqlstate_of($$SELECT hmm_sample(hmm_categorical('{1}', '{{1}}', '{{1}}'), 90000000, 1)$$) AS symbols;

@@ -1,7 +1,14 @@
 #include "engines/hmm/model/covariance.hpp"
 
+// GCC 13 wrongly finds that Eigen reads a scratch buffer before it is filled.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <eigen3/Eigen/Cholesky>
 #include <eigen3/Eigen/Eigenvalues>
+#pragma GCC diagnostic pop
+
 #include <numeric>
 
 #include "engines/hmm/model/sequences.hpp"

@@ -111,7 +111,7 @@ void check_limit(std::size_t count, std::size_t most, std::string_view what) {
                 concat("a model may have at most ", most, " ", what, ", not ", count));
 }
 
-void check_size(Family family, const Sizes& sizes) {
+std::size_t check_size(Family family, const Sizes& sizes) {
     check_limit(sizes.states, max_states, "states");
     check_limit(sizes.components, max_components, "components");
     check_limit(sizes.lags, max_lags, "lags");
@@ -124,6 +124,7 @@ void check_size(Family family, const Sizes& sizes) {
     std::size_t numbers = 0;
     for (const ModelArray& array : arrays_of(family, sizes)) numbers += element_count(array.shape);
     check_limit(numbers, max_numbers, "numbers");
+    return numbers;
 }
 
 void check_name_bytes(std::string_view field, std::size_t bytes) {

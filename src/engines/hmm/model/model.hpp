@@ -207,8 +207,8 @@ std::string_view name_of(Constraint constraint);
 // Throws if a model has more than `most` of `what`.
 void check_limit(std::size_t count, std::size_t most, std::string_view what);
 
-// Throws the error for a model past the limits.
-void check_size(Family family, const Sizes& sizes);
+// Throws the error for a model past the limits. Otherwise it returns how many numbers the model has.
+std::size_t check_size(Family family, const Sizes& sizes);
 
 // Throws the error for a list of names whose text would take too many bytes.
 void check_name_bytes(std::string_view field, std::size_t bytes);

@@ -1,6 +1,7 @@
 #include "engines/hmm/training/search.hpp"
 
 #include "engines/hmm/model/variances.hpp"
+#include "engines/hmm/sweep/model_tables.hpp"
 #include "engines/hmm/training/starts.hpp"
 
 namespace shoal::hmm {
@@ -57,6 +58,7 @@ void check_trainable(const Job& job, const TrainingRequest& request) {
 
 DataSummary checked_summary(Cpu& cpu, const TrainingRequest& request) {
     check_trainable(cpu.job(), request);
+    require_host_memory(least_training_bytes(request));
     // Log-likelihoods may be infinite, and no parameter is estimated from them.
     const bool has_scores = traits_of(request.model.family).observations == ObservationKind::log_likelihoods;
     return {cpu, has_scores ? Sequences{} : request.sequences, request.model.dimensions};
@@ -88,6 +90,25 @@ SequenceStore sample_of(const Sequences& sequences, const Model& model, const Da
 }
 
 }  // namespace
+
+// A search holds the uniform model, the promising starts and the one in training. A dense E step adds the
+// matrix for each direction, and two copies of the counts.
+std::size_t least_training_bytes(const TrainingRequest& request) {
+    const Model& model = request.model;
+    const std::size_t entries = model.states * model.states;
+    const std::size_t models = request.has_initial_model() ? 1
+                               : is_seeded(request)
+                                   ? 2 + std::min<std::size_t>(request.options.restarts - 1, finalists)
+                                   : 2;
+    const bool has_labels = !request.labels.empty();
+    const bool has_updates = !has_labels && request.options.max_iter > 0;
+    const bool is_dense =
+        !request.has_initial_model() || product_cost(model.states, count_edges(model)) == entries;
+    std::size_t numbers = models * check_size(model.family, model.sizes());
+    if (has_labels || has_updates) numbers += counts_size(model);
+    if (has_updates) numbers += counts_size(model) - entries + (is_dense ? 3 * entries : 0);
+    return numbers * sizeof(double);
+}
 
 Search::Search(Cpu& cpu, const TrainingRequest& request)
     : request_(request),

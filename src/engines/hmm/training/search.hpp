@@ -18,6 +18,9 @@ inline std::size_t screening_steps(const Model& model) {
     return std::max<std::size_t>(16384, 256 * model.states);
 }
 
+// Returns the memory that a fit is certain to need, apart from its observations.
+std::size_t least_training_bytes(const TrainingRequest& request);
+
 class Search {
 public:
     enum class Stage : std::uint8_t { new_search, screening, converging, counting_labels, rescoring, done };

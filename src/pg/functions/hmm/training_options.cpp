@@ -45,24 +45,31 @@ struct OptionValue {
     std::string_view name;
     JsonbValue value;
 
-    [[noreturn]] void reject(std::string_view expected) const {
+    [[noreturn]] void reject(std::string_view expected, std::string hint = {}) const {
         JsonbValue copy = value;
         const Datum jsonb = server([&] { return JsonbPGetDatum(JsonbValueToJsonb(&copy)); });
         throw Error(sqlstate::invalid_parameter_value,
                     concat("option \"", name, "\" is ", value_text(not_null(jsonb), JSONBOID),
-                           ", but must be ", expected));
+                           ", but must be ", expected),
+                    std::move(hint));
     }
 
     template <class Number>
     Number number(Number lowest, Number highest) const {
-        if (value.type == jbvNumeric) {
-            const std::string_view text = server([&] { return numeric_normalize(value.val.numeric); });
-            Number result{};
-            const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), result);
-            const bool is_read = error == std::errc() && end == text.data() + text.size();
-            if (is_read && result >= lowest && result <= highest) return result;
-        }
-        reject(concat(std::integral<Number> ? "an integer" : "a number", " from ", lowest, " to ", highest));
+        const std::string_view text = value.type == jbvNumeric
+                                          ? server([&] { return numeric_normalize(value.val.numeric); })
+                                      : value.type == jbvString ? string_of(value)
+                                                                : "";
+        Number result{};
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), result);
+        const bool is_read = error == std::errc() && end == text.data() + text.size();
+        if (!is_read || !(result >= lowest && result <= highest))
+            reject(
+                concat(std::integral<Number> ? "an integer" : "a number", " from ", lowest, " to ", highest));
+        if (value.type == jbvString)
+            reject("a number, not a string in quotes",
+                   concat("Leave out the quotes: \"", name, "\": ", text, "."));
+        return result;
     }
 
     std::string_view word() const {

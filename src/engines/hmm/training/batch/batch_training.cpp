@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "engines/hmm/training/batch/lockstep.hpp"
+#include "engines/hmm/training/search.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -75,6 +76,7 @@ BatchTrainingResult train_batch(Cpu& host, BatchDevice& device, const BatchTrain
     for (Index i = 0; i < request.rows.size(); ++i) {
         const TrainingRequest& row = request.rows[i];
         assert(row.labels.empty());
+        if (!is_small_fit(row)) require_host_memory(least_training_bytes(row));
         (is_small_fit(row) ? small : needs_whole_device(row) ? in_turn : on_threads).push_back(i);
     }
     const Vector<Index> left_over = train_in_lockstep(host, device, request, std::move(small), results);

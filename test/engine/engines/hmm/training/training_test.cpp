@@ -7,6 +7,7 @@
 #include "engine/devices.hpp"
 #include "engine/engines/hmm/training/training_oracles.hpp"
 #include "engines/hmm/sweep/chunked_sweeps.hpp"
+#include "engines/hmm/training/search.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -155,6 +156,37 @@ TEST(HmmTraining, RepeatsExactlyAndAgreesAcrossDevices) {
         EXPECT_EQ(to_binary(on_device(model, store, updates(2))), to_binary(actual));
         expect_close(actual, expected, 1e-9);
         expect_close(on_device(model, store, updates(2), std::size_t{400} << 10), expected, 1e-9);
+    }
+}
+
+TEST(HmmTraining, RefusesAtOnceWhatCannotHaveItsMemory) {
+    Random random(9);
+    const Model model = oracle::random_model(random, Family::poisson, 200);
+    const Model outline = oracle::outline_of(model);
+    const SequenceStore store = oracle::random_sequences(random, model, {2}, 0);
+    TrainingOptions options = updates(1);
+    options.restarts = 5;
+    const std::int32_t labels[] = {1, 2};
+    const std::size_t limit = host_budget().limit();
+    const std::size_t used = host_budget().used();
+    for (const TrainingRequest& request : {TrainingRequest{model, store.view(), options, {}},
+                                           {outline, store.view(), options, {}},
+                                           {outline, store.view(), options, labels}}) {
+        const auto peak_of = [&](const auto& job) {
+            host_budget().reset_peak();
+            test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, job); });
+            return host_budget().peak() - used;
+        };
+        const std::size_t needed = peak_of(request);
+        EXPECT_LE(least_training_bytes(request), needed);
+        host_budget().set_limit(used + needed / 5 * 3);
+        EXPECT_THROW(peak_of(request), Error);
+        EXPECT_LT(host_budget().peak() - used, needed / 100);
+        if (request.labels.empty()) {
+            EXPECT_THROW(peak_of(BatchTrainingRequest{{&request, 1}}), Error);
+            EXPECT_LT(host_budget().peak() - used, needed / 100);
+        }
+        host_budget().set_limit(limit);
     }
 }
 
