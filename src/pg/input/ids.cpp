@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "pg/server/array.hpp"
+#include "pg/server/datum.hpp"
 
 extern "C" {
 #include "utils/uuid.h"
@@ -23,7 +23,7 @@ char* write_uuid(char* place, const pg_uuid_t& uuid) {
 
 }  // namespace
 
-inline int64 Ids::number(std::size_t row) const {
+int64 Ids::number(std::size_t row) const {
     const Datum key = keys_[row].value;
     switch (key_type_) {
         case INT2OID:
@@ -47,27 +47,6 @@ std::string_view Ids::text(std::size_t row, TextBuffer& buffer) const {
 std::string Ids::text(std::size_t row) const {
     TextBuffer buffer;
     return std::string(text(row, buffer));
-}
-
-NullableDatum Ids::id(std::size_t row) const {
-    if (id_type_ == IdType::bigint) return not_null(Int64GetDatum(number(row)));
-    TextBuffer buffer;
-    return not_null(text_datum(text(row, buffer)));
-}
-
-NullableDatum Ids::array(std::span<const Index> rows, std::size_t first) const {
-    if (id_type_ == IdType::text) {
-        TextBuffer buffer;
-        const auto text_at = [&](std::size_t i) { return std::optional(text(rows[i] - first, buffer)); };
-        return not_null(PointerGetDatum(text_array(rows.size(), text_at)));
-    }
-    ArrayType* array = allocate_array(INT8OID, sizeof(int64), {rows.size()});
-    auto* elements = elements_of<int64>(array);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        elements[i] = number(rows[i] - first);
-        check_for_interrupts();
-    }
-    return not_null(PointerGetDatum(array));
 }
 
 }  // namespace shoal::pg

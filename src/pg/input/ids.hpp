@@ -22,24 +22,20 @@ public:
           table_name_(std::move(table_name)) {}
 
     std::size_t size() const { return keys_.size(); }
+    IdType type() const { return id_type_; }
 
-    // These two are safe on any thread. A row is described as in "id 7 of parcels".
+    // The text of a key that is not stored as text is written here.
+    using TextBuffer = std::array<char, 36>;
+
+    // All these are safe on any thread. A row is described as in "id 7 of parcels".
+    int64 number(std::size_t row) const;
+    std::string_view text(std::size_t row, TextBuffer& buffer) const;
     std::string text(std::size_t row) const;
     std::string describe(std::size_t row) const {
         return concat(key_name_, " ", text(row), " of ", table_name_);
     }
 
-    // These two return SQL values of the IdType. An array's rows are counted from `first`.
-    NullableDatum id(std::size_t row) const;
-    NullableDatum array(std::span<const Index> rows, std::size_t first = 0) const;
-
 private:
-    // The text of a key that is not stored as text is written here.
-    using TextBuffer = std::array<char, 36>;
-
-    int64 number(std::size_t row) const;
-    std::string_view text(std::size_t row, TextBuffer& buffer) const;
-
     Column keys_;
     Oid key_type_;
     IdType id_type_;

@@ -1,11 +1,7 @@
-// Results whose SQL values are made only when a row is asked for.
+// Hands the values of result columns to the server.
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <vector>
-
-#include "pg/server/datum.hpp"
+#include "pg/output/result_column.hpp"
 
 extern "C" {
 #include "utils/tuplestore.h"
@@ -13,14 +9,43 @@ extern "C" {
 
 namespace shoal::pg {
 
-// Returns the value in a row. It runs on the backend, and allocates in the current memory context.
-using ResultColumn = std::function<NullableDatum(std::size_t row)>;
-
 struct ResultTable {
     std::size_t rows = 0;
     std::vector<ResultColumn> columns;
 };
 
+// Gives the backend a column's values one row at a time, and makes them in blocks.
+class ColumnReader {
+public:
+    explicit ColumnReader(ResultType type) : type_(std::move(type)) {}
+
+    // Turns to a column whose row 0 is to be known as `first`.
+    void open(ResultColumn column, std::size_t first, std::size_t rows);
+    void close() { open({}, 0, 0); }
+
+    // A value lasts until the next call.
+    NullableDatum operator[](std::size_t row) {
+        if (row - block_first_ >= block_rows_) make_block(row);
+        return values_[row - block_first_];
+    }
+
+private:
+    void make_block(std::size_t row);
+    std::size_t fill(std::size_t first, std::size_t rows);
+
+    ResultType type_;
+    ResultColumn column_;
+    std::size_t first_ = 0;
+    std::size_t end_ = 0;
+
+    std::size_t block_first_ = 0;
+    std::size_t block_rows_ = 0;
+    std::size_t next_block_rows_ = 1;
+    std::vector<NullableDatum> values_;
+    Arena memory_;
+};
+
+// Stores the columns that the description has.
 void store_rows(const ResultTable& table, TupleDesc description, Tuplestorestate* store);
 
 // Gives the table to the server as the result of a function that RETURNS TABLE.

@@ -128,13 +128,18 @@ public:
         : window_(PG_WINDOW_OBJECT()),
           site_(site_of(fcinfo)),
           function_(make(site_)),
+          type_(ResultType::of(site_)),
           arguments_(site_, window_) {}
 
     NullableDatum current_value() {
         const auto row = static_cast<std::size_t>(WinGetCurrentPosition(window_));
         if (row == 0) begin_partition();
         if (row >= solved_->first + solved_->result.rows) solve_from(row);
-        return solved_->result.values(row - solved_->first);
+        // PostgreSQL 15 looks for a memory context's header before the value, so a ColumnReader cannot serve.
+        const std::size_t own_row = row - solved_->first;
+        NullableDatum value{};
+        solved_->result.values.fill({{&own_row, 1}, &value, type_, in_current_context});
+        return value;
     }
 
 private:
@@ -166,6 +171,7 @@ private:
     WindowObject window_;
     WindowSite site_;
     std::unique_ptr<WindowFunction> function_;
+    ResultType type_;
     PartitionArguments arguments_;
     Solved* solved_ = nullptr;
 };

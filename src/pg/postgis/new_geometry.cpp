@@ -3,8 +3,6 @@
 #include <array>
 #include <cstring>
 
-#include "pg/server/guard.hpp"
-
 namespace shoal::pg {
 namespace {
 
@@ -76,32 +74,23 @@ struct Writer {
 
 }  // namespace
 
-std::size_t NewGeometry::bytes() const {
+Datum NewGeometry::datum(Allocate allocate) const {
     Writer counter{nullptr};
     counter.add_geometry(*this);
-    return counter.bytes;
-}
-
-void NewGeometry::write(std::byte* place) const {
-    Writer writer{place};
+    Writer writer{static_cast<std::byte*>(allocate(counter.bytes))};
     writer.add_geometry(*this);
-    SET_VARSIZE(place, writer.bytes);
+    SET_VARSIZE(writer.place, writer.bytes);
+    return PointerGetDatum(writer.place);
 }
 
-Datum NewGeometry::datum() const {
-    auto* place = static_cast<std::byte*>(server([size = bytes()] { return palloc(size); }));
-    write(place);
-    return PointerGetDatum(place);
-}
-
-Datum new_point(geometry::Point point, int srid) {
+Datum new_point(geometry::Point point, int srid, Allocate allocate) {
     const PathView path = PathView::of({&point, 1}, PathRole::point);
-    return NewGeometry{GeometryType::point, {&path, 1}, srid}.datum();
+    return NewGeometry{GeometryType::point, {&path, 1}, srid}.datum(allocate);
 }
 
-Datum new_line(std::span<const geometry::Point> points, int srid) {
+Datum new_line(std::span<const geometry::Point> points, int srid, Allocate allocate) {
     const PathView path = PathView::of(points, PathRole::line);
-    return NewGeometry{GeometryType::line_string, {&path, 1}, srid}.datum();
+    return NewGeometry{GeometryType::line_string, {&path, 1}, srid}.datum(allocate);
 }
 
 }  // namespace shoal::pg

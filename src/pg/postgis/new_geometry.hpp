@@ -5,7 +5,7 @@
 #include <span>
 
 #include "pg/postgis/stored_geometry.hpp"
-#include "pg/server/postgres.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 
@@ -15,15 +15,11 @@ struct NewGeometry {
     std::span<const geometry::PathView> paths;
     int srid;
 
-    // These two are safe on any thread. The value has a varlena header, and `place` is aligned for that.
-    std::size_t bytes() const;
-    void write(std::byte* place) const;
-
-    // Writes the value into the current memory context.
-    Datum datum() const;
+    // This is safe on any thread, if `allocate` is.
+    Datum datum(Allocate allocate = in_current_context) const;
 };
 
-Datum new_point(geometry::Point point, int srid);
-Datum new_line(std::span<const geometry::Point> points, int srid);
+Datum new_point(geometry::Point point, int srid, Allocate allocate = in_current_context);
+Datum new_line(std::span<const geometry::Point> points, int srid, Allocate allocate = in_current_context);
 
 }  // namespace shoal::pg

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "core/memory.hpp"
-#include "pg/server/memory_context.hpp"
 
 extern "C" {
 #include "access/detoast.h"
@@ -32,32 +31,17 @@ varlena* detoast(varlena* stored) {
     return whole;
 }
 
-class MemoryCharge {
-public:
-    explicit MemoryCharge(std::size_t bytes) : bytes_(bytes) { charge_host_memory(bytes); }
-    MemoryCharge(const MemoryCharge&) = delete;
-    MemoryCharge& operator=(const MemoryCharge&) = delete;
-    ~MemoryCharge() { host_budget().refund(bytes_); }
-
-private:
-    std::size_t bytes_;
-};
-
 std::size_t header_bytes(std::size_t rank, std::size_t elements, bool has_nulls) {
     return has_nulls ? ARR_OVERHEAD_WITHNULLS(rank, elements) : ARR_OVERHEAD_NONULLS(rank);
 }
 
 // Allocates an array and fills in its header. If there is a null bitmap, it marks every element as NULL.
 ArrayType* start_array(Oid element_type, std::span<const std::size_t> dimensions, std::size_t elements,
-                       std::size_t data_bytes, bool has_nulls) {
-    // Charging a small array would cost more time than making it.
-    constexpr std::size_t least_charged_bytes = std::size_t{64} << 10;
+                       std::size_t data_bytes, bool has_nulls, Allocate allocate) {
     const std::size_t rank = elements == 0 ? 0 : dimensions.size();
     const std::size_t header = header_bytes(rank, elements, has_nulls);
     const std::size_t bytes = header + data_bytes;
-    if (bytes >= least_charged_bytes) create_in(CurrentMemoryContext, [&] { return MemoryCharge(bytes); });
-    auto* array = static_cast<ArrayType*>(server([&] { return palloc(bytes); }));
-    prefer_huge_pages(array, bytes);
+    auto* array = static_cast<ArrayType*>(allocate(bytes));
     std::memset(array, 0, header);
     SET_VARSIZE(array, bytes);
     array->ndim = static_cast<int>(rank);
@@ -105,16 +89,17 @@ void require_list(ArrayType* array, std::string_view name) {
 }
 
 ArrayType* allocate_array(Oid element_type, std::size_t element_bytes,
-                          std::span<const std::size_t> dimensions) {
+                          std::span<const std::size_t> dimensions, Allocate allocate) {
     double product = 1;
     for (const std::size_t length : dimensions) product *= static_cast<double>(length);
     const std::size_t room = MaxAllocSize - ARR_OVERHEAD_NONULLS(dimensions.size());
     check_element_count(product, std::min<std::size_t>(MaxArraySize, room / element_bytes));
     const auto elements = static_cast<std::size_t>(product);
-    return start_array(element_type, dimensions, elements, elements * element_bytes, false);
+    return start_array(element_type, dimensions, elements, elements * element_bytes, false, allocate);
 }
 
-ArrayType* text_array(std::size_t count, FunctionRef<std::optional<std::string_view>(std::size_t)> text_at) {
+ArrayType* text_array(std::size_t count, FunctionRef<std::optional<std::string_view>(std::size_t)> text_at,
+                      Allocate allocate) {
     check_element_count(static_cast<double>(count), MaxArraySize);
     std::size_t data_bytes = 0;
     bool has_nulls = false;
@@ -126,7 +111,7 @@ ArrayType* text_array(std::size_t count, FunctionRef<std::optional<std::string_v
     }
     check_result_bytes(header_bytes(1, count, has_nulls) + data_bytes);
 
-    ArrayType* array = start_array(TEXTOID, {&count, 1}, count, data_bytes, has_nulls);
+    ArrayType* array = start_array(TEXTOID, {&count, 1}, count, data_bytes, has_nulls, allocate);
     char* out = ARR_DATA_PTR(array);
     for (std::size_t i = 0; i < count; ++i) {
         check_for_interrupts();
@@ -136,6 +121,23 @@ ArrayType* text_array(std::size_t count, FunctionRef<std::optional<std::string_v
         char* next = out + text_element_bytes(text->size());
         SET_VARSIZE(out, VARHDRSZ + text->size());
         std::fill(std::ranges::copy(*text, out + VARHDRSZ).out, next, 0);
+        out = next;
+    }
+    return array;
+}
+
+ArrayType* record_array(Oid element_type, std::span<const NullableDatum> records, Allocate allocate) {
+    const std::size_t count = records.size();
+    std::size_t data_bytes = 0;
+    for (const NullableDatum record : records) data_bytes += MAXALIGN(VARSIZE(DatumGetPointer(record.value)));
+    check_result_bytes(data_bytes);
+
+    ArrayType* array = start_array(element_type, {&count, 1}, count, data_bytes, false, allocate);
+    char* out = ARR_DATA_PTR(array);
+    for (const NullableDatum record : records) {
+        const char* bytes = DatumGetPointer(record.value);
+        char* next = out + MAXALIGN(VARSIZE(bytes));
+        std::fill(std::copy_n(bytes, VARSIZE(bytes), out), next, 0);
         out = next;
     }
     return array;

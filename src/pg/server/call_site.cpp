@@ -37,6 +37,14 @@ TupleDesc CallSite::result_record() const {
     return server([&] { return get_expr_result_tupdesc(function_->fn_expr, true); });
 }
 
+bool CallSite::wants(std::string_view field) const {
+    const TupleDesc record = server([&] { return get_expr_result_tupdesc(function_->fn_expr, true); });
+    for (int i = 0; record != nullptr && i < record->natts; ++i) {
+        if (field == NameStr(TupleDescAttr(record, i)->attname)) return true;
+    }
+    return false;
+}
+
 void check_execute_privilege(Oid function) {
     server([&] {
 #if PG_VERSION_NUM >= 160000

@@ -24,6 +24,9 @@ public:
     Oid declared_type(int position) const;
     // Returns the description of a composite result, or null for any other. It lasts until the query ends.
     TupleDesc result_record() const;
+    // Returns false if nothing will read this column or field of the result, so that work for it can be
+    // skipped. Only the backend may ask, so a window function does that in its constructor.
+    bool wants(std::string_view field) const;
 
 private:
     FmgrInfo* function_;

@@ -2,13 +2,38 @@
 
 #include <array>
 
+#include "core/memory.hpp"
 #include "core/portable.hpp"
+#include "pg/server/memory_context.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
 }
 
 namespace shoal::pg {
+namespace {
+
+class MemoryCharge {
+public:
+    explicit MemoryCharge(std::size_t bytes) : bytes_(bytes) { charge_host_memory(bytes); }
+    MemoryCharge(const MemoryCharge&) = delete;
+    MemoryCharge& operator=(const MemoryCharge&) = delete;
+    ~MemoryCharge() { host_budget().refund(bytes_); }
+
+private:
+    std::size_t bytes_;
+};
+
+}  // namespace
+
+void* InCurrentContext::operator()(std::size_t bytes) const {
+    // Charging a small value would cost more time than making it.
+    constexpr std::size_t least_charged_bytes = std::size_t{64} << 10;
+    if (bytes >= least_charged_bytes) create_in(CurrentMemoryContext, [&] { return MemoryCharge(bytes); });
+    void* memory = server([&] { return palloc(bytes); });
+    prefer_huge_pages(memory, bytes);
+    return memory;
+}
 
 Datum text_datum(std::string_view text) {
     return server([&] {
@@ -51,7 +76,7 @@ void check_row_count(std::size_t rows) {
                 "Split the job by region, tenant or sequence.");
 }
 
-Datum form_record(TupleDesc description, std::initializer_list<NullableDatum> columns) {
+Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns) {
     constexpr std::size_t max_columns = 16;
     std::array<Datum, max_columns> values{};
     std::array<bool, max_columns> nulls{};
@@ -59,17 +84,11 @@ Datum form_record(TupleDesc description, std::initializer_list<NullableDatum> co
         values.at(i) = columns.begin()[i].value;
         nulls.at(i) = columns.begin()[i].isnull;
     }
-    return server(
-        [&] { return HeapTupleGetDatum(heap_form_tuple(description, values.data(), nulls.data())); });
-}
-
-Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns) {
-    TupleDesc description = nullptr;
-    server([&] {
+    return server([&] {
+        TupleDesc description = nullptr;
         get_call_result_type(fcinfo, nullptr, &description);
-        BlessTupleDesc(description);
+        return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(description), values.data(), nulls.data()));
     });
-    return form_record(description, columns);
 }
 
 }  // namespace shoal::pg

@@ -21,10 +21,6 @@ inline NullableDatum bigint_value(std::size_t number) {
     return not_null(Int64GetDatum(static_cast<int64>(number)));
 }
 
-inline NullableDatum int_value(std::size_t number) {
-    return not_null(Int32GetDatum(static_cast<int32>(number)));
-}
-
 inline NullableDatum float8_value(double number) {
     return not_null(Float8GetDatum(number));
 }
@@ -43,6 +39,15 @@ inline std::string_view text_view(Datum text) {
     const auto bytes = payload(text);
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
+
+// Returns aligned memory for a new value of that many bytes.
+using Allocate = FunctionRef<void*(std::size_t bytes)>;
+
+// Allocates in the current memory context. A large value counts against shoal.memory_limit until that context
+// is reset.
+inline constexpr struct InCurrentContext {
+    void* operator()(std::size_t bytes) const;
+} in_current_context;
 
 Datum text_datum(std::string_view text);
 
@@ -73,9 +78,7 @@ std::string value_text(NullableDatum value, Oid type);
 // Refuses with SQLSTATE 54000 more rows than an Index can count.
 void check_row_count(std::size_t rows);
 
-Datum form_record(TupleDesc description, std::initializer_list<NullableDatum> columns);
-
-// Forms the composite that the function is declared to return.
+// Forms the composite that the function is declared to return. Columns that the catalog lacks are left out.
 Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns);
 
 }  // namespace shoal::pg

@@ -49,10 +49,10 @@ changes::ChangesResult find_changes(Call& call, Matching& matching, int srid,
     return found;
 }
 
-NullableDatum change_value(const changes::ChangeGroup& group) {
+std::string_view change_value(const changes::ChangeGroup& group) {
     constexpr std::array<std::string_view, 9> in_order{"same",      "moved", "reshaped", "split",   "merged",
                                                        "regrouped", "gone",  "new",      "unusable"};
-    return text_value(in_order.at(static_cast<std::size_t>(group.change)));
+    return in_order.at(static_cast<std::size_t>(group.change));
 }
 
 }  // namespace shoal::pg

@@ -3,6 +3,7 @@
 
 #include "engines/changes/changes.hpp"
 #include "pg/functions/cocluster/matching.hpp"
+#include "pg/output/values.hpp"
 
 namespace shoal::pg {
 
@@ -17,22 +18,18 @@ double read_same_iou(NullableDatum argument);
 changes::ChangesResult find_changes(Call& call, Matching& matching, int srid,
                                     const changes::ChangeSettings& settings, const char* how_to_project);
 
-NullableDatum change_value(const changes::ChangeGroup& group);
+std::string_view change_value(const changes::ChangeGroup& group);
 
-inline NullableDatum iou_value(const changes::ChangeGroup& group) {
-    return float8_value(group.iou);
+inline std::optional<double> dx_value(const changes::ChangeGroup& group) {
+    return only_if(group.has_offset(), group.offset.x);
 }
 
-inline NullableDatum dx_value(const changes::ChangeGroup& group) {
-    return group.has_offset() ? float8_value(group.offset.x) : null_datum;
+inline std::optional<double> dy_value(const changes::ChangeGroup& group) {
+    return only_if(group.has_offset(), group.offset.y);
 }
 
-inline NullableDatum dy_value(const changes::ChangeGroup& group) {
-    return group.has_offset() ? float8_value(group.offset.y) : null_datum;
-}
-
-inline NullableDatum moved_by_value(const changes::ChangeGroup& group) {
-    return group.is_pair() ? float8_value(group.moved_by) : null_datum;
+inline std::optional<double> moved_by_value(const changes::ChangeGroup& group) {
+    return only_if(group.is_pair(), group.moved_by);
 }
 
 }  // namespace shoal::pg

@@ -14,17 +14,15 @@ ResultTable compare(Call& call, Arguments arguments, IdType id_type) {
     const MatchOptions options = read_match_options(arguments.from(a_id), min_overlap_for_changes);
     TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
     Matching matching(call, layers.a, layers.b, options);
-    const auto found = std::make_shared<const changes::ChangesResult>(
-        find_changes(call, matching, matching.srid_to_project_to(), settings,
-                     "Set srid to a local projection in metres, such as the layers' UTM zone."));
+    const auto found =
+        share(find_changes(call, matching, matching.srid_to_project_to(), settings,
+                           "Set srid to a local projection in metres, such as the layers' UTM zone."));
 
-    const auto column = [=](const auto& value_of) {
-        return [=](std::size_t row) { return value_of(found->groups[row]); };
-    };
+    const auto column = columns_of(found, found->groups);
     return {found->groups.size(),
-            {bigint_value, column(change_value), column(layers.ids_of_a(found->members)),
-             column(layers.ids_of_b(found->members)), column(iou_value), column(dx_value), column(dy_value),
-             column(moved_by_value)}};
+            {row_numbers(), column(change_value), column(layers.ids_of_a(found->members)),
+             column(layers.ids_of_b(found->members)), column(&changes::ChangeGroup::iou), column(dx_value),
+             column(dy_value), column(moved_by_value)}};
 }
 
 constexpr TableFunction change_table{compare, rows_of_larger_layer};

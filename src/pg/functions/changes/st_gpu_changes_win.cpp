@@ -11,7 +11,7 @@ enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou, on_invalid };
 
 class PolygonChanges final : public WindowFunction {
 public:
-    explicit PolygonChanges(const WindowSite& site) : record_(site.result_record()) {}
+    explicit PolygonChanges(const WindowSite& /*site*/) {}
 
     Cost forecast(double rows, double bytes_per_value) const override {
         return WindowLayers::forecast(rows, bytes_per_value);
@@ -32,18 +32,15 @@ public:
                          "Use ST_Transform to bring both layers to a local projection in metres, such as "
                          "their UTM zone.");
 
-        WindowGroups placed = layers.place_groups(found.groups, found.members);
-        return {rows.size(), [placed = std::move(placed), groups = std::move(found.groups),
-                              record = record_](std::size_t row) {
-                    const changes::ChangeGroup& group = groups[placed.group_of[row]];
-                    return not_null(form_record(
-                        record, {int_value(placed.number_at(row)), change_value(group), iou_value(group),
-                                 dx_value(group), dy_value(group), moved_by_value(group)}));
-                }};
+        const auto placed = share(layers.place_groups(found.groups, found.members));
+        const auto groups = share(std::move(found.groups));
+        const auto column = columns_of(groups, *groups);
+        return {rows.size(),
+                through([=](std::size_t row) { return placed->group_of[row]; },
+                        record_of({[=](std::size_t group) { return placed->numbers[group]; },
+                                   column(change_value), column(&changes::ChangeGroup::iou), column(dx_value),
+                                   column(dy_value), column(moved_by_value)}))};
     }
-
-private:
-    TupleDesc record_;
 };
 
 }  // namespace

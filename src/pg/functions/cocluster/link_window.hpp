@@ -27,7 +27,7 @@ protected:
 
     static WindowResult number_components(Call& call, const cocluster::ComponentsRequest& request) {
         return {request.links, [components = call.run(request).component_of_link](std::size_t row) {
-                    return components[row] == no_index ? null_datum : int_value(components[row]);
+                    return unless_no_index(components[row]);
                 }};
     }
 };

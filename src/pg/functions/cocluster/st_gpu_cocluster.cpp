@@ -21,20 +21,15 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
     TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
     Matching matching(call, layers.a, layers.b, options);
     matching.load_projecting();
-    const auto found = std::make_shared<cocluster::ClustersResult>(matching.find_clusters());
+    const auto found = share(matching.find_clusters());
 
-    const auto column = [=](const auto& value_of) {
-        return [=](std::size_t row) { return value_of(found->clusters[row]); };
-    };
-    using Cluster = const cocluster::Cluster&;
+    using cocluster::Cluster;
+    const auto column = columns_of(found, found->clusters);
     return {found->clusters.size(),
-            {bigint_value, column([](Cluster c) { return text_value(relation(c)); }),
-             column(layers.ids_of_a(found->members)), column(layers.ids_of_b(found->members)),
-             column([](Cluster c) { return float8_value(c.a_area); }),
-             column([](Cluster c) { return float8_value(c.b_area); }),
-             column([](Cluster c) { return float8_value(c.shared_area); }), column([](Cluster c) {
-                 return float8_value(cocluster::iou(c.a_area, c.b_area, c.shared_area));
-             })}};
+            {row_numbers(), column(relation), column(layers.ids_of_a(found->members)),
+             column(layers.ids_of_b(found->members)), column(&Cluster::a_area), column(&Cluster::b_area),
+             column(&Cluster::shared_area),
+             column([](const Cluster& c) { return cocluster::iou(c.a_area, c.b_area, c.shared_area); })}};
 }
 
 constexpr TableFunction clusters{match, rows_of_larger_layer};

@@ -28,7 +28,7 @@ public:
         matching.load(matching.common_srid());
         const cocluster::ClustersResult found = matching.find_clusters();
         return {rows.size(), [placed = layers.place_groups(found.clusters, found.members)](std::size_t row) {
-                    return int_value(placed.number_at(row));
+                    return placed.number_at(row);
                 }};
     }
 };

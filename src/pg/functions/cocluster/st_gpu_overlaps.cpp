@@ -12,26 +12,23 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
     TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
     Matching matching(call, layers.a, layers.b, options);
     matching.load_projecting();
-    const auto found = std::make_shared<cocluster::OverlapsResult>(matching.find_overlaps());
-    const auto areas = std::make_shared<Vector<double>>(matching.areas());
+    const auto found = share(matching.find_overlaps());
+    const auto areas = share(matching.areas());
 
     using Link = const cocluster::Link&;
     const std::size_t first_b = layers.a.size();
-    const auto column = [=](const auto& value_of) {
-        return [=](std::size_t row) { return value_of(found->links[row]); };
-    };
+    const auto column = columns_of(found, found->links);
     const auto share_of = [=](const auto& whole) {
-        return column([=](Link link) { return float8_value(link.shared_area / whole(link)); });
+        return column([=](Link link) { return link.shared_area / whole(link); });
     };
     const auto a_area = [=](Link link) { return (*areas)[link.a]; };
     const auto b_area = [=](Link link) { return (*areas)[first_b + link.b]; };
     return {
         found->links.size(),
-        {column([a = layers.a_ids](Link link) { return a->id(link.a); }),
-         column([b = layers.b_ids](Link link) { return b->id(link.b); }),
-         column([](Link link) { return float8_value(link.shared_area); }), column([=](Link link) {
-             return float8_value(cocluster::iou(a_area(link), b_area(link), link.shared_area));
-         }),
+        {column([a = layers.a_ids](Link link) { return Id{*a, link.a}; }),
+         column([b = layers.b_ids](Link link) { return Id{*b, link.b}; }),
+         column(&cocluster::Link::shared_area),
+         column([=](Link link) { return cocluster::iou(a_area(link), b_area(link), link.shared_area); }),
          share_of(a_area), share_of(b_area), share_of([=](Link link) { return found->linked_area[link.a]; }),
          share_of([=](Link link) { return found->linked_area[first_b + link.b]; })}};
 }

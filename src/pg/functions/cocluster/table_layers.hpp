@@ -17,12 +17,12 @@ struct TableLayers {
     // These return a function that makes the array of a group's ids in one layer. Keep `members` alive.
     auto ids_of_a(std::span<const Index> members) const {
         return [members, ids = a_ids](const cocluster::MemberRange& group) {
-            return ids->array(members.subspan(group.a_begin, group.b_begin - group.a_begin));
+            return IdArray{*ids, members.subspan(group.a_begin, group.b_begin - group.a_begin)};
         };
     }
     auto ids_of_b(std::span<const Index> members) const {
         return [members, ids = b_ids, first = a.size()](const cocluster::MemberRange& group) {
-            return ids->array(members.subspan(group.b_begin, group.end - group.b_begin), first);
+            return IdArray{*ids, members.subspan(group.b_begin, group.end - group.b_begin), first};
         };
     }
 };

@@ -64,25 +64,18 @@ class Dbscan final : public PointWindow {
 public:
     explicit Dbscan(const WindowSite& site)
         : PointWindow(site),
-          detail_(site.result_record()),
+          is_detailed_(site.result_record() != nullptr),
           has_local_times_(!takes_vectors() && is_cast_from_local_time(static_cast<Expr*>(
                                                    list_nth(site.written_arguments, ts)))) {}
 
     WindowResult solve(Call& call, Rows& rows) override {
         RowSelection selection;
-        Vector<Label> labels = takes_vectors() ? cluster_vectors(call, rows, selection)
-                                               : cluster_geometries(call, rows, selection);
-        return {rows.size(), [selection = std::move(selection), labels = std::move(labels),
-                              detail = detail_](std::size_t row) {
-                    const Index position = selection.position(row);
-                    if (position == no_index) return null_datum;
-                    const Label label = labels[position];
-                    const NullableDatum cluster{Int32GetDatum(label.cluster()), label.is_noise()};
-                    return detail == nullptr
-                               ? cluster
-                               : not_null(
-                                     form_record(detail, {cluster, not_null(BoolGetDatum(label.is_core()))}));
-                }};
+        const auto labels = share(takes_vectors() ? cluster_vectors(call, rows, selection)
+                                                  : cluster_geometries(call, rows, selection));
+        const auto column = columns_of(labels, *labels);
+        ResultColumn values = column([](Label label) { return only_if(!label.is_noise(), label.cluster()); });
+        if (is_detailed_) values = record_of({values, column(&Label::is_core)});
+        return {rows.size(), for_selected(std::move(selection), std::move(values))};
     }
 
 private:
@@ -139,7 +132,7 @@ private:
         return input.cluster(call, reader.density());
     }
 
-    TupleDesc detail_;  // It is null for gpu_dbscan.
+    bool is_detailed_;
     bool has_local_times_;
 };
 

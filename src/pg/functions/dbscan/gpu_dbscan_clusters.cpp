@@ -54,11 +54,10 @@ ResultTable cluster_table(Call& call, Arguments arguments, IdType id_type) {
                                      ? points.read_geometries(call, id_type, srids).cluster(call, density)
                                      : points.read_vectors(call, id_type).cluster(call, density);
 
-    const auto members =
-        std::make_shared<Members>(list_members(call, points.ids()->size(), points.selection(), labels));
+    const auto members = share(list_members(call, points.ids()->size(), points.selection(), labels));
     return {members->starts.size(),
-            {int_value, [=](std::size_t i) { return int_value(members->of(i).size()); },
-             [=, ids = points.ids()](std::size_t i) { return ids->array(members->of(i)); }}};
+            {row_numbers(), [=](std::size_t i) { return members->of(i).size(); },
+             [=, ids = points.ids()](std::size_t i) { return IdArray{*ids, members->of(i)}; }}};
 }
 
 // The planner expects ten ids from unnest(), so a join back to the table is then estimated at the table's

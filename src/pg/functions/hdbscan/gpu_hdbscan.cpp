@@ -26,7 +26,8 @@ dbscan::Selection read_selection(NullableDatum argument) {
 
 class Hdbscan final : public PointWindow {
 public:
-    explicit Hdbscan(const WindowSite& site) : PointWindow(site), detail_(site.result_record()) {}
+    explicit Hdbscan(const WindowSite& site)
+        : PointWindow(site), is_detailed_(site.result_record() != nullptr) {}
 
     WindowResult solve(Call& call, Rows& rows) override {
         const PartitionSetting<Index> size(call, rows, min_cluster_size, "min_cluster_size",
@@ -48,19 +49,15 @@ public:
                 result = call.run(
                     dbscan::HdbscanRequest{points, *size, (*min_points).value_or(*size), *method, *distance});
             });
-        return {rows.size(), [selected = std::move(selected), result = std::move(result),
-                              detail = detail_](std::size_t row) {
-                    const Index position = selected.position(row);
-                    if (position == no_index) return null_datum;
-                    const Index number = result.clusters[position];
-                    const NullableDatum cluster = number == no_index ? null_datum : int_value(number);
-                    if (detail == nullptr) return cluster;
-                    return not_null(form_record(detail, {cluster, float8_value(result.strengths[position])}));
-                }};
+        const auto found = share(std::move(result));
+        const ResultColumn cluster = [=](std::size_t i) { return unless_no_index(found->clusters[i]); };
+        const auto strength = [=](std::size_t i) -> double { return found->strengths[i]; };
+        return {rows.size(),
+                for_selected(std::move(selected), is_detailed_ ? record_of({cluster, strength}) : cluster)};
     }
 
 private:
-    TupleDesc detail_;  // This is null for gpu_hdbscan.
+    bool is_detailed_;
 };
 
 }  // namespace

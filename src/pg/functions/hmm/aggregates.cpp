@@ -1,8 +1,8 @@
 // The aggregates hmm_baum_welch, hmm_fit_labeled, hmm_counts and hmm_update. Their transition functions only
 // collect the rows, and the final function does the work.
-#include "pg/functions/hmm/step_arrays.hpp"
 #include "pg/functions/hmm/training_data.hpp"
 #include "pg/functions/hmm/training_options.hpp"
+#include "pg/output/values.hpp"
 #include "pg/server/call.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
@@ -102,7 +102,7 @@ public:
         const hmm::TrainingRequest request = reader_.finish().request();
         if (basis_ == Basis::counted_model) {
             const Vector<double> counts = call.run(hmm::CountsRequest{request.model, request.sequences});
-            return not_null(float8_array(counts));
+            return to_datum(counts, in_current_context);
         }
         const hmm::TrainingResult trained = call.run(request);
         notice_doubts(call, trained, request.options);

@@ -39,7 +39,7 @@ public:
         });
         batch.solve(call);
         const std::size_t solved = batch.size();
-        return {solved, [batch = std::move(batch)](std::size_t row) { return batch.result(row); }};
+        return {solved, SequenceBatch::results(share(std::move(batch)))};
     }
 
 private:

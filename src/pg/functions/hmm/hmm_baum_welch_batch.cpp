@@ -47,7 +47,7 @@ public:
                     const Index input = input_of_row[row];
                     const auto* trained =
                         input == no_index ? nullptr : std::get_if<hmm::TrainingResult>(&(*results)[input]);
-                    return trained != nullptr ? not_null(model_datum(trained->model)) : null_datum;
+                    return trained != nullptr ? std::optional(model_bytes(trained->model)) : std::nullopt;
                 }};
     }
 

@@ -35,10 +35,15 @@ hmm::Model checked_model(hmm::Fields fields) {
     return model;
 }
 
-Datum model_datum(const hmm::Model& model) {
+Vector<char> model_bytes(const hmm::Model& model) {
     Vector<char> bytes;
     handle_model(model.numbers() * sizeof(double),
                  [&](const Job& job) { bytes = hmm::to_binary(model, job); });
+    return bytes;
+}
+
+Datum model_datum(const hmm::Model& model) {
+    const Vector<char> bytes = model_bytes(model);
     return text_datum({bytes.data(), bytes.size()});
 }
 

@@ -16,6 +16,7 @@ void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body);
 hmm::Tensor read_tensor(Datum array, std::string_view name);
 
 hmm::Model checked_model(hmm::Fields fields);
+Vector<char> model_bytes(const hmm::Model& model);
 Datum model_datum(const hmm::Model& model);
 hmm::Model read_model(std::string_view bytes);
 SharedPreparedModel prepare_model(hmm::Model model);

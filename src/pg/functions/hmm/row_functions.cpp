@@ -101,11 +101,11 @@ SHOAL_FUNCTION(hmm_forecast) {
     const auto rows_of = [&](std::span<const double> matrix) {
         return [matrix, steps = request.steps](std::size_t step) {
             const std::size_t width = matrix.size() / steps;
-            return width == 0 ? null_datum : not_null(float8_array(matrix.subspan(step * width, width)));
+            return only_if(width > 0, matrix.subspan(step * width, width));
         };
     };
     return return_rows(fcinfo, {request.steps,
-                                {[](std::size_t step) { return int_value(step + 1); },
+                                {[](std::size_t step) { return step + 1; },
                                  rows_of(forecast.state_probabilities), rows_of(forecast.means),
                                  rows_of(forecast.variances), rows_of(forecast.symbol_probabilities)}});
 }
@@ -166,12 +166,11 @@ SHOAL_FUNCTION(hmm_segments) {
         segments.push_back({state, is_null, end});
         check_for_interrupts();
     }
-    return return_rows(
-        fcinfo,
-        {segments.size(),
-         {[&](std::size_t i) { return NullableDatum{Int32GetDatum(segments[i].state), segments[i].is_null}; },
-          [&](std::size_t i) { return int_value(i == 0 ? 1 : segments[i - 1].end + 1); },
-          [&](std::size_t i) { return int_value(segments[i].end); }}});
+    return return_rows(fcinfo,
+                       {segments.size(),
+                        {[&](std::size_t i) { return only_if(!segments[i].is_null, segments[i].state); },
+                         [&](std::size_t i) { return i == 0 ? 1 : segments[i - 1].end + 1; },
+                         [&](std::size_t i) { return segments[i].end; }}});
 }
 
 SHOAL_FUNCTION(hmm_sample) {

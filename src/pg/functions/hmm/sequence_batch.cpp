@@ -1,9 +1,5 @@
 #include "pg/functions/hmm/sequence_batch.hpp"
 
-#include <algorithm>
-
-#include "pg/functions/hmm/step_arrays.hpp"
-
 namespace shoal::pg {
 
 using hmm::Task;
@@ -58,36 +54,61 @@ void SequenceBatch::solve(Call& call) {
     }
 }
 
-NullableDatum SequenceBatch::result(std::size_t sequence) const {
-    const Place place = places_[sequence];
-    if (place.group == no_index) return null_datum;
-    const Group& group = groups_[place.group];
-    const double log_likelihood = group.log_likelihoods[place.sequence];
-    if (task_ == Task::likelihood) return float8_value(log_likelihood);
-    if (log_likelihood == -infinity) return null_datum;
-
-    const std::size_t first = group.sequences.bounds[place.sequence];
-    const std::size_t steps = group.sequences.bounds[place.sequence + 1] - first;
-    ArrayType* array = allocate_result(task_, steps, group.states);
-    if (task_ == Task::path) {
-        std::copy_n(group.path.data() + first, steps, elements_of<std::int32_t>(array));
-    } else {
-        std::copy_n(group.probabilities.data() + first * group.states, steps * group.states,
-                    elements_of<double>(array));
+ResultColumn SequenceBatch::results(const std::shared_ptr<const SequenceBatch>& batch) {
+    // value_of(group, i) is the result of the group's sequence i.
+    const auto column = [=](auto value_of) {
+        return [=](std::size_t row) -> decltype(value_of(batch->groups_[0], 0)) {
+            const Place place = batch->places_[row];
+            if (place.group == no_index) return std::nullopt;
+            return value_of(batch->groups_[place.group], place.sequence);
+        };
+    };
+    const auto steps_of = [](const Group& group, Index i, const auto& values, std::size_t width) {
+        const auto& bounds = group.sequences.bounds;
+        return std::span(values).subspan(bounds[i] * width, (bounds[i + 1] - bounds[i]) * width);
+    };
+    if (batch->task_ == Task::likelihood)
+        return column([](const Group& group, Index i) { return std::optional(group.log_likelihoods[i]); });
+    if (batch->task_ == Task::path) {
+        return column([=](const Group& group, Index i) {
+            return only_if(group.is_possible(i), steps_of(group, i, group.path, 1));
+        });
     }
-    return not_null(PointerGetDatum(array));
+    return column([=](const Group& group, Index i) {
+        return only_if(group.is_possible(i),
+                       Matrix{steps_of(group, i, group.probabilities, group.states), group.states});
+    });
 }
 
-NullableDatum SequenceBatch::step_result(std::size_t sequence, std::size_t step) const {
-    const Place place = places_[sequence];
-    if (place.group == no_index) return null_datum;
-    const Group& group = groups_[place.group];
-    const std::size_t at = group.sequences.bounds[place.sequence] + step;
-    if (task_ == Task::step_scores)
-        return hmm::is_missing(group.scores[at]) ? null_datum : float8_value(group.scores[at]);
-    if (group.log_likelihoods[place.sequence] == -infinity) return null_datum;
-    if (task_ == Task::path) return int_value(group.path[at]);
-    return not_null(float8_array({&group.probabilities[at * group.states], group.states}));
+ResultColumn SequenceBatch::step_results(const std::shared_ptr<const SequenceBatch>& batch,
+                                         Vector<Index> starts) {
+    // value_of(group, i, at) is the result at the group's step `at`, which lies in its sequence i.
+    const auto column = [&](auto value_of) {
+        return ResultColumn::with_scratch<RunCursor>(
+            [=, starts = std::move(starts)](
+                std::size_t row, RunCursor& cursor) -> decltype(value_of(batch->groups_[0], 0, 0)) {
+                const std::size_t sequence = cursor.seek(starts, row);
+                const Place place = batch->places_[sequence];
+                if (place.group == no_index) return std::nullopt;
+                const Group& group = batch->groups_[place.group];
+                return value_of(group, place.sequence,
+                                group.sequences.bounds[place.sequence] + row - starts[sequence]);
+            });
+    };
+    if (batch->task_ == Task::step_scores) {
+        return column([](const Group& group, Index /*i*/, std::size_t at) {
+            return only_if(!hmm::is_missing(group.scores[at]), group.scores[at]);
+        });
+    }
+    if (batch->task_ == Task::path) {
+        return column([](const Group& group, Index i, std::size_t at) {
+            return only_if(group.is_possible(i), group.path[at]);
+        });
+    }
+    return column([](const Group& group, Index i, std::size_t at) {
+        return only_if(group.is_possible(i),
+                       std::span(&group.probabilities[at * group.states], group.states));
+    });
 }
 
 }  // namespace shoal::pg

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "pg/functions/hmm/model_cache.hpp"
-#include "pg/input/column.hpp"
+#include "pg/output/result_column.hpp"
 
 namespace shoal::pg {
 
@@ -26,14 +26,15 @@ public:
     // Frees the observations and the models.
     void solve(Call& call);
 
-    // Returns the result as the function for one sequence would.
-    NullableDatum result(std::size_t sequence) const;
-    // Returns the state, the probabilities or the score at one step.
-    NullableDatum step_result(std::size_t sequence, std::size_t step) const;
+    // Each sequence has a row, with the result that the function for one sequence would give.
+    static ResultColumn results(const std::shared_ptr<const SequenceBatch>& batch);
+    // Each step has a row, with its state, its probabilities or its score. Sequence i begins at starts[i].
+    static ResultColumn step_results(const std::shared_ptr<const SequenceBatch>& batch, Vector<Index> starts);
 
 private:
     struct Group {
         void solve(Call& call, hmm::Task task);
+        bool is_possible(Index sequence) const { return log_likelihoods[sequence] != -infinity; }
 
         SharedPreparedModel model;  // It is null once the group is solved.
         std::size_t states;

@@ -1,7 +1,5 @@
 #include "pg/functions/hmm/step_arrays.hpp"
 
-#include <algorithm>
-
 namespace shoal::pg {
 
 using hmm::Task;
@@ -10,12 +8,6 @@ ArrayType* allocate_result(Task task, std::size_t steps, std::size_t states) {
     if (task == Task::likelihood) return nullptr;
     return task == Task::path ? allocate_array(INT4OID, sizeof(std::int32_t), {steps})
                               : allocate_array(FLOAT8OID, sizeof(double), {steps, states});
-}
-
-Datum float8_array(std::span<const double> values) {
-    ArrayType* array = allocate_array(FLOAT8OID, sizeof(double), {values.size()});
-    std::ranges::copy(values, elements_of<double>(array));
-    return PointerGetDatum(array);
 }
 
 void check_result_size(Task task, std::size_t steps, std::size_t states) {

@@ -9,9 +9,6 @@ namespace shoal::pg {
 // Returns an array for the caller to fill, or null for Task::likelihood.
 ArrayType* allocate_result(hmm::Task task, std::size_t steps, std::size_t states);
 
-// Returns a float8[] of one dimension.
-Datum float8_array(std::span<const double> values);
-
 // Throws now what allocate_result would throw after the work.
 void check_result_size(hmm::Task task, std::size_t steps, std::size_t states);
 

@@ -71,13 +71,7 @@ public:
         });
         batch.solve(call);
         if (has_model) notice_ignored_frame(call, task, frame_options_);
-
-        // The rows are asked for in order.
-        return {rows.size(), [batch = std::move(batch), starts = std::move(starts),
-                              partition = std::size_t{0}](std::size_t row) mutable {
-                    while (row >= starts[partition + 1]) ++partition;
-                    return batch.step_result(partition, row - starts[partition]);
-                }};
+        return {rows.size(), SequenceBatch::step_results(share(std::move(batch)), std::move(starts))};
     }
 
 private:

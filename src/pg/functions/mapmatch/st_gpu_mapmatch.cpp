@@ -158,7 +158,7 @@ private:
 
 class MapMatch final : public WindowFunction {
 public:
-    explicit MapMatch(const WindowSite& site) : record_(site.result_record()) {}
+    explicit MapMatch(const WindowSite& /*site*/) {}
 
     Scope scope() const override { return Scope::partitions; }
 
@@ -185,8 +185,7 @@ public:
         const bool is_projected = table.stored.srid.value_or(srid) != srid;
         mapmatch::RoadMap& map =
             is_projected ? projection_around(call, table, fixes, *settings.search_radius) : table.stored.map;
-        return {rows.size(),
-                match_records(call.run(fixes.request(map, *settings.search_radius)), srid, record_)};
+        return {rows.size(), match_records(call.run(fixes.request(map, *settings.search_radius)), srid)};
     }
 
 private:
@@ -215,7 +214,6 @@ private:
         return table.projections.insert(std::move(entry)).position->second.map();
     }
 
-    TupleDesc record_;
     SridCache srids_;
     std::map<RoadSource, RoadTable> tables_;  // Each is read once in a query.
 };

@@ -23,12 +23,9 @@ public:
             distances = call.run(dbscan::KDistanceRequest{points, *rank}).distances;
         });
         return {rows.size(),
-                [selection = std::move(selection), distances = std::move(distances)](std::size_t row) {
-                    const Index position = selection.position(row);
-                    return position == no_index || std::isnan(distances[position])
-                               ? null_datum
-                               : float8_value(distances[position]);
-                }};
+                for_selected(std::move(selection), [distances = std::move(distances)](std::size_t i) {
+                    return only_if(!std::isnan(distances[i]), distances[i]);
+                })};
     }
 };
 

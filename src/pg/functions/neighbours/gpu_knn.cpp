@@ -47,9 +47,7 @@ public:
         });
     }
 
-    NullableDatum operator[](std::size_t position) const {
-        return ids_->id(rows_.empty() ? position : rows_[position]);
-    }
+    Id operator[](std::size_t position) const { return {*ids_, rows_.empty() ? position : rows_[position]}; }
 
 private:
     std::shared_ptr<const Ids> ids_;
@@ -60,16 +58,6 @@ struct Pairs {
     dbscan::NeighbourResult found;
     SelectedIds a_ids;
     SelectedIds b_ids;
-    std::size_t last_query = 0;
-
-    // Pairs are mostly asked for in order, so the last query and the next are tried before a search.
-    std::size_t query_of(std::size_t pair) {
-        const auto& starts = found.starts;
-        if (pair >= starts[last_query + 1]) ++last_query;
-        if (pair < starts[last_query] || pair >= starts[last_query + 1])
-            last_query = std::ranges::upper_bound(starts, pair) - starts.begin() - 1;
-        return last_query;
-    }
 };
 
 ResultTable join_nearest(Call& call, Arguments arguments, IdType id_type) {
@@ -115,13 +103,17 @@ ResultTable join_nearest(Call& call, Arguments arguments, IdType id_type) {
     const auto read_vectors = [&](PointTable& table) { return table.read_vectors(call, id_type); };
     dbscan::NeighbourResult found = queries.is_spatial() ? search(read_geometries) : search(read_vectors);
 
-    const auto pairs = std::make_shared<Pairs>(
-        Pairs{std::move(found), SelectedIds(call, queries), SelectedIds(call, searched)});
+    const auto pairs =
+        share(Pairs{std::move(found), SelectedIds(call, queries), SelectedIds(call, searched)});
     return {pairs->found.rows.size(),
-            {[=](std::size_t i) { return pairs->a_ids[pairs->query_of(i)]; },
+            {ResultColumn::with_scratch<RunCursor>([=](std::size_t i, RunCursor& query) {
+                 return pairs->a_ids[query.seek(pairs->found.starts, i)];
+             }),
              [=](std::size_t i) { return pairs->b_ids[pairs->found.rows[i]]; },
-             [=](std::size_t i) { return int_value(i - pairs->found.starts[pairs->query_of(i)] + 1); },
-             [=](std::size_t i) { return float8_value(pairs->found.distances[i]); }}};
+             ResultColumn::with_scratch<RunCursor>([=](std::size_t i, RunCursor& query) {
+                 return i - pairs->found.starts[query.seek(pairs->found.starts, i)] + 1;
+             }),
+             [=](std::size_t i) { return pairs->found.distances[i]; }}};
 }
 
 double estimate_pairs(FunctionRef<double(int)> table_rows) {

@@ -53,14 +53,13 @@ SHOAL_FUNCTION(shoal_devices) {
         return row == 0 ? cpu : gpus[row - 1];
     };
     const auto exists = [&](std::size_t row) { return row == 0 || has_gpu; };
-    return return_rows(
-        fcinfo,
-        {1 + gpus.size(),
-         {[&](std::size_t row) { return text_value(row == 0 ? "cpu" : "gpu"); },
-          [&](std::size_t row) { return exists(row) ? text_value(device(row).name) : null_datum; },
-          [&](std::size_t row) { return exists(row) ? bigint_value(device(row).memory_bytes) : null_datum; },
-          [&](std::size_t row) { return not_null(BoolGetDatum(device(row).usable)); },
-          [&](std::size_t row) { return text_value(device(row).detail); }}});
+    return return_rows(fcinfo,
+                       {1 + gpus.size(),
+                        {[&](std::size_t row) { return std::string_view(row == 0 ? "cpu" : "gpu"); },
+                         [&](std::size_t row) { return only_if(exists(row), device(row).name); },
+                         [&](std::size_t row) { return only_if(exists(row), device(row).memory_bytes); },
+                         [&](std::size_t row) { return device(row).usable; },
+                         [&](std::size_t row) { return device(row).detail; }}});
 }
 
 SHOAL_FUNCTION(shoal_last_run) {

@@ -77,9 +77,7 @@ ResultTable tiles_of(const Rectangle& box, double size, double margin) {
         return (x.first + i / y.count) << bits_per_axis | (y.first + i % y.count);
     };
     const std::size_t own = x.own << bits_per_axis | y.own;
-    return {tiles,
-            {[=](std::size_t i) { return bigint_value(tile(i)); },
-             [=](std::size_t i) { return not_null(BoolGetDatum(tile(i) == own)); }}};
+    return {tiles, {tile, [=](std::size_t i) { return tile(i) == own; }}};
 }
 
 }  // namespace

@@ -26,8 +26,10 @@ public:
           arguments_(server([&] { return ExecInitExprList(plan_->custom_exprs, &node_.ps); })),
           parameters_(server([&] { return pull_paramids(node_cast<Expr>(plan_->custom_exprs)); })),
           may_go_backward_((flags & EXEC_FLAG_BACKWARD) != 0) {
-        for (const TargetEntry* column : members<TargetEntry>(plan_->custom_scan_tlist))
+        for (const TargetEntry* column : members<TargetEntry>(plan_->custom_scan_tlist)) {
             columns_.push_back(castNode(Var, column->expr)->varattno - 1);
+            readers_.emplace_back(ResultType::of(castNode(Var, column->expr)->vartype));
+        }
     }
 
     const Usage& usage() const { return usage_; }
@@ -38,9 +40,7 @@ public:
         if (store_ != nullptr) return fetch_stored(is_forward);
         if (is_forward ? position_ <= result_->rows : position_ > 0) position_ += is_forward ? 1 : -1;
         if (position_ == 0 || position_ > result_->rows) return false;
-        const ContextSwitch for_the_row(node_.ps.ps_ExprContext->ecxt_per_tuple_memory);
-        fill_virtual_slot(node_.ss_ScanTupleSlot,
-                          [&](int i) { return result_->columns[columns_[i]](position_ - 1); });
+        fill_virtual_slot(node_.ss_ScanTupleSlot, [&](int i) { return readers_[i][position_ - 1]; });
         return true;
     }
 
@@ -53,6 +53,7 @@ public:
 
     void discard() {
         result_.reset();
+        for (ColumnReader& reader : readers_) reader.close();
         if (store_ != nullptr) server([&] { tuplestore_end(std::exchange(store_, nullptr)); });
     }
 
@@ -69,7 +70,9 @@ private:
             result_ = function_.solve(site_, Arguments(arguments));
         }
         // The rest of the statement may need the memory.
-        if (host_budget().used() > held_before + host_budget().limit() / 16) move_to_tuplestore();
+        if (host_budget().used() > held_before + host_budget().limit() / 16) return move_to_tuplestore();
+        for (std::size_t i = 0; i < readers_.size(); ++i)
+            readers_[i].open(result_->columns.at(columns_[i]), 0, result_->rows);
     }
 
     void move_to_tuplestore() {
@@ -102,6 +105,7 @@ private:
     Bitmapset* parameters_;
     bool may_go_backward_;
     std::vector<int> columns_;  // The scan slot holds these columns of the result.
+    std::vector<ColumnReader> readers_;
 
     std::optional<ResultTable> result_;
     std::size_t position_ = 0;  // It is 0 before the first row, and rows + 1 after the last.

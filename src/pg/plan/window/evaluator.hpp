@@ -21,10 +21,10 @@ public:
         return function().forecast(expected_rows, arguments_->bytes_per_value(rows));
     }
 
-    // Returns the end of the rows that value() can give. Once that is reached, call advance_to() with it.
+    // Returns the end of the rows that result() has. Once that is reached, call advance_to() with it.
     std::size_t solved_end() const { return first_ + result_.rows; }
     void advance_to(std::size_t row);
-    NullableDatum value(std::size_t row) const { return result_.values(row - first_); }
+    const WindowResult& result() const { return result_; }
 
     // Forgets all results, for a new batch.
     void reset();

@@ -61,12 +61,13 @@ public:
           input_(child, keys_of(plan_, child->plan), integer_field(plan_, partition_key_count)),
           constants_(server([&] { return CreateExprContext(node_.ps.state); })) {
         evaluators_.reserve(list_length(list_field(plan_, argument_positions)));
+        readers_.reserve(evaluators_.capacity());
         replace_windows_by_calls(plan_->custom_scan_tlist);
         int next_constant = 0;
         for (const int position : integers(list_field(plan_, scan_positions))) {
             const auto* target = list_nth_node(TargetEntry, plan_->custom_scan_tlist, outputs_.size());
             if (position == not_from_child) add_function(castNode(FuncExpr, target->expr), next_constant);
-            outputs_.push_back({position, position == not_from_child ? &evaluators_.back() : nullptr});
+            outputs_.push_back({position, position == not_from_child ? &readers_.back() : nullptr});
         }
     }
 
@@ -79,10 +80,9 @@ public:
         if (next_row_ == solved_end_ && !advance()) return false;
         const std::size_t row = next_row_++;
         input_.move_output_to(row);
-        const ContextSwitch for_the_row(node_.ps.ps_ExprContext->ecxt_per_tuple_memory);
         fill_virtual_slot(node_.ss_ScanTupleSlot, [&](int i) {
             const Output& output = outputs_[i];
-            return output.function != nullptr ? output.function->value(row) : input_.output(output.column);
+            return output.function != nullptr ? (*output.function)[row] : input_.output(output.column);
         });
         return true;
     }
@@ -98,7 +98,7 @@ public:
 private:
     struct Output {
         int column;
-        const Evaluator* function;  // It is null for a column that passes through.
+        ColumnReader* function;  // It is null for a column that passes through.
     };
 
     void add_function(FuncExpr* call, int& next_constant) {
@@ -120,6 +120,7 @@ private:
             cast = linitial_node(FuncExpr, call->args)->funcid;
         evaluators_.emplace_back(
             site, input_, std::make_unique<NodeArguments>(input_, std::move(sources), cast, constants_));
+        readers_.emplace_back(ResultType::of(site));
     }
 
     // Makes the values of next_row_ available, and returns false if there is no such row.
@@ -157,11 +158,17 @@ private:
     void begin_batch(std::size_t row) {
         next_row_ = solved_end_ = row;
         for (Evaluator& evaluator : evaluators_) evaluator.reset();
+        for (ColumnReader& reader : readers_) reader.close();
     }
 
     void solve() {
-        for (Evaluator& evaluator : evaluators_) {
-            if (evaluator.solved_end() <= next_row_) evaluator.advance_to(next_row_);
+        for (std::size_t i = 0; i < evaluators_.size(); ++i) {
+            Evaluator& evaluator = evaluators_[i];
+            if (evaluator.solved_end() > next_row_) continue;
+            readers_[i].close();
+            evaluator.advance_to(next_row_);
+            const WindowResult& result = evaluator.result();
+            readers_[i].open(result.values, evaluator.solved_end() - result.rows, result.rows);
         }
         solved_end_ = std::ranges::min(evaluators_ | std::views::transform(&Evaluator::solved_end));
     }
@@ -172,6 +179,7 @@ private:
     SortedInput input_;
     ExprContext* constants_;
     std::vector<Evaluator> evaluators_;
+    std::vector<ColumnReader> readers_;  // Each evaluator has one.
     std::vector<Output> outputs_;
 
     bool has_read_ = false;
