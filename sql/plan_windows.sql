@@ -55,6 +55,25 @@ SELECT detail('EXECUTE labels(1)', 'Functions');
 EXECUTE labels(0.25);
 RESET plan_cache_mode;
 
+-- A set-returning function of constants differs from row to row
+CREATE FUNCTION rows_with_node(query text, is_enabled bool) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+    found text[];
+BEGIN
+    PERFORM set_config('shoal.enable_scan', is_enabled::text, true);
+    EXECUTE format('SELECT array_agg(r::text ORDER BY r::text) FROM (%s) r', query) INTO found;
+    RETURN found;
+END $$;
+SELECT outputs, keys, cardinality(rows_with_node(query, true)), rows_with_node(query, true) = rows_with_node(query, false) AS agree
+FROM (VALUES ('id', 'PARTITION BY unnest(ARRAY[1, 2])'), ('id', 'ORDER BY generate_series(1, 3)'),
+             ('unnest(ARRAY[1, 1, 2])', 'PARTITION BY unnest(ARRAY[1, 1, 2])'), ('unnest(ARRAY[1, 2])', ''),
+             ('unnest(ARRAY[1, 2]) + 1', 'PARTITION BY unnest(ARRAY[1, 2]) + 1'),
+             ('unnest(ARRAY[1, 2]) + 1', 'PARTITION BY unnest(ARRAY[1, 2])'),
+             ('unnest(ARRAY[1, 2])', 'PARTITION BY unnest(ARRAY[1, 2]) / 5'),
+             ('generate_series(1, id)', 'PARTITION BY generate_series(1, generate_series(1, 2))'),
+             ('rank() OVER (ORDER BY unnest(ARRAY[2, 1]))', 'PARTITION BY id % 2')) given (outputs, keys),
+     format('SELECT %s, gpu_kdistance(id, 2) OVER (%s) FROM spots WHERE id < 5', outputs, keys) query;
+
 -- Rescans follow the parameters of the arguments and of the child
 SELECT eps, last, (SELECT count(c) FROM (SELECT gpu_dbscan(geom, eps, 3) OVER () AS c FROM spots WHERE id <= last) labelled)
 FROM (VALUES (0.15, 2), (0.15, 7), (0.05, 7)) given (eps, last);

@@ -45,7 +45,7 @@ bool is_same_in_every_row(Expr* expression) {
     constexpr int everything = PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS;
     Node* node = node_cast(expression);
     return pull_var_clause(node, everything) == NIL && !contain_subplans(node) &&
-           !contain_volatile_functions(node);
+           !expression_returns_set(node) && !contain_volatile_functions(node);
 }
 
 // Lists those of the `available` expressions from which `expression` is computed.
