@@ -1,7 +1,6 @@
 // The aggregates hmm_baum_welch, hmm_fit_labeled, hmm_counts and hmm_update. Their transition functions only
 // collect the rows, and the final function does the work.
 #include "pg/functions/hmm/training_data.hpp"
-#include "pg/functions/hmm/training_options.hpp"
 #include "pg/output/values.hpp"
 #include "pg/server/call.hpp"
 #include "pg/server/memory_context.hpp"

@@ -1,7 +1,6 @@
 // hmm_baum_welch_batch, which trains a model on each row's sequence. Every argument may differ from row to
 // row.
 #include "pg/functions/hmm/training_data.hpp"
-#include "pg/functions/hmm/training_options.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engines/hmm/hmm.hpp"
-#include "pg/functions/hmm/vocabulary.hpp"
+#include "pg/functions/hmm/names.hpp"
 #include "pg/input/column.hpp"
 
 namespace shoal::pg {

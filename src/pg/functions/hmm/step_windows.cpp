@@ -1,10 +1,13 @@
 // hmm_state, hmm_state_probs and hmm_step_log_prob, which take each partition as a sequence whose steps are
 // the rows.
-#include "pg/functions/hmm/frame_notice.hpp"
 #include "pg/functions/hmm/sequence_batch.hpp"
 #include "pg/input/partition_setting.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
+
+extern "C" {
+#include "nodes/parsenodes.h"
+}
 
 namespace shoal::pg {
 namespace {
@@ -17,7 +20,22 @@ bool read_past_only(NullableDatum argument) {
     return DatumGetBool(required(argument, "past_only"));
 }
 
-// Equal models may be stored apart.
+// The default frame ends at the current row too, but nobody chose it.
+bool excludes_later_rows(int frame_options) {
+    return (frame_options & FRAMEOPTION_NONDEFAULT) != 0 &&
+           (frame_options & (FRAMEOPTION_END_CURRENT_ROW | FRAMEOPTION_END_OFFSET_PRECEDING)) != 0;
+}
+
+// A user who writes a frame to keep later rows out, as in a backtest, must be told that it does not.
+void notice_ignored_frame(Call& call, Task task, int frame_options) {
+    if (task == Task::filter || task == Task::step_scores || !excludes_later_rows(frame_options)) return;
+    call.notice_once(concat("frame of ", call.name()),
+                     concat(call.name(), " ignores the window's frame, and uses later rows too"),
+                     "With past_only => true, hmm_state_probs uses only the partition's rows up to the "
+                     "current one.");
+}
+
+// Two rows may hold equal models in different places, such as two rows of a table.
 bool are_equal(const SharedModel& a, const SharedModel& b) {
     return a == b || (a && b && text_view(model_datum(a->model())) == text_view(model_datum(b->model())));
 }
@@ -38,13 +56,14 @@ public:
         const Task task = filters && **filters ? Task::filter : task_;
 
         SequenceBatch batch(task);
-        Vector<Index> starts{0};
-        SharedModel loaded;
-        hmm::SequenceStore* sequence = nullptr;
+        Vector<Index> starts{0};                 // Partition p is the rows [starts[p], starts[p + 1]).
+        SharedModel loaded;                      // This is the current partition's model.
+        hmm::SequenceStore* sequence = nullptr;  // Its steps go here, unless that model is NULL.
         bool has_model = false;
         rows.for_each_block(call, [&](const Block& block) {
             const ScratchContext scratch;
-            // The rows from i up to `end` lie in one partition and have the same settings.
+            // The rows [i, end) share a partition, a model and past_only, so those are checked once for the
+            // run.
             for (std::size_t i = 0, end = 0; i < block.size; i = end, scratch.reset()) {
                 check_for_interrupts();
                 const std::size_t row = block.first + i;
@@ -75,7 +94,7 @@ public:
     }
 
 private:
-    Task task_;  // The argument past_only turns a posterior into a filter.
+    Task task_;  // With past_only, Task::filter replaces Task::posterior.
     int frame_options_;
     Oid type_;
     bool is_array_;

@@ -1,11 +1,10 @@
-#include "pg/functions/hmm/training_options.hpp"
-
+// Reads the options of training.
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <limits>
 
-#include "pg/functions/hmm/names.hpp"
+#include "pg/functions/hmm/training_data.hpp"
 
 extern "C" {
 #include "utils/jsonb.h"
