@@ -11,8 +11,11 @@ extern "C" {
 #include "access/sysattr.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
+#include "catalog/pg_namespace.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_coerce.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
 #include "utils/rel.h"
 }
 
@@ -40,12 +43,37 @@ std::string choose_among(const std::vector<TableColumn>& columns, std::string_vi
     return columns.empty() ? "" : concat("Set ", parameter, " to one of: ", names_of(columns), ".");
 }
 
+// The server checks a schema only when it looks a name up, but a regclass can be made from a number.
+bool is_in_closed_schema(Oid relation) {
+    return server([&] {
+        const Oid schema = get_rel_namespace(relation);
+        if (schema == InvalidOid) return false;
+#if PG_VERSION_NUM >= 160000
+        return object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE) != ACLCHECK_OK;
+#else
+        return pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE) != ACLCHECK_OK;
+#endif
+    });
+}
+
+bool could_be_key(const TableColumn& column) {
+    const char category = server([&] { return TypeCategory(column.type); });
+    return column.type == UUIDOID || category == TYPCATEGORY_STRING ||
+           (category == TYPCATEGORY_NUMERIC && column.type != FLOAT4OID && column.type != FLOAT8OID);
+}
+
 }  // namespace
 
 bool has_rows(Oid relation) {
     const char kind = server([&] { return get_rel_relkind(relation); });
     return kind == RELKIND_RELATION || kind == RELKIND_VIEW || kind == RELKIND_MATVIEW ||
            kind == RELKIND_PARTITIONED_TABLE || kind == RELKIND_FOREIGN_TABLE;
+}
+
+bool try_lock_table(Oid relation) {
+    if (relation == InvalidOid || is_in_closed_schema(relation)) return false;
+    server([&] { LockRelationOid(relation, AccessShareLock); });
+    return has_rows(relation);
 }
 
 Expr* try_cast_to(Expr* expression, Oid type) {
@@ -68,6 +96,11 @@ ColumnArgument::ColumnArgument(std::string_view parameter, NullableDatum name) :
 }
 
 Table::Table(Oid relation) : relation_(relation) {
+    if (is_in_closed_schema(relation)) {
+        server([&] {
+            aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SCHEMA, get_namespace_name(get_rel_namespace(relation)));
+        });
+    }
     Relation opened = server([&] { return try_relation_open(relation, AccessShareLock); });
     if (opened == nullptr) {
         throw Error(sqlstate::undefined_table, concat("relation with OID ", relation, " does not exist"));
@@ -112,6 +145,16 @@ TableColumn Table::named_column(const ColumnArgument& argument) const {
                 choose_among(columns_, argument.parameter));
 }
 
+std::vector<TableColumn> Table::primary_key() const {
+    const Bitmapset* numbers = server([&] {
+        Oid constraint = InvalidOid;
+        return get_primary_key_attnos(relation_, true, &constraint);
+    });
+    return those(columns_, [&](const TableColumn& column) {
+        return bms_is_member(number_of(column) - FirstLowInvalidHeapAttributeNumber, numbers);
+    });
+}
+
 std::vector<TableColumn> Table::unique_columns() const {
     const Bitmapset* numbers = server([&] {
         Bitmapset* unique = nullptr;
@@ -131,17 +174,23 @@ std::vector<TableColumn> Table::unique_columns() const {
                  [&](const TableColumn& column) { return bms_is_member(number_of(column), numbers); });
 }
 
+// Beside a primary key of several columns, only those that are known to be unique are offered.
+std::string Table::key_hint(std::string_view parameter) const {
+    const auto candidates = primary_key().size() > 1 ? unique_columns() : those(columns_, could_be_key);
+    return candidates.empty() ? "Every row needs an id of its own. Give the table a column \"id bigint "
+                                "GENERATED ALWAYS AS IDENTITY\"."
+                              : choose_among(candidates, parameter);
+}
+
 TableColumn Table::key_column(const ColumnArgument& argument,
                               std::initializer_list<std::string_view> other_names) const {
-    if (argument.name) return named_column(argument);
-    int member = 0;
-    const bool has_one_column_key = server([&] {
-        Oid constraint = InvalidOid;
-        return bms_get_singleton_member(get_primary_key_attnos(relation_, true, &constraint), &member);
-    });
-    if (has_one_column_key) {
-        return *std::ranges::find(columns_, member + FirstLowInvalidHeapAttributeNumber, number_of);
+    if (argument.name) {
+        if (const auto column = find(*argument.name, argument.parameter)) return *column;
+        throw Error(sqlstate::undefined_column, concat(name_, " has no column \"", *argument.name, "\""),
+                    key_hint(argument.parameter));
     }
+    const auto primary = primary_key();
+    if (primary.size() == 1) return primary.front();
     // All but the first of these names are what shp2pgsql and ogr2ogr give their keys.
     for (const char* name : {"id", "gid", "ogc_fid", "fid"}) {
         if (const auto column = find(name, argument.parameter)) return *column;
@@ -151,8 +200,10 @@ TableColumn Table::key_column(const ColumnArgument& argument,
         if (const auto column = find(name, argument.parameter)) return *column;
     }
     throw Error(sqlstate::undefined_column,
-                concat(name_, " has neither a one-column primary key nor a column \"id\""),
-                choose_among(columns_, argument.parameter));
+                primary.empty() ? concat(name_, " has neither a one-column primary key nor a column \"id\"")
+                                : concat("the primary key of ", name_, " has several columns (",
+                                         names_of(primary), "), but an id must be one column"),
+                key_hint(argument.parameter));
 }
 
 TableColumn Table::geometry_column(const ColumnArgument& argument, const Postgis& postgis) const {

@@ -28,6 +28,9 @@ Expr* cast_to(Expr* expression, Oid type);
 // Returns true for a table, a view or another relation from which rows can be selected.
 bool has_rows(Oid relation);
 
+// Takes the lock that a SELECT would, and returns false where Table's constructor would throw.
+bool try_lock_table(Oid relation);
+
 // An argument of type name that picks a column, or leaves that to a default when it is NULL.
 struct ColumnArgument {
     ColumnArgument(std::string_view parameter, NullableDatum name);
@@ -38,7 +41,8 @@ struct ColumnArgument {
 
 class Table {
 public:
-    // Takes the lock that a SELECT would. Throws unless the relation has rows to select.
+    // Takes the lock that a SELECT would. Throws unless the relation has rows to select, and the user may
+    // use its schema.
     explicit Table(Oid relation);
 
     Oid oid() const { return relation_; }
@@ -63,7 +67,9 @@ public:
     TableColumn geometry_column(const ColumnArgument& argument, const Postgis& postgis) const;
 
 private:
+    std::vector<TableColumn> primary_key() const;
     std::vector<TableColumn> unique_columns() const;
+    std::string key_hint(std::string_view parameter) const;
 
     Oid relation_;
     std::string name_;

@@ -12,7 +12,11 @@ namespace shoal::pg {
 // Plans the query, which locks every relation that it would read, and returns the expected number of rows.
 double estimate_table_rows(Oid relation);
 
+// Returns the query, with its views and policies expanded. This calls the server without a guard.
+Query* expanded_query(Oid relation);
+
 // The expressions are built on TableColumn::expression(). The values come back detoasted, in any order.
+// After an Error, the query has ended cleanly, so the caller may free memory and try again.
 ColumnSet select_from(Call& call, Oid relation, List* expressions);
 
 }  // namespace shoal::pg

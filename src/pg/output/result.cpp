@@ -77,7 +77,8 @@ void store_rows(const ResultTable& table, TupleDesc description, Tuplestorestate
 }
 
 Datum return_rows(FunctionCallInfo fcinfo, const ResultTable& table) {
-    server([&] { InitMaterializedSRF(fcinfo, 0); });
+    // To work the description out again would leave garbage in the query's memory at each call.
+    server([&] { InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC); });
     const auto* result = reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
     store_rows(table, result->setDesc, result->setResult);
     return 0;

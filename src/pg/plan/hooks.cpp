@@ -1,11 +1,13 @@
 #include "pg/plan/hooks.hpp"
 
 #include "pg/plan/table/planner.hpp"
+#include "pg/plan/table_arguments.hpp"
 #include "pg/plan/window/planner.hpp"
 #include "pg/server/guard.hpp"
 #include "pg/server/settings.hpp"
 
 extern "C" {
+#include "executor/executor.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
@@ -16,6 +18,7 @@ namespace {
 
 create_upper_paths_hook_type next_upper_paths_hook = nullptr;
 set_rel_pathlist_hook_type next_rel_pathlist_hook = nullptr;
+ExecutorStart_hook_type next_start_hook = nullptr;
 
 void on_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
                     void* extra) {
@@ -29,6 +32,11 @@ void on_rel_pathlist(PlannerInfo* root, RelOptInfo* relation, ::Index position, 
         replace_function_paths(root, relation, entry);
 }
 
+void on_executor_start(QueryDesc* query, int flags) {
+    withdraw_unsafe_parallelism(query->plannedstmt);
+    (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
+}
+
 }  // namespace
 
 void install_planner_hooks() {
@@ -38,12 +46,16 @@ void install_planner_hooks() {
     });
     next_upper_paths_hook = std::exchange(create_upper_paths_hook, on_upper_paths);
     next_rel_pathlist_hook = std::exchange(set_rel_pathlist_hook, on_rel_pathlist);
+    next_start_hook = std::exchange(ExecutorStart_hook, on_executor_start);
 }
 
-// The planner support function of every window and table function. It answers only for the rows of a table
-// function. For the others it is enough that the library gets loaded.
+// The planner support function of every window and table function. Calling it loads the library. It answers
+// only for the rows of a table function.
 SHOAL_FUNCTION(shoal_support) {
     auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
+    // The planner asks for the cost of every call, wherever it stands.
+    if (const auto* cost = reinterpret_cast<SupportRequestCost*>(request); IsA(request, SupportRequestCost))
+        inspect_table_arguments(cost->root, cost->node);
     const bool is_answered =
         IsA(request, SupportRequestRows) && estimate_result_rows(castNode(SupportRequestRows, request));
     return PointerGetDatum(is_answered ? request : nullptr);

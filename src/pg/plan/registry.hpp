@@ -20,17 +20,29 @@ public:
     // a SET clause, which only the server's own call applies. This calls the server without a guard.
     static const Description* find(Oid function) {
         // The name is compared first, because asking for an address loads the function's library.
-        const char* symbol = c_symbol_of(function);
-        for (const Registered* entry = first_; entry != nullptr && symbol != nullptr; entry = entry->next_) {
-            if (std::strcmp(entry->symbol_, symbol) != 0) continue;
-            FmgrInfo called{};
-            fmgr_info(function, &called);
-            return called.fn_addr == entry->address_ && !called.fn_strict ? &entry->description_ : nullptr;
-        }
-        return nullptr;
+        const Registered* entry = with_symbol_of(function);
+        if (entry == nullptr) return nullptr;
+        FmgrInfo called{};
+        fmgr_info(function, &called);
+        return called.fn_addr == entry->address_ && !called.fn_strict ? &entry->description_ : nullptr;
+    }
+
+    // Returns what find() gave the planner, even if the function has been altered since.
+    static Description planned(Oid function) {
+        if (const Registered* entry = server([&] { return with_symbol_of(function); }))
+            return entry->description_;
+        throw Error(sqlstate::feature_not_supported,
+                    "a function was replaced after the statement was planned", "Run the statement again.");
     }
 
 private:
+    static const Registered* with_symbol_of(Oid function) {
+        const char* symbol = c_symbol_of(function);
+        const Registered* entry = symbol != nullptr ? first_ : nullptr;
+        while (entry != nullptr && std::strcmp(entry->symbol_, symbol) != 0) entry = entry->next_;
+        return entry;
+    }
+
     static inline constinit const Registered* first_ = nullptr;
 
     const char* symbol_;

@@ -35,21 +35,22 @@ To* node_cast(From* node) {
     return reinterpret_cast<To*>(node);
 }
 
-// Calls visit(child) for the direct children of an expression until one returns true, and returns whether one
-// did. A child may be null. This calls the server without a guard.
+// Calls visit(child) for the direct children of an expression or a query until one returns true, and returns
+// whether one did. A child may be null. This calls the server without a guard.
 template <class Visit>
-bool any_child(Node* expression, const Visit& visit) {
-    bool (*walker)(Node*, void*) = [](Node* child, void* context) -> bool {
+bool any_child(Node* node, const Visit& visit) {
+    bool (*typed)(Node*, void*) = [](Node* child, void* context) -> bool {
         return (*static_cast<const Visit*>(context))(child);
     };
-    void* context = const_cast<Visit*>(&visit);
 #if PG_VERSION_NUM >= 160000
-    return expression_tree_walker(expression, walker, context);
+    const auto walker = typed;
 #else
     // PostgreSQL 15 declares the walker without parameters.
-    return expression_tree_walker(
-        expression, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
+    const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(typed));
 #endif
+    void* context = const_cast<Visit*>(&visit);
+    return IsA(node, Query) ? query_tree_walker(castNode(Query, node), walker, context, 0)
+                            : expression_tree_walker(node, walker, context);
 }
 
 }  // namespace shoal::pg

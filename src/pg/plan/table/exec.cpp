@@ -22,7 +22,7 @@ public:
           plan_(castNode(CustomScan, node->ss.ps.plan)),
           call_(linitial_node(FuncExpr, plan_->custom_private)),
           site_(prepare_call(call_->funcid, node_cast(call_)), &usage_),
-          function_(*server([&] { return Registered<TableVariant>::find(call_->funcid); })),
+          function_(Registered<TableVariant>::planned(call_->funcid)),
           arguments_(server([&] { return ExecInitExprList(plan_->custom_exprs, &node_.ps); })),
           parameters_(server([&] { return pull_paramids(node_cast<Expr>(plan_->custom_exprs)); })),
           may_go_backward_((flags & EXEC_FLAG_BACKWARD) != 0) {

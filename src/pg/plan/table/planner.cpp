@@ -11,9 +11,9 @@ extern "C" {
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/planmain.h"
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
-#include "storage/lmgr.h"
 }
 
 namespace shoal::pg {
@@ -47,9 +47,11 @@ bool uses_whole_row(const RelOptInfo* relation) {
                                [](const Var* column) { return column->varattno <= 0; });
 }
 
-Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* relation, CustomPath* path, List* targets,
-                List* conditions, List* /*children*/) {
+Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* targets, List* conditions,
+                List* /*children*/) {
     const FuncExpr* call = linitial_node(FuncExpr, path->custom_private);
+    // The server finds no dependencies in custom_private.
+    record_plan_function_dependency(root, call->funcid);
     CustomScan* scan = makeNode(CustomScan);
     // With a scanrelid, the executor would try to open the function as a table.
     scan->scan.scanrelid = 0;
@@ -103,8 +105,7 @@ bool estimate_result_rows(SupportRequestRows* request) {
     const auto table_rows = [&](int position) {
         const NullableDatum named = constant_at(position);
         const Oid table = named.isnull ? InvalidOid : DatumGetObjectId(named.value);
-        if (table != InvalidOid) server([&] { LockRelationOid(table, AccessShareLock); });
-        is_known = is_known && has_rows(table);
+        is_known = try_lock_table(table) && is_known;
         return is_known ? estimate_table_rows(table) : 0;
     };
     request->rows = std::max(variant->function->estimate_rows(table_rows), 1.0);

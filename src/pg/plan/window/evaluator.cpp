@@ -21,14 +21,16 @@ constexpr std::size_t max_group_partitions = 1 << 14;
 }  // namespace
 
 Evaluator::Evaluator(const WindowSite& site, SortedInput& input, std::unique_ptr<NodeArguments> arguments)
-    : site_(site), input_(input), arguments_(std::move(arguments)) {}
+    : site_(site),
+      input_(input),
+      arguments_(std::move(arguments)),
+      make_(Registered<MakeWindowFunction>::planned(site.function()->fn_oid)) {}
 
 // As under WindowAgg, a function checks the types of its arguments only once there is a row.
 WindowFunction& Evaluator::function() {
     if (!function_) {
         const ContextSwitch for_the_query(site_.context());
-        const Oid called = site_.function()->fn_oid;
-        function_ = (*server([&] { return Registered<MakeWindowFunction>::find(called); }))(site_);
+        function_ = make_(site_);
     }
     return *function_;
 }

@@ -42,6 +42,7 @@ private:
     WindowSite site_;
     SortedInput& input_;
     std::unique_ptr<NodeArguments> arguments_;
+    MakeWindowFunction make_;
     std::unique_ptr<WindowFunction> function_;
 
     std::size_t first_ = 0;
