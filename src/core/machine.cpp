@@ -54,6 +54,8 @@ CgroupLimits cgroup_limits(const std::string& root) {
     for (const Path& folder : cgroup_folders(root, "")) {
         limit_cores(read_number(folder / "cpu.max"), read_number(folder / "cpu.max", 1));
         limit_memory(read_number(folder / "memory.max"));
+        // Above this, the kernel throttles the process instead of ending it.
+        limit_memory(read_number(folder / "memory.high"));
     }
     for (const Path& folder : cgroup_folders(root, "cpu"))
         limit_cores(read_number(folder / "cpu.cfs_quota_us"), read_number(folder / "cpu.cfs_period_us"));

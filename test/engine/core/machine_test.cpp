@@ -41,6 +41,13 @@ TEST_F(Cgroups, Version2TakesTheTightestOfAllLevels) {
     EXPECT_EQ(cgroup_limits(folder_).memory_bytes, 4096);
 }
 
+TEST_F(Cgroups, TheThrottlingLimitCountsToo) {
+    write("proc/self/cgroup", "0::/a");
+    write("sys/fs/cgroup/a/memory.max", "8192");
+    write("sys/fs/cgroup/a/memory.high", "4096");
+    EXPECT_EQ(cgroup_limits(folder_).memory_bytes, 4096);
+}
+
 TEST_F(Cgroups, Version1HasAHierarchyForEachController) {
     write("proc/self/cgroup", "9:cpuset:/other\n5:memory:/m/n\n3:cpuacct,cpu:/c\n0::/");
     write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1");
