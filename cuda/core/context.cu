@@ -1,24 +1,72 @@
 #include "core/context.cuh"
 
+#include <dlfcn.h>
+
+#include "core/error.hpp"
+
 namespace shoal {
+namespace {
 
-Context::Context(int id) : id_(id) {
-    try {
-        open();
-    } catch (...) {
-        close();
-        throw;
+// The driver is not linked, so that the library loads without one. A symbol's signature never changes,
+// whereas the names in cuda.h stand for other symbols from one toolkit to the next.
+template <class... Arguments>
+class DriverFunction {
+public:
+    explicit DriverFunction(const char* symbol) {
+        void* library = dlopen("libcuda.so.1", RTLD_NOW);
+        address_ =
+            reinterpret_cast<decltype(address_)>(library != nullptr ? dlsym(library, symbol) : nullptr);
+        if (address_ == nullptr)
+            throw GpuError(sqlstate::system_error, concat("the NVIDIA driver lacks ", symbol));
     }
+
+    // The runtime gives each of the driver's errors the same number.
+    cudaError_t operator()(Arguments... arguments) const {
+        return static_cast<cudaError_t>(address_(arguments...));
+    }
+
+private:
+    CUresult (*address_)(Arguments...);
+};
+
+struct Driver {
+    DriverFunction<unsigned> initialise{"cuInit"};
+    DriverFunction<CUdevice*, int> get_device{"cuDeviceGet"};
+    DriverFunction<CUcontext*, unsigned, CUdevice> create{"cuCtxCreate_v2"};
+    DriverFunction<CUcontext> destroy{"cuCtxDestroy_v2"};
+    DriverFunction<CUcontext> push{"cuCtxPushCurrent_v2"};
+    DriverFunction<CUcontext*> pop{"cuCtxPopCurrent_v2"};
+};
+
+const Driver& driver() {
+    static const Driver functions;
+    return functions;
 }
 
-Context::~Context() {
-    close();
+// Takes the current context off this thread's stack when it goes out of scope.
+struct PopOnExit {
+    ~PopOnExit() {
+        CUcontext popped = nullptr;
+        driver().pop(&popped);
+    }
+};
+
+}  // namespace
+
+void Context::Destroy::operator()(CUcontext context) const noexcept {
+    driver().destroy(context);
 }
 
-void Context::open() {
+Context::Context(int id) {
     constexpr const char* action = "open the GPU";
-    check(cudaSetDevice(id_), action);
-    check(cudaGetDeviceProperties(&properties_, id_), action);
+    check(driver().initialise(0), action);
+    CUdevice device = 0;
+    check(driver().get_device(&device, id), action);
+    CUcontext created = nullptr;
+    check(driver().create(&created, CU_CTX_SCHED_AUTO, device), action);
+    handle_.reset(created);
+    const PopOnExit pushed_by_create;
+    check(cudaGetDeviceProperties(&properties_, id), action);
     check(cudaStreamCreateWithFlags(&side_stream_, cudaStreamNonBlocking), action);
     check(cudaMalloc(&stop_flag_, sizeof *stop_flag_), action);
     for (Stage& stage : stages_) {
@@ -27,16 +75,18 @@ void Context::open() {
     }
 }
 
-// The reset frees all that open() created. It would free nothing on a thread that has not set the device.
-void Context::close() const noexcept {
-    if (cudaSetDevice(id_) == cudaSuccess) cudaDeviceReset();
-    cudaGetLastError();
-}
-
-void Context::begin_job() {
-    check(cudaSetDevice(id_), "use the GPU");
-    if (stop_flag_is_set_) check(cudaMemset(stop_flag_, 0, sizeof *stop_flag_), "use the GPU");
-    stop_flag_is_set_ = false;
+void Context::use(FunctionRef<void()> job) {
+    check(driver().push(handle_.get()), "use the GPU");
+    const PopOnExit pushed;
+    try {
+        if (stop_flag_is_set_) check(cudaMemset(stop_flag_, 0, sizeof *stop_flag_), "use the GPU");
+        stop_flag_is_set_ = false;
+        job();
+    } catch (...) {
+        // Only a sticky error outlasts a synchronisation.
+        sticky_error_ = cudaDeviceSynchronize();
+        throw;
+    }
 }
 
 void Context::raise_stop_flag() {

@@ -20,9 +20,7 @@ void copy_in_threads(const Cpu& cpu, std::byte* to, const std::byte* from, std::
 
 }  // namespace
 
-Gpu::Gpu(Context& context, Cpu host) : context_(context), host_(host) {
-    context_.begin_job();
-}
+Gpu::Gpu(Context& context, Cpu host) : context_(context), host_(host) {}
 
 const cudaDeviceProp& Gpu::properties() const {
     return context_.properties();

@@ -100,13 +100,14 @@ public:
         const std::size_t half_the_card = context.properties().totalGlobalMem / 2;
         gpu_budget().set_limit(options.memory_limit != 0 ? options.memory_limit : half_the_card);
         try {
-            Gpu gpu(context, Cpu(job, threads));
-            work(gpu);
-            gpu.wait();
+            context.use([&] {
+                Gpu gpu(context, Cpu(job, threads));
+                work(gpu);
+                gpu.wait();
+            });
         } catch (...) {
-            // An error that outlasts a synchronisation is sticky: CUDA is of no more use to this process.
-            if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess) {
-                sticky_error_ = cudaGetErrorString(status);
+            if (context.sticky_error() != cudaSuccess) {
+                sticky_error_ = cudaGetErrorString(context.sticky_error());
                 close();
             }
             last_used_ = Clock::now();
