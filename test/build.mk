@@ -2,14 +2,23 @@
 TEST_OBJS := $(call objects_of,$(call find_sources,test/engine))
 SERVER_TEST_OBJS := $(call objects_of,$(call find_sources,test/server))
 
-$(BUILD)/test/%.o: LOCAL_FLAGS = -Itest -O1
+# The engine tests bound the work that the CPU does. Without assertions the library counts none, so they then
+# link copies of its objects that do.
+COUNT_WORK = $(if $(ASSERTIONS),,-DSHOAL_COUNT_WORK)
+COUNTING_OBJS := $(if $(ASSERTIONS),$(ENGINE_OBJS),$(ENGINE_OBJS:$(BUILD)/src/%=$(BUILD)/counting/src/%))
+$(BUILD)/counting/%.cpp.o: %.cpp $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CXX) $(SHOAL_FLAGS) $(HOST_FLAGS) $(COUNT_WORK) -MMD -MP -c $< -o $@
+
+$(BUILD)/test/%.o: LOCAL_FLAGS = -Itest -O1 $(COUNT_WORK)
 $(BUILD)/test/server/%.o: LOCAL_FLAGS = -Itest -isystem $(includedir)
 # The server tests are only a client. With the same flags in every build, a compiler cache compiles them once.
 $(BUILD)/test/server/%.o: private SHOAL_FLAGS = -std=c++20
 $(BUILD)/test/server/%.o: private HOST_FLAGS = -Wall -Wextra
 
-$(BUILD)/engine_tests: $(TEST_OBJS) $(ENGINE_OBJS)
-	$(CXX) $(SANITIZE) $^ -lgtest $(ENGINE_LIBS) -o $@
+# The linker keeps the first copy of an inline function, and those that nvcc compiled do not count.
+$(BUILD)/engine_tests: $(TEST_OBJS) $(COUNTING_OBJS)
+	$(CXX) $(SANITIZE) $(filter %.cpp.o,$^) $(filter %.cu.o,$^) -lgtest $(ENGINE_LIBS) -o $@
 
 cuda-test-objects: $(filter %.cu.o,$(TEST_OBJS))
 
@@ -61,4 +70,4 @@ fuzz-%: $(BUILD)/fuzz/%
 	$< -artifact_prefix=$(BUILD)/fuzz/ $(FUZZ_OPTIONS) $<.corpus test/fuzz/corpus/$*
 
 .PHONY: cuda-test-objects fuzzers
--include $(patsubst %.o,%.d,$(TEST_OBJS) $(SERVER_TEST_OBJS)) $(shell find $(BUILD)/fuzz -name '*.d' 2>/dev/null)
+-include $(patsubst %.o,%.d,$(TEST_OBJS) $(COUNTING_OBJS) $(SERVER_TEST_OBJS)) $(shell find $(BUILD)/fuzz -name '*.d' 2>/dev/null)

@@ -19,21 +19,6 @@ constexpr double gain_per_further_thread = 0.75;
 // The engines' estimates are for an H100, whose float8 arithmetic has half the speed of its float4.
 constexpr int h100_float8_slowdown = 2;
 
-// Jobs that are each too small to pay for a context may do so together, as the batches of a window do. So
-// this adds up the savings that a run of jobs has missed, and returns true when they pass a context's cost.
-bool context_pays(double saving) {
-    using namespace std::chrono_literals;
-    static double forgone = 0;
-    static std::chrono::steady_clock::time_point last_asked;
-    const auto now = std::chrono::steady_clock::now();
-    if (now - std::exchange(last_asked, now) > 2s) forgone = 0;
-    forgone += saving;
-    if (forgone <= context_seconds) return false;
-    // If another process takes the slot, the next context must pay for itself again.
-    forgone = 0;
-    return true;
-}
-
 // Returns the time that the GPU saves, if its context already exists.
 double seconds_saved(const DeviceOptions& options, const Cost& cost) {
     const double threads = std::clamp<double>(cost.max_threads, 1, options.threads);
@@ -43,7 +28,10 @@ double seconds_saved(const DeviceOptions& options, const Cost& cost) {
 
 bool gpu_is_faster(Job& job, const DeviceOptions& options, const Cost& cost) {
     const double saving = seconds_saved(options, cost);
-    if (saving <= 0 || !(holds_gpu_context(options.gpu.id) || context_pays(saving))) return false;
+    static MissedSavings missed;
+    if (saving <= 0) return false;
+    if (!holds_gpu_context(options.gpu.id) && !missed.context_pays(saving, std::chrono::steady_clock::now()))
+        return false;
 
     // The card is asked last, because the question starts CUDA.
     const double slowdown = float8_slowdown(job, options.gpu);
@@ -65,6 +53,16 @@ void run_on_gpu_when_free(Job& job, const DeviceOptions& options, const Work& wo
 }
 
 }  // namespace
+
+bool MissedSavings::context_pays(double saving, std::chrono::steady_clock::time_point now) {
+    using namespace std::chrono_literals;
+    if (now - std::exchange(last_asked_, now) > 2s) seconds_ = 0;
+    seconds_ += saving;
+    if (seconds_ <= context_seconds) return false;
+    // If another process takes the slot, the next context must pay for itself again.
+    seconds_ = 0;
+    return true;
+}
 
 bool is_too_small_for_threads(const Cost& cost) {
     return cost.cpu_seconds < threading_seconds;

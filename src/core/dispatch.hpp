@@ -38,6 +38,18 @@ struct Work {
     FunctionRef<void(Gpu&)> on_gpu;
 };
 
+// Jobs that are each too small to pay for a CUDA context may do so together, as the batches of a window do.
+class MissedSavings {
+public:
+    // Adds the seconds that the GPU would save a job. Returns true when a run of jobs passes a context's
+    // cost.
+    bool context_pays(double saving, std::chrono::steady_clock::time_point now);
+
+private:
+    double seconds_ = 0;
+    std::chrono::steady_clock::time_point last_asked_;
+};
+
 // Returns true if starting a thread would cost about as much as the job.
 bool is_too_small_for_threads(const Cost& cost);
 

@@ -1,12 +1,13 @@
 // Counts the steps that searches take on the CPU, so that a test can bound the work without timing it.
-// Only builds with assertions count. In other builds, and in every kernel, count_work() compiles to nothing.
+// Only the engine tests and builds with assertions count. Elsewhere, and in every kernel, count_work()
+// compiles to nothing.
 #pragma once
 
 #include "core/portable.hpp"
 
 namespace shoal {
 
-#ifdef NDEBUG
+#if defined(NDEBUG) && !defined(SHOAL_COUNT_WORK)
 inline constexpr bool work_is_counted = false;
 #else
 inline constexpr bool work_is_counted = true;

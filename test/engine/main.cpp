@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "core/gpu_access.hpp"
+#include "core/work_count.hpp"
+
+static_assert(shoal::work_is_counted, "Otherwise the bounds on work would assert nothing.");
 
 int main(int argc, char** argv) {
     testing::InitGoogleTest(&argc, argv);

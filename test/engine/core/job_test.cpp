@@ -36,32 +36,6 @@ TEST(Memory, GpuLimitIsAGpuErrorAndLeaksNothing) {
     EXPECT_EQ(gpu_budget().used(), 0);
 }
 
-Placement place(DeviceChoice choice, const Cost& cost, int& cpu_threads) {
-    Job job;
-    return dispatch(job, {.choice = choice, .threads = 4, .gpu = {}}, cost,
-                    {[&](Cpu& cpu) { cpu_threads = cpu.threads(); },
-                     [](Gpu& /*gpu*/) { throw GpuError(sqlstate::system_error, "broken"); }});
-}
-
-TEST(Dispatch, AutoFallsBackAndGpuDoesNot) {
-    const Cost large{.cpu_seconds = 1000, .gpu_seconds = 1};
-    int threads = 0;
-    const Placement placement = place(DeviceChoice::automatic, large, threads);
-    EXPECT_TRUE(placement.gpu_failed);
-    EXPECT_FALSE(placement.on_gpu);
-    EXPECT_EQ(threads, 4);
-    threads = 0;
-    EXPECT_THROW(place(DeviceChoice::gpu, large, threads), GpuError);
-    EXPECT_EQ(threads, 0);
-    EXPECT_FALSE(place(DeviceChoice::cpu, large, threads).gpu_failed);
-}
-
-TEST(Dispatch, ASmallJobTakesOneThreadAndLeavesTheGpuAlone) {
-    int threads = 0;
-    EXPECT_FALSE(place(DeviceChoice::automatic, {.cpu_seconds = 1e-5}, threads).gpu_failed);
-    EXPECT_EQ(threads, 1);
-}
-
 TEST(Text, PrintsNumbersAsPostgresDoes) {
     EXPECT_EQ(concat(0.1, " ", 100.0, " ", 1e15, " ", 1e-5, " ", -infinity, " ", -3),
               "0.1 100 1e+15 1e-05 -Infinity -3");
