@@ -75,14 +75,28 @@ FROM unnest('{54008,54009}'::int[]) srid, unnest('{-90,88}'::int[]) south ORDER 
 -- One layer runs from 0 to 360, and the other from -180 to 180.
 CREATE VIEW east AS SELECT 1 AS id, ST_MakeEnvelope(260, 40, 261, 41, 4326) AS geom;
 CREATE VIEW west AS SELECT 1 AS id, ST_MakeEnvelope(-99.8, 40.2, -99.2, 40.8, 4326) AS geom;
-CREATE VIEW wrapped AS SELECT id, ST_WrapX(geom, 180, -360) AS geom FROM east;
 CREATE VIEW far_west AS SELECT id, ST_Translate(geom, -360, 0) AS geom FROM west;
 SELECT count(*) FROM st_gpu_overlaps('east', 'west', srid => 4326);
 SELECT count(*) FROM st_gpu_overlaps('west', 'east', srid => 4326);
 SELECT count(*) FROM st_gpu_overlaps('west', 'far_west', srid => 4326);
 SELECT st_gpu_cocluster_win(geom, is_b) OVER () FROM (SELECT geom, false FROM east UNION ALL SELECT geom, true FROM west) v (geom, is_b);
--- These have no such NOTICE.
-SELECT count(*) FROM st_gpu_overlaps('wrapped', 'west', srid => 4326);
+SELECT change FROM st_gpu_changes('east', 'west', 0, min_iou => 0.3, same_iou => 0.3);
+-- Polygons across 180 and across 0, one of them invalid, have the areas that they have from -180 to 180.
+CREATE VIEW around AS SELECT id, ST_GeomFromText(wkt, 4326) AS geom FROM (VALUES
+    (1, 'POLYGON((178 0,183 0,183 1,178 1,178 0))'),
+    (2, 'MULTIPOLYGON(((0 0,1 0,1 1,0 1,0 0)),((358 0,360 0,360 1,358 1,358 0)))'),
+    (3, 'POLYGON((179 2,181 4,181 2,179 4,179 2))'),
+    (4, 'POLYGON((0 5,360 5,360 6,0 6,0 5))')) v (id, wkt);
+CREATE VIEW halves AS SELECT id, ST_MakeEnvelope(180 * id - 360, 0, 180 * id - 180, 9, 4326) AS geom FROM generate_series(1, 2) id;
+SELECT a_id, b_id, round(shared_area::numeric, 9) AS shared_area, round(a_fraction::numeric, 9) AS a_fraction
+FROM st_gpu_overlaps('around', 'halves', srid => 4326);
+-- Layers that do not meet have a NOTICE, unless max_shift bridges the gap.
+CREATE VIEW flipped AS SELECT id, ST_FlipCoordinates(geom) AS geom FROM west;
+SELECT relation FROM st_gpu_cocluster('west', 'flipped', srid => 4326);
+SELECT max_shift, count(st_gpu_changes_win) FROM (
+    SELECT max_shift, st_gpu_changes_win(ST_MakeEnvelope(x, 0, x + 1, 1), x > 0, max_shift) OVER (PARTITION BY max_shift)
+    FROM unnest('{0,3}'::int[]) x, unnest('{5}'::int[]) max_shift) changed GROUP BY 1;
+-- Only degrees are wrapped, and a projection needs no wrapping.
 SELECT count(*) FROM st_gpu_overlaps('east', 'west', srid => 6933);
 SELECT count(*) FROM st_gpu_overlaps('cells', 'cells', srid => 4326);
 SELECT st_gpu_cocluster_win(ST_SetSRID(geom, 3857), is_b) OVER ()

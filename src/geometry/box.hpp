@@ -35,6 +35,21 @@ struct alignas(16) Box {
         for (int d = 0; d < Dimensions; ++d) result &= (low[d] <= other.high[d]) & (other.low[d] <= high[d]);
         return result;
     }
+
+    SHOAL_HD bool covers(const Box& other) const {
+        bool result = true;
+        for (int d = 0; d < Dimensions; ++d) result &= (low[d] <= other.low[d]) & (other.high[d] <= high[d]);
+        return result;
+    }
+
+    SHOAL_HD Box widened(double margin) const {
+        Box box = *this;
+        for (int d = 0; d < Dimensions; ++d) {
+            box.low[d] -= margin;
+            box.high[d] += margin;
+        }
+        return box;
+    }
 };
 
 using Rectangle = Box<2>;

@@ -8,7 +8,7 @@ namespace shoal::geometry {
 
 // A chunk is up to eight consecutive edges of one ring. It is a leaf of its polygon's tree, and the smallest
 // unit of work for a thread. Its vertex numbers count from the polygon's first vertex.
-struct alignas(16) Chunk {
+struct alignas(16) EdgeChunk {
     static constexpr Index max_edges = 8;
 
     Index row;
@@ -53,11 +53,11 @@ struct Polyline {
 };
 
 // Packs the masks into one word, with near[i] in byte i, and clears the bytes from `edges` on.
-SHOAL_HD inline std::uint64_t pack_masks(const std::array<int, Chunk::max_edges>& near, Index edges) {
+SHOAL_HD inline std::uint64_t pack_masks(const std::array<int, EdgeChunk::max_edges>& near, Index edges) {
     std::uint64_t pairs = 0;
-    for (Index i = 0; i < Chunk::max_edges; ++i)
-        pairs |= static_cast<std::uint64_t>(near[i]) << (Chunk::max_edges * i);
-    return pairs & ~std::uint64_t{0} >> (Chunk::max_edges * (Chunk::max_edges - edges));
+    for (Index i = 0; i < EdgeChunk::max_edges; ++i)
+        pairs |= static_cast<std::uint64_t>(near[i]) << (EdgeChunk::max_edges * i);
+    return pairs & ~std::uint64_t{0} >> (EdgeChunk::max_edges * (EdgeChunk::max_edges - edges));
 }
 
 // Returns all ones if the interval between a0 and a1 meets that between b0 and b1, and otherwise zero.
@@ -72,19 +72,19 @@ SHOAL_HD inline int spans_meet(float a0, float a1, float b0, float b1) {
 SHOAL_HD inline std::uint64_t edges_whose_boxes_meet(Polyline a, Polyline b) {
     const auto x_of = [&](Point p) { return static_cast<float>(p.x - a.points[0].x); };
     const auto y_of = [&](Point p) { return static_cast<float>(p.y - a.points[0].y); };
-    std::array<float, Chunk::max_edges + 1> x;
-    std::array<float, Chunk::max_edges + 1> y;
-    for (Index i = 0; i <= Chunk::max_edges; ++i) {
+    std::array<float, EdgeChunk::max_edges + 1> x;
+    std::array<float, EdgeChunk::max_edges + 1> y;
+    for (Index i = 0; i <= EdgeChunk::max_edges; ++i) {
         x[i] = x_of(a.points[std::min(i, a.edges)]);
         y[i] = y_of(a.points[std::min(i, a.edges)]);
     }
-    std::array<int, Chunk::max_edges> near{};
+    std::array<int, EdgeChunk::max_edges> near{};
     float from_x = x_of(b.points[0]);
     float from_y = y_of(b.points[0]);
     for (Index j = 0; j < b.edges; ++j) {
         const float to_x = x_of(b.points[j + 1]);
         const float to_y = y_of(b.points[j + 1]);
-        for (Index i = 0; i < Chunk::max_edges; ++i) {
+        for (Index i = 0; i < EdgeChunk::max_edges; ++i) {
             near[i] |=
                 spans_meet(x[i], x[i + 1], from_x, to_x) & spans_meet(y[i], y[i + 1], from_y, to_y) & 1 << j;
         }
@@ -102,20 +102,20 @@ SHOAL_HD inline __attribute__((noinline)) std::uint64_t edges_whose_offsets_meet
         const Point step{a.points[i + 1].x - a.points[i].x, a.points[i + 1].y - a.points[i].y};
         if (std::abs(step.x) + std::abs(step.y) > std::abs(along.x) + std::abs(along.y)) along = step;
     }
-    std::array<float, Chunk::max_edges + 1> low;
-    std::array<float, Chunk::max_edges + 1> high;
-    for (Index i = 0; i <= Chunk::max_edges; ++i) {
+    std::array<float, EdgeChunk::max_edges + 1> low;
+    std::array<float, EdgeChunk::max_edges + 1> high;
+    for (Index i = 0; i <= EdgeChunk::max_edges; ++i) {
         const Interval offset = offset_from_line(a.points[0], along, a.points[std::min(i, a.edges)]);
         low[i] = static_cast<float>(offset.low);
         high[i] = static_cast<float>(offset.high);
     }
-    std::array<int, Chunk::max_edges> near{};
+    std::array<int, EdgeChunk::max_edges> near{};
     Interval from = offset_from_line(a.points[0], along, b.points[0]);
     for (Index j = 0; j < b.edges; ++j) {
         const Interval to = offset_from_line(a.points[0], along, b.points[j + 1]);
         const auto b_low = static_cast<float>(std::min(from.low, to.low));
         const auto b_high = static_cast<float>(std::max(from.high, to.high));
-        for (Index i = 0; i < Chunk::max_edges; ++i) {
+        for (Index i = 0; i < EdgeChunk::max_edges; ++i) {
             near[i] |= -static_cast<int>(std::min(low[i], low[i + 1]) <= b_high) &
                        -static_cast<int>(b_low <= std::max(high[i], high[i + 1])) & 1 << j;
         }
@@ -128,7 +128,7 @@ SHOAL_HD inline __attribute__((noinline)) std::uint64_t edges_whose_offsets_meet
 SHOAL_HD inline std::uint64_t edges_near(Polyline a, Polyline b) {
     // Along a shared border each edge is near three others. With more than that, the second test is worth its
     // cost.
-    constexpr Index crowded = 3 * Chunk::max_edges;
+    constexpr Index crowded = 3 * EdgeChunk::max_edges;
     const std::uint64_t pairs = edges_whose_boxes_meet(a, b);
     return bit_count(pairs) > crowded ? pairs & edges_whose_offsets_meet(a, b) : pairs;
 }

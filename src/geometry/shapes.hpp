@@ -29,6 +29,12 @@ struct PathView {
         return p;
     }
     bool is_ring() const { return role >= PathRole::shell; }
+    // Returns the box around the vertices. An arc can bulge past it.
+    Rectangle box() const {
+        Rectangle box = Rectangle::empty();
+        for (std::size_t i = 0; i < size; ++i) box.include(box_of((*this)[i]));
+        return box;
+    }
 
     const std::byte* first;  // This may have any alignment.
     std::size_t size;

@@ -48,12 +48,12 @@ struct MatchRequest {
 };
 
 // The totals of both layers. They allow an estimate before the layers have been read.
-struct MatchSize {
+struct LayerTotals {
     double rows;
     double vertices;
 };
 
-Cost estimate(const MatchSize& size);
+Cost estimate(const LayerTotals& size);
 Cost estimate(const MatchRequest& request);
 
 // The tolerance keeps rounding from linking polygons that only touch, or from failing an exact threshold.

@@ -4,7 +4,7 @@
 namespace shoal::cocluster {
 
 // On the CPU, a vertex of a border that both layers share costs five times as much as any other vertex.
-Cost estimate(const MatchSize& size) {
+Cost estimate(const LayerTotals& size) {
     return {.cpu_seconds = 1e-6 * size.rows + 120e-9 * size.vertices,
             .gpu_seconds = 3e-3 + 23e-9 * size.rows + 1.2e-9 * size.vertices,
             .gpu_float8_seconds = 0.05e-9 * size.vertices};

@@ -66,8 +66,8 @@ void orient(Polygon& polygon, std::span<const CleanRing> rings, const LocalFrame
 Rectangle clean_polygon(Layer& layer, const Shapes& shapes, std::size_t row, Vector<CleanRing>& rings) {
     Polygon& polygon = layer.polygons[row];
     Point* const points = layer.points.data() + polygon.start.point;
-    const std::span<Chunk> chunks(layer.chunks.data() + polygon.start.chunk,
-                                  layer.polygons[row + 1].start.chunk - polygon.start.chunk);
+    const std::span<EdgeChunk> chunks(layer.chunks.data() + polygon.start.chunk,
+                                      layer.polygons[row + 1].start.chunk - polygon.start.chunk);
     rings.clear();
     Rectangle box = Rectangle::empty();
     Index ring_start = 0;
@@ -84,15 +84,15 @@ Rectangle clean_polygon(Layer& layer, const Shapes& shapes, std::size_t row, Vec
         CleanRing& ring = rings.emplace_back(CleanRing{{points + ring_start, std::size_t{0}}, is_hole});
         polygon.fault = std::max(polygon.fault, has_shell ? clean_ring(source, ring, box) : Fault::malformed);
         const Index ring_end = ring_start + static_cast<Index>(ring.points.size());
-        for (Index first = ring_start; first + 1 < ring_end; first += Chunk::max_edges) {
+        for (Index first = ring_start; first + 1 < ring_end; first += EdgeChunk::max_edges) {
             chunks[polygon.chunks++] = {static_cast<Index>(row), first,
-                                        std::min(Chunk::max_edges, ring_end - 1 - first), ring_start,
+                                        std::min(EdgeChunk::max_edges, ring_end - 1 - first), ring_start,
                                         shell_start};
         }
         ring_start = ring_end;
     }
     assert(polygon.chunks <= chunks.size());
-    std::ranges::fill(chunks.subspan(polygon.chunks), Chunk{});
+    std::ranges::fill(chunks.subspan(polygon.chunks), EdgeChunk{});
     if (area_of(box) > 0) orient(polygon, rings, LocalFrame(box));
     return box;
 }
@@ -106,7 +106,7 @@ Offsets size_of_row(const Shapes& shapes, std::size_t row) {
     Offsets size{shapes.points_of_row(row).size(), 0, 0, 0};
     for (Index path = shapes.first_paths[row]; path < shapes.first_paths[row + 1]; ++path) {
         if (const std::size_t points = shapes.points_of_path(path).size(); points > 0)
-            size.chunk += divide_up(points - 1, Chunk::max_edges);
+            size.chunk += divide_up(points - 1, EdgeChunk::max_edges);
     }
     assert(size.point < std::uint64_t{1} << 28);
     size.node = spatial::BoxTreeView<2>::node_count(size.chunk);

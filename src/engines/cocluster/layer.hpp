@@ -11,7 +11,7 @@
 
 namespace shoal::cocluster {
 
-using geometry::Chunk;
+using geometry::EdgeChunk;
 using geometry::max_coordinate;
 using geometry::Point;
 using geometry::Rectangle;
@@ -42,7 +42,7 @@ struct Polygon {
 // shell.
 struct Layer {
     Vector<Point> points;
-    Vector<Chunk> chunks;
+    Vector<EdgeChunk> chunks;
     Vector<Polygon> polygons;  // An extra element at the end holds the sizes of the arrays.
     Rectangle extent = Rectangle::empty();
     std::size_t hollow_rows = 0;

@@ -145,7 +145,7 @@ private:
 
 // Passes the selected pairs with their areas to `consume`, one batch at a time, in the device's memory.
 template <class Device>
-void measure_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Selection& selection,
+void measure_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const PairSelection& selection,
                    const Tuning& tuning, FunctionRef<void(std::span<const Pair>)> consume) {
     PairMeasurer<Device> measurer(device, a, b, tuning);
     const auto measure = [&](std::span<const Hit> hits, std::size_t batch, std::size_t batches) {

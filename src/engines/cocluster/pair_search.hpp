@@ -16,7 +16,7 @@ using spatial::HitConsumer;
 
 // Says which pairs to measure. The arrays have an element for each row of the tile, and are in the device's
 // memory.
-struct Selection {
+struct PairSelection {
     // Unless `clusters` is given, a pair is selected if the common part of its boxes is large enough for a
     // link.
     double min_overlap = 0;
@@ -32,7 +32,7 @@ struct PairSearch {
     static constexpr Index first_pass_leaves = 256;
 
     TileView tile;
-    Selection selection;
+    PairSelection selection;
     Index first_query;
     Index first_indexed;
     RowIndex index;
@@ -109,7 +109,7 @@ struct RemainingSearch {
 
 // Passes the two rows of each selected pair to `consume`, in either order.
 template <class Device>
-void find_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const Selection& selection,
+void find_pairs(Device& device, Slice<Device>& a, Slice<Device>& b, const PairSelection& selection,
                 const Tuning& tuning, HitConsumer consume) {
     const std::size_t batch_size = tuning.batch_size;
     const TileView tile{a.view(), b.view()};

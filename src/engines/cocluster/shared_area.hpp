@@ -89,8 +89,8 @@ struct BoundaryInside {
         // + T(pivot, end), so a crossing at x that changes the winding number by e adds e * T(x, pivot) at
         // once, and leaves e * T(pivot, end) to the loop below. The pivot is inside the frame, whereas the
         // edge's ends may be so far away that the terms would lose their precision.
-        std::array<Point, Chunk::max_edges> pivots;
-        std::array<int, Chunk::max_edges> winding_changes;
+        std::array<Point, EdgeChunk::max_edges> pivots;
+        std::array<int, EdgeChunk::max_edges> winding_changes;
         std::uint32_t crossed = 0;  // Bit i is set once edge i has a pivot.
         other.for_edges_near(own, chunk, 0, stop, [&](Index i, const Point* edge) {
             const Point p0 = path.points[i];

@@ -32,7 +32,7 @@ inline constexpr Index subtree_chunks = StripTree::fan * StripTree::fan;
 // A loop body captures this to use a Slice. Rows and chunk slots count from the slice's first.
 struct SliceView {
     const Point* points;
-    const Chunk* chunks;
+    const EdgeChunk* chunks;
     const Polygon* polygons;
     Rectangle* nodes;
     Strip* strips;
@@ -127,7 +127,7 @@ void subtract_offsets(Device& device, SliceView slice, std::size_t slots, const 
                       Point* moved) {
     device.for_each(slots, [=] SHOAL_HD(std::size_t slot) {
         slice.with_chunk(slot, [&](Index row, Index /*chunk*/) {
-            const Chunk chunk = slice.chunks[slot];
+            const EdgeChunk chunk = slice.chunks[slot];
             const std::size_t start = slice.polygons[row].start.point - slice.start.point;
             for (Index i = chunk.first == chunk.ring ? chunk.first : chunk.first + 1; i <= chunk.last();
                  ++i) {
@@ -244,7 +244,7 @@ private:
     std::size_t max_hollow_rows_;
     UploadedTo<Device, Point> points_;
     ArrayOn<Device, Point> moved_points_;
-    UploadedTo<Device, Chunk> chunks_;
+    UploadedTo<Device, EdgeChunk> chunks_;
     UploadedTo<Device, Polygon> polygons_;
     ArrayOn<Device, Rectangle> nodes_;
     ArrayOn<Device, Strip> strips_;

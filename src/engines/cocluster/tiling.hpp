@@ -15,7 +15,7 @@ inline std::size_t device_bytes(const Layer& layer, RowRange rows) {
     constexpr std::size_t row_bytes = 288;
     const Offsets& begin = layer.polygons[rows.begin].start;
     const Offsets& end = layer.polygons[rows.end].start;
-    return (end.point - begin.point) * sizeof(Point) + (end.chunk - begin.chunk) * sizeof(Chunk) +
+    return (end.point - begin.point) * sizeof(Point) + (end.chunk - begin.chunk) * sizeof(EdgeChunk) +
            (end.node - begin.node) * sizeof(Rectangle) + (end.strip - begin.strip) * sizeof(Strip) +
            rows.size() * row_bytes;
 }

@@ -52,7 +52,7 @@ SHOAL_HD inline bool touches_later_edge(const Outline& outline, Index chunk, Sto
 // polygon, and a hole must lie inside its own part and no other. Since the rings do not touch, the winding
 // numbers at one vertex decide this.
 SHOAL_HD inline bool is_misplaced_ring(const Outline& outline, Index chunk) {
-    const Chunk own = outline.chunks[chunk];
+    const EdgeChunk own = outline.chunks[chunk];
     const Index end = outline.tree.leaves;
     if (own.ring == 0 && outline.chunks[end - 1].ring == 0) return false;
 

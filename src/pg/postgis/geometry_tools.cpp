@@ -67,7 +67,8 @@ GeometryTools::GeometryTools()
       geos_version_(postgis_, "postgis_geos_version", {}),
       make_valid_(postgis_, "st_makevalid", {postgis_.geometry_type, TEXTOID}),
       collection_extract_(postgis_, "st_collectionextract", {postgis_.geometry_type, INT4OID}),
-      unary_union_(postgis_, "st_unaryunion", {postgis_.geometry_type, FLOAT8OID}) {}
+      unary_union_(postgis_, "st_unaryunion", {postgis_.geometry_type, FLOAT8OID}),
+      wrap_x_(postgis_, "st_wrapx", {postgis_.geometry_type, FLOAT8OID, FLOAT8OID}) {}
 
 // Arguments that are not explained, here and below, have the values that are their defaults in SQL.
 Datum GeometryTools::flatten(Datum geometry, const GeometryTraits& traits, int srid, RowName row) {
@@ -159,6 +160,17 @@ Datum GeometryTools::unite_polygons(Datum collection, RowName row) {
     constexpr double no_grid = -1;
     const Datum parts = call_on_row(collection_extract_, {collection, Int32GetDatum(polygons)}, action, row);
     return call_on_row(unary_union_, {parts, Float8GetDatum(no_grid)}, action, row);
+}
+
+Datum GeometryTools::wrap_longitudes(Datum geometry, const geometry::Rectangle& box, RowName row) {
+    for (const double limit : {180.0, -180.0}) {
+        if (limit > 0 ? box.high[0] <= limit : box.low[0] >= limit) continue;
+        geometry = call_on_row(wrap_x_, {geometry, Float8GetDatum(limit), Float8GetDatum(-2 * limit)},
+                               "wrap the longitudes of", row);
+        // Parts that were at both ends of the map may now share an edge.
+        if (box.low[0] < limit && limit < box.high[0]) geometry = unite_polygons(geometry, row);
+    }
+    return geometry;
 }
 
 }  // namespace shoal::pg

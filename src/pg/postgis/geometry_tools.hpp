@@ -27,6 +27,8 @@ public:
     // The result is valid, but it may have no area.
     Datum repair(Datum geometry, RowName row);
     Datum unite_polygons(Datum collection, RowName row);
+    // Moves what lies beyond 180 or -180 by 360 degrees. A geometry whose box is partly there must be valid.
+    Datum wrap_longitudes(Datum geometry, const geometry::Rectangle& box, RowName row);
 
 private:
     Datum project(Datum geometry, const GeometryTraits& traits, int srid, RowName row);
@@ -41,6 +43,7 @@ private:
     PostgisFunction make_valid_;
     PostgisFunction collection_extract_;
     PostgisFunction unary_union_;
+    PostgisFunction wrap_x_;
     SridCache srids_;
     // These are kept so that projecting a row need not allocate them.
     Vector<geometry::PathView> source_rings_;

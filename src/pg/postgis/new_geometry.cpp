@@ -17,9 +17,7 @@ float rounded_down(double value) {
 
 std::array<float, 4> stored_box(Paths paths) {
     auto box = geometry::Rectangle::empty();
-    for (const PathView& path : paths) {
-        for (std::size_t i = 0; i < path.size; ++i) box.include(geometry::box_of(path[i]));
-    }
+    for (const PathView& path : paths) box.include(path.box());
     return {rounded_down(box.low[0]), -rounded_down(-box.high[0]), rounded_down(box.low[1]),
             -rounded_down(-box.high[1])};
 }

@@ -11,9 +11,7 @@ using geometry::PathView;
 using geometry::Point;
 
 geometry::Rectangle box_around(const RingPoints& ring) {
-    auto box = geometry::Rectangle::empty();
-    for (const Point p : ring) box.include(box_of(p));
-    return box;
+    return PathView::of(ring, PathRole::shell).box();
 }
 
 }  // namespace
@@ -43,10 +41,7 @@ bool put_shell_first(PolygonPoints& polygon) {
     const auto largest = std::ranges::max_element(
         polygon, {}, [](const RingPoints& ring) { return std::abs(signed_area(ring)); });
     if (largest == polygon.begin()) return false;
-    const geometry::Rectangle outer = box_around(*largest);
-    geometry::Rectangle both = box_around(polygon.front());
-    both.include(outer);
-    if (both.low != outer.low || both.high != outer.high) return false;
+    if (!box_around(*largest).covers(box_around(polygon.front()))) return false;
     std::swap(polygon.front(), *largest);
     return true;
 }

@@ -34,6 +34,12 @@ StoredGeometry::StoredGeometry(std::span<const std::byte> stored) {
     type_ = cursor.take_type();
 }
 
+geometry::Rectangle StoredGeometry::box() const {
+    auto box = geometry::Rectangle::empty();
+    for_each_path([&](const StoredPath& path) { box.include(path.box()); });
+    return box;
+}
+
 void StoredGeometry::reject_damage() {
     throw Error(sqlstate::invalid_binary_representation, "the stored geometry is damaged");
 }

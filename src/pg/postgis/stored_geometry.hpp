@@ -87,6 +87,9 @@ public:
         return types;
     }
 
+    // Returns the box around the vertices.
+    geometry::Rectangle box() const;
+
 private:
     // As deep as PostGIS's own WKB reader goes. Threads have no check on their stack.
     static constexpr int max_depth = 200;

@@ -8,7 +8,7 @@
 
 namespace shoal::spatial {
 
-using geometry::Chunk;
+using geometry::EdgeChunk;
 using geometry::Perturbation;
 using geometry::Polyline;
 using ChunkRange = StripTree::Range;
@@ -19,7 +19,7 @@ struct Outline {
     static constexpr Index large_node = 64;
 
     const Point* points;
-    const Chunk* chunks;
+    const EdgeChunk* chunks;
     StripTree tree;
 
     SHOAL_HD ChunkRange all() const { return {0, tree.leaves}; }
@@ -44,7 +44,7 @@ struct Outline {
             const Polyline own = path(chunk);
             for (std::uint64_t pairs = edges_near(other, own); pairs != 0; pairs &= pairs - 1) {
                 const Index pair = lowest_bit(pairs);
-                visit(pair / Chunk::max_edges, own.points + pair % Chunk::max_edges);
+                visit(pair / EdgeChunk::max_edges, own.points + pair % EdgeChunk::max_edges);
             }
             return true;
         });
@@ -70,14 +70,14 @@ struct Outline {
             // The node is wholly above p, so its crossings depend only on the sides on which its edges start
             // and end. A whole ring inside the node adds nothing. If the node spans several rings, its first
             // ring ends and its last ring starts at that ring's first vertex.
-            const Chunk first = chunks[range.begin];
-            const Chunk last = chunks[range.end - 1];
+            const EdgeChunk first = chunks[range.begin];
+            const EdgeChunk last = chunks[range.end - 1];
             count += is_west(last.last()) - is_west(first.first);
             if (first.ring != last.ring) count += is_west(first.ring) - is_west(last.ring);
             return false;
         };
         tree.search(enter, [&](Index leaf) {
-            const Chunk chunk = chunks[leaf];
+            const EdgeChunk chunk = chunks[leaf];
             for (Index i = chunk.first; i < chunk.last(); ++i) {
                 const int westward = is_west(i + 1) - is_west(i);
                 if (westward == 0) continue;

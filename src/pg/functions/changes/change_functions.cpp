@@ -38,7 +38,7 @@ changes::ChangesResult find_changes(Call& call, Matching& matching, int srid,
                         how_to_project);
         call.notice_once("moves in degrees", cause + "moved_by is in degrees", how_to_project);
     }
-    matching.load(srid);
+    matching.load(srid, settings.max_shift);
     changes::ChangesResult found =
         matching.solve_with_valid_polygons(changes::ChangesRequest{matching.request(), settings});
     if (found.lacks_evidence) {

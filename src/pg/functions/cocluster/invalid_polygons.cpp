@@ -13,6 +13,12 @@ bool has_area(Datum valid_geometry) {
 
 }  // namespace
 
+OnInvalid read_on_invalid(NullableDatum argument) {
+    constexpr std::array<std::string_view, 3> in_order{"repair", "skip", "error"};
+    return static_cast<OnInvalid>(
+        choose("value for on_invalid", text_view(required(argument, "on_invalid")), in_order));
+}
+
 std::optional<NullableDatum> InvalidPolygons::replacement(GeometryTools& tools, Datum geometry,
                                                           std::size_t row, GeometryTools::RowName name) {
     const auto reason = tools.why_invalid(geometry, name);

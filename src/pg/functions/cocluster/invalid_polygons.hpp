@@ -3,11 +3,14 @@
 #include <optional>
 #include <string>
 
-#include "pg/functions/cocluster/options.hpp"
 #include "pg/postgis/geometry_tools.hpp"
 #include "pg/server/call.hpp"
 
 namespace shoal::pg {
+
+enum class OnInvalid : std::uint8_t { repair, skip, error };
+
+OnInvalid read_on_invalid(NullableDatum argument);
 
 // Applies on_invalid to the polygons of one match, and counts what it did.
 class InvalidPolygons {

@@ -12,14 +12,31 @@ namespace {
 constexpr double parse_seconds_per_row = 100e-9;
 constexpr double parse_seconds_per_byte = 0.5e-9;
 
-// Returns true if a part of `east` would meet `west` after a move of 360 degrees to the west.
-bool meets_after_wrapping(const geometry::Rectangle& east, const geometry::Rectangle& west) {
-    // Layers that span the globe often reach a little beyond 180 degrees.
-    constexpr double tolerance = 1e-6;
-    return east.high[0] - 360 > west.low[0] + tolerance && east.low[0] - 360 < west.high[0];
+// Layers that span the globe often reach a little beyond 180 degrees.
+constexpr double longitude_tolerance = 1e-6;
+
+// Returns true if parts of the layers would meet after one of them has moved by 360 degrees. Coordinates that
+// cannot be degrees, whatever the SRID says, are left alone.
+bool meet_after_wrapping(const geometry::Rectangle& a, const geometry::Rectangle& b) {
+    const auto meets_moved_west = [](const geometry::Rectangle& east, const geometry::Rectangle& west) {
+        return east.high[0] - 360 > west.low[0] + longitude_tolerance && east.low[0] - 360 < west.high[0];
+    };
+    constexpr geometry::Rectangle degrees{{-540, -91}, {540, 91}};
+    return (meets_moved_west(a, b) || meets_moved_west(b, a)) && degrees.covers(a) && degrees.covers(b);
+}
+
+std::string box_text(const geometry::Rectangle& box) {
+    return concat("BOX(", box.low[0], " ", box.low[1], ",", box.high[0], " ", box.high[1], ")");
 }
 
 }  // namespace
+
+double read_min_overlap(NullableDatum argument) {
+    const double value = DatumGetFloat8(required(argument, "min_overlap"));
+    if (value >= 0 && value <= 1) return value;
+    throw Error(sqlstate::invalid_parameter_value, concat("min_overlap must be from 0 to 1, not ", value),
+                "It is a fraction of the smaller polygon's area: for 30%, give 0.3.");
+}
 
 Matching::Matching(Call& call, GeometryValues& a, GeometryValues& b, const MatchOptions& options)
     : call_(call),
@@ -61,19 +78,33 @@ void Matching::notice_square_degrees(int srid) {
                       "For square metres, set srid to a projection, such as the equal-area 6933.");
 }
 
-void Matching::notice_different_longitudes(int srid) {
+void Matching::notice_apart(double reach) {
     const geometry::Rectangle& a = sides_[0].layer.extent;
     const geometry::Rectangle& b = sides_[1].layer.extent;
-    const bool is_a_east = meets_after_wrapping(a, b);
-    if (!(is_a_east || meets_after_wrapping(b, a)) || !is_longitude_latitude(srid)) return;
-    const bool passes_180 = (is_a_east ? a : b).high[0] > 180;
-    const char* layer = is_a_east == passes_180 ? "a" : "b";
-    call_.notice_once(
-        "different longitudes",
-        concat("the longitudes of layer ", layer, passes_180 ? " run from 0 to 360" : " run below -180",
-               ", so some of its polygons cannot meet those of the other layer"),
-        concat("Bring the layers to longitudes from -180 to 180 with ",
-               passes_180 ? "ST_WrapX(geom, 180, -360)." : "ST_WrapX(geom, -180, 360)."));
+    if (area_of(a) == 0 || area_of(b) == 0 || a.widened(reach).meets(b)) return;
+    call_.notice_once("layers apart",
+                      concat("the layers do not meet: a lies in ", box_text(a), ", and b in ", box_text(b)),
+                      "Check their SRIDs. If x and y of one layer are swapped, use ST_FlipCoordinates.");
+}
+
+// Brings all longitudes into the range from -180 to 180.
+void Matching::wrap_longitudes(Side& side) {
+    constexpr geometry::Rectangle usual{{-180 - longitude_tolerance, -infinity},
+                                        {180 + longitude_tolerance, infinity}};
+    if (usual.covers(side.layer.extent)) return;
+    for_each_with_tools("wrapping longitudes", side.geometries.size(), [&](std::size_t row) {
+        if (side.geometries.is_null(row)) return;
+        const geometry::Rectangle box = side.geometries.geometry(row).box();
+        if (usual.covers(box)) return;
+        const auto name = [&] { return side.geometries.describe(row); };
+        NullableDatum value = not_null(side.geometries.value(row));
+        // Only a valid polygon can be cut.
+        if (usual.meets(box))
+            value = invalid_.replacement(tools(), value.value, side.first_row + row, name).value_or(value);
+        if (!value.isnull) value.value = tools().wrap_longitudes(value.value, box, name);
+        side.geometries.replace(row, value);
+    });
+    make_layer(side);
 }
 
 int Matching::common_srid() const {
@@ -101,7 +132,7 @@ void Matching::for_each_with_tools(const char* phase, std::size_t n, FunctionRef
     });
 }
 
-void Matching::load(int srid) {
+void Matching::load(int srid, double reach) {
     for (Side& side : sides_) {
         const auto is_ready = [&](std::size_t row) {
             const GeometryTraits& traits = side.traits.of_row[row];
@@ -115,7 +146,10 @@ void Matching::load(int srid) {
         side.traits = {};
         make_layer(side);
     }
-    notice_different_longitudes(srid);
+    if (meet_after_wrapping(sides_[0].layer.extent, sides_[1].layer.extent) && is_longitude_latitude(srid)) {
+        for (Side& side : sides_) wrap_longitudes(side);
+    }
+    notice_apart(reach);
 }
 
 void Matching::convert(Side& side, std::size_t row, int srid) {

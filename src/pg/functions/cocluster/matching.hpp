@@ -6,10 +6,18 @@
 #include <optional>
 
 #include "engines/cocluster/cocluster.hpp"
+#include "pg/functions/cocluster/geometry_values.hpp"
 #include "pg/functions/cocluster/invalid_polygons.hpp"
-#include "pg/functions/cocluster/layer_traits.hpp"
 
 namespace shoal::pg {
+
+struct MatchOptions {
+    double min_overlap;
+    OnInvalid on_invalid;
+    std::optional<int> srid;
+};
+
+double read_min_overlap(NullableDatum argument);
 
 class Matching {
 public:
@@ -19,8 +27,8 @@ public:
     int srid_to_project_to() const;
     // Throws if the rows differ in SRID.
     int common_srid() const;
-    // Loads both layers in one of those SRIDs.
-    void load(int srid);
+    // Loads both layers in one of those SRIDs. Polygons that are up to `reach` apart may yet be matched.
+    void load(int srid, double reach = 0);
     // Loads them in the first, for a function that returns areas.
     void load_projecting();
 
@@ -55,7 +63,8 @@ private:
     void convert(Side& side, std::size_t row, int srid);
     void make_layer(Side& side);
     void notice_square_degrees(int srid);
-    void notice_different_longitudes(int srid);
+    void wrap_longitudes(Side& side);
+    void notice_apart(double reach);
 
     void replace_invalid(std::span<const Index> possibly_invalid);
 

@@ -1,4 +1,4 @@
-#include "pg/functions/cocluster/layer_traits.hpp"
+#include "pg/functions/cocluster/geometry_values.hpp"
 
 #include <algorithm>
 
