@@ -10,21 +10,14 @@
 
 #include "core/dispatch.hpp"
 #include "geometry/box.hpp"
-#include "geometry/spheroid.hpp"
+#include "geometry/position.hpp"
 
 namespace shoal::mapmatch {
 
+using geometry::PackedVector;
 using geometry::Point;
-
-// Larger coordinates are of no place on Earth in any unit, and their squares could overflow.
-inline constexpr double max_coordinate = 1e15;
-
-// Says how coordinates are measured. With a spheroid, they are longitude and latitude in degrees, and lengths
-// are in metres. Without one, they are in a plane.
-using Surface = std::optional<geometry::Spheroid>;
-
-// Returns true if the point is finite, and is a valid longitude and latitude where those are expected.
-bool is_on(const Surface& surface, Point point);
+using geometry::Position;
+using geometry::Surface;
 
 struct Road {
     std::int64_t id;
@@ -59,6 +52,14 @@ struct Fix {
 struct Network;
 struct Traces;
 
+// Chooses the usable fixes. trace_starts has one more entry, the number of fixes. With a radius of 0, that
+// follows from each fix's accuracy. The fixes must outlive the result.
+std::shared_ptr<const Traces> prepare_traces(Cpu& cpu, const Surface& surface, std::span<const Fix> fixes,
+                                             std::span<const Index> trace_starts, double radius = 0);
+
+// Returns those of the boxes in which a road could change the traces' matches.
+Vector<Index> boxes_in_reach(Cpu& cpu, const Traces& traces, std::span<const geometry::Rectangle> boxes);
+
 // Keeps the roads between requests, and turns as few of them into a routable network as a request needs.
 class RoadMap {
 public:
@@ -85,29 +86,27 @@ private:
 };
 
 // How the work is cut up. It never changes the result.
-struct Tuning {
+struct SearchTuning {
     Index chunk_keys;       // One thread runs Viterbi over this many key fixes.
     Index search_labels;    // A route search starts with room for this many. It is a power of two.
     std::size_t workers;    // These are the CPU's threads, or the GPU's warps.
     std::size_t lanes = 1;  // A worker can run this many route searches at once.
 };
 
-struct MatchRequest {
-    RoadMap& map;
-    std::span<const Fix> fixes;
-    std::span<const Index> trace_starts;  // This has one more entry, the number of fixes.
-    double radius = 0;                    // With 0, it follows from each fix's accuracy.
-    std::optional<Tuning> tuning{};
+struct TraceRequest {
+    std::shared_ptr<const Network> network;  // It has at least the roads within the traces' reach.
+    const Traces& traces;
+    std::optional<SearchTuning> tuning{};
 };
 
 // An arc is a link of the network with a direction. See network.hpp.
-using Arc = Index;
+using ArcId = Index;
 
 // A route is a list of visits to arcs.
 struct Visit {
     enum class Entry : std::uint8_t { starts_piece, at_junction, by_turning_in_place };
 
-    Arc arc;
+    ArcId arc;
     Entry entry;
 };
 
@@ -127,7 +126,7 @@ struct DirectedRoad {
 };
 
 // The member functions take a fix that has a match.
-struct MatchResult {
+struct MatchedTraces {
     std::shared_ptr<const Network> network;
     Vector<Visit> visits;
     Vector<Match> matches;  // There is one for each fix.
@@ -141,21 +140,15 @@ struct MatchResult {
     void path(std::size_t fix, Vector<Point>& line) const;
 };
 
-// Returns those of the boxes in which a road could change the request's result. With this, a caller can put
-// off the work of adding the other roads.
-Vector<Index> boxes_in_reach(Cpu& cpu, const MatchRequest& request,
-                             std::span<const geometry::Rectangle> boxes);
-
 struct MatchSize {
     double fixes;
     double labels_per_search = 0;
     double road_points = 0;
-    double unbuilt_points = 0;
 };
 
 Cost estimate(const MatchSize& size);
-Cost estimate(const MatchRequest& request);
-MatchResult solve(Cpu& cpu, const MatchRequest& request);
-MatchResult solve(Gpu& gpu, const MatchRequest& request);
+Cost estimate(const TraceRequest& request);
+MatchedTraces solve(Cpu& cpu, const TraceRequest& request);
+MatchedTraces solve(Gpu& gpu, const TraceRequest& request);
 
 }  // namespace shoal::mapmatch

@@ -1,6 +1,7 @@
 // The whole method, for either device.
 //
-// 1. The host drops unusable fixes (traces.cpp), and builds a network of the roads in reach (road_map.cpp).
+// 1. Beforehand, the host drops unusable fixes (traces.cpp), and builds a network of the roads in reach
+// (road_map.cpp).
 // 2. The noise is estimated (noise.hpp), and key fixes are chosen and given candidates (keys.hpp).
 // 3. Viterbi chooses a state for each key (viterbi.hpp), with one route search a step (route_search.hpp).
 // 4. The routes between the chosen states are written out (legs.hpp).
@@ -8,14 +9,14 @@
 // 6. The host trims and numbers the pieces (pieces.cpp).
 #pragma once
 
-#include "engines/mapmatch/placing.hpp"
+#include "engines/mapmatch/routes/placing.hpp"
 
 namespace shoal::mapmatch {
 
 template <class Device>
-MatchResult match_on(Device& device, const MatchRequest& request, const Tuning& tuning) {
-    const Traces traces = prepare_traces(device.host(), request);
-    MatchResult result{request.map.network_around(device.host(), traces), {}, {}};
+MatchedTraces match_on(Device& device, const TraceRequest& request, const SearchTuning& tuning) {
+    const Traces& traces = request.traces;
+    MatchedTraces result{request.network, {}, {}};
 
     device.job().enter("loading fixes and roads");
     const NetworkOn<Device> loaded_network(device, *result.network);

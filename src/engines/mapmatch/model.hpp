@@ -4,7 +4,7 @@
 // standard error. Penalties are summed as integers, so a sum is the same in any order and from any start.
 #pragma once
 
-#include "engines/mapmatch/position.hpp"
+#include "engines/mapmatch/mapmatch.hpp"
 
 namespace shoal::mapmatch {
 
@@ -92,7 +92,7 @@ struct Candidate {
 };
 
 // A *state* is a candidate with a direction. State 2i is candidate i driven forward, and 2i + 1 is backward.
-struct Candidates {
+struct KeyCandidates {
     static constexpr Index capacity = 16;
 
     Index count;
@@ -100,10 +100,10 @@ struct Candidates {
 
     SHOAL_HD Index states() const { return 2 * count; }
     SHOAL_HD const Candidate& of(Index state) const { return items[state / 2]; }
-    SHOAL_HD Arc arc(Index state) const { return 2 * of(state).link + state % 2; }
+    SHOAL_HD ArcId arc(Index state) const { return 2 * of(state).link + state % 2; }
 };
 
-inline constexpr Index max_states = 2 * Candidates::capacity;
+inline constexpr Index max_states = 2 * KeyCandidates::capacity;
 inline constexpr std::uint8_t no_state = 0xFF;
 
 struct Key {
@@ -113,7 +113,7 @@ struct Key {
         unseen_seconds;  // This is the time since the fix before it, up to a limit, or 0 if that is unknown.
     double sigma;
     double reach;
-    const Candidates* candidates;
+    const KeyCandidates* candidates;
     Index fix;
     bool
         starts_run;  // No step leads to this key, because it starts a trace or follows a stretch off the map.

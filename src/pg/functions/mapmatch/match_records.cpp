@@ -2,7 +2,7 @@
 
 namespace shoal::pg {
 
-ResultColumn match_records(mapmatch::MatchResult result, int srid) {
+ResultColumn match_records(mapmatch::MatchedTraces result, int srid) {
     using mapmatch::DirectedRoad;
     using mapmatch::Match;
     const auto found = share(std::move(result));

@@ -6,6 +6,6 @@
 namespace shoal::pg {
 
 // Returns each fix's road_match, or NULL for a fix without a match.
-ResultColumn match_records(mapmatch::MatchResult result, int srid);
+ResultColumn match_records(mapmatch::MatchedTraces result, int srid);
 
 }  // namespace shoal::pg

@@ -33,11 +33,11 @@ void lay_grid(const Rectangle& box, std::span<Point> grid) {
 
 // The margin allows for the bending of the grid's lines. Around a pole or the antimeridian, the grid says too
 // little, and the box is the whole world.
-Rectangle box_around(std::span<const Point> grid, const mapmatch::Surface& surface) {
+Rectangle box_around(std::span<const Point> grid, const geometry::Surface& surface) {
     constexpr Rectangle everything{{-infinity, -infinity}, {infinity, infinity}};
     Rectangle box = Rectangle::empty();
     for (const Point point : grid) {
-        if (!mapmatch::is_on(surface, point)) return everything;
+        if (!geometry::is_on(surface, point)) return everything;
         box.include(geometry::box_of(point));
     }
     if (surface && box.high[0] - box.low[0] > 180) return everything;
@@ -48,7 +48,7 @@ Rectangle box_around(std::span<const Point> grid, const mapmatch::Surface& surfa
 }  // namespace
 
 ProjectedRoads::ProjectedRoads(const Call& call, StoredRoads& stored, int srid,
-                               const mapmatch::Surface& surface)
+                               const geometry::Surface& surface)
     : stored_(stored),
       srid_(srid),
       transform_(st_transform()),
@@ -125,17 +125,17 @@ mapmatch::Roads ProjectedRoads::project_groups(std::span<const Index> groups) {
 
 void ProjectedRoads::check_projected(const mapmatch::Roads& roads, const mapmatch::Road& road) const {
     if (std::ranges::all_of(roads.points_of(road),
-                            [&](Point point) { return mapmatch::is_on(roads.surface, point); }))
+                            [&](Point point) { return geometry::is_on(roads.surface, point); }))
         return;
     throw Error(sqlstate::data_exception,
                 concat("road ", road.id, " of ", stored_.table_name, " has no place in SRID ", srid_),
                 "Leave it out with a view.");
 }
 
-void ProjectedRoads::cover(const Call& call, const mapmatch::MatchRequest& request) {
+void ProjectedRoads::cover(const Call& call, const mapmatch::Traces& traces) {
     Vector<Index> reached;
-    call.run_on_cpu(seconds_per_item * static_cast<double>(request.fixes.size() + group_boxes_.size()),
-                    [&](Cpu& cpu) { reached = mapmatch::boxes_in_reach(cpu, request, group_boxes_); });
+    call.run_on_cpu(seconds_per_item * static_cast<double>(group_boxes_.size()),
+                    [&](Cpu& cpu) { reached = mapmatch::boxes_in_reach(cpu, traces, group_boxes_); });
     if (reached.empty()) return;
     const mapmatch::Roads roads = project_groups(reached);
     for (const mapmatch::Road& road : roads.roads) {

@@ -10,11 +10,11 @@ namespace shoal::pg {
 class ProjectedRoads {
 public:
     // The stored roads must outlive this, and so must the current memory context.
-    ProjectedRoads(const Call& call, StoredRoads& stored, int srid, const mapmatch::Surface& surface);
+    ProjectedRoads(const Call& call, StoredRoads& stored, int srid, const geometry::Surface& surface);
 
     mapmatch::RoadMap& map() { return map_; }
-    // Adds to the map all roads that a request on it can reach. If this throws, the map is unusable.
-    void cover(const Call& call, const mapmatch::MatchRequest& request);
+    // Adds to the map all roads that the traces can reach. If this throws, the map is unusable.
+    void cover(const Call& call, const mapmatch::Traces& traces);
 
 private:
     std::span<const Index> members_of(Index group) const;

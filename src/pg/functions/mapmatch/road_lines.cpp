@@ -78,9 +78,9 @@ void check_srid(int srid, int first) {
                 "Match against a view that brings all roads into one SRID, with ST_Transform or ST_SetSRID.");
 }
 
-geometry::Point checked_vertex(const StoredPath& line, std::size_t i, const mapmatch::Surface& surface) {
+geometry::Point checked_vertex(const StoredPath& line, std::size_t i, const geometry::Surface& surface) {
     const geometry::Point point = line[i];
-    if (mapmatch::is_on(surface, point)) return point;
+    if (geometry::is_on(surface, point)) return point;
     throw Error(sqlstate::data_exception,
                 concat("vertex (", point.x, " ", point.y, ") is ",
                        surface ? "not a longitude and latitude" : "out of range"),
@@ -96,8 +96,8 @@ std::uint64_t turn_counts_into_starts(Vector<std::uint64_t>& counts) {
 
 }  // namespace
 
-mapmatch::Surface surface_of(SridCache& srids, int srid) {
-    return srids.is_in_degrees(srid) ? mapmatch::Surface(srids.spheroid(srid)) : std::nullopt;
+geometry::Surface surface_of(SridCache& srids, int srid) {
+    return srids.is_in_degrees(srid) ? geometry::Surface(srids.spheroid(srid)) : std::nullopt;
 }
 
 StoredRoads read_roads(Call& call, const RoadSource& source, SridCache& srids) {

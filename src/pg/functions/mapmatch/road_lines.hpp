@@ -7,7 +7,7 @@
 namespace shoal::pg {
 
 // Returns how the coordinates of an SRID are measured.
-mapmatch::Surface surface_of(SridCache& srids, int srid);
+geometry::Surface surface_of(SridCache& srids, int srid);
 
 // A table's roads in their own SRID.
 struct StoredRoads {

@@ -22,6 +22,7 @@ using mapmatch::Fix;
 
 enum Argument : std::uint8_t { geom, ts, roads, accuracy, radius, oneway, road_id, road_geom };
 
+constexpr double seconds_per_point = 100e-9;
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
 // The engine takes 0 for a length that it should estimate.
@@ -51,8 +52,8 @@ double read_seconds(NullableDatum argument) {
 }
 
 // These are the arguments that must be the same throughout a partition.
-struct Settings {
-    Settings(const Call& call, const Rows& rows)
+struct TraceSettings {
+    TraceSettings(const Call& call, const Rows& rows)
         : relation(call, rows, roads, "roads", read_relation),
           search_radius(call, rows, radius, "radius", read_radius),
           names{{{call, rows, oneway, "oneway", read_name},
@@ -98,7 +99,7 @@ bool looks_like_degrees(std::span<const Fix> trace) {
     for (const Fix& fix : trace) {
         if (std::isnan(fix.point.x)) continue;
         const double hop = last != nullptr ? std::hypot(fix.point.x - last->x, fix.point.y - last->y) : 0;
-        if (hop > longest_hop || !mapmatch::is_on(geometry::Spheroid(), fix.point)) return false;
+        if (hop > longest_hop || !geometry::is_on(geometry::Spheroid(), fix.point)) return false;
         has_moved |= hop > 0;
         last = &fix.point;
     }
@@ -108,7 +109,7 @@ bool looks_like_degrees(std::span<const Fix> trace) {
 // The fixes of one or more traces.
 class Fixes {
 public:
-    Fixes(const Call& call, Rows& rows, const Settings& settings) : fixes_(rows.size()) {
+    Fixes(const Call& call, Rows& rows, const TraceSettings& settings) : fixes_(rows.size()) {
         for (std::size_t partition = 0; partition < rows.partitions(); ++partition)
             starts_.push_back(static_cast<Index>(rows.partition_end(partition)));
         rows.for_each_block(call, [&](const Block& block) {
@@ -126,8 +127,13 @@ public:
 
     // There is none if every fix is NULL or empty.
     std::optional<int> srid() const { return srid_; }
-    mapmatch::MatchRequest request(mapmatch::RoadMap& map, double search_radius) const {
-        return {map, fixes_, starts_, search_radius};
+    std::shared_ptr<const mapmatch::Traces> traces(const Call& call, const geometry::Surface& surface,
+                                                   double search_radius) const {
+        std::shared_ptr<const mapmatch::Traces> traces;
+        call.run_on_cpu(seconds_per_point * static_cast<double>(fixes_.size()), [&](Cpu& cpu) {
+            traces = mapmatch::prepare_traces(cpu, surface, fixes_, starts_, search_radius);
+        });
+        return traces;
     }
 
     bool any_trace(bool (*holds)(std::span<const Fix>)) const {
@@ -167,7 +173,7 @@ public:
     }
 
     WindowResult solve(Call& call, Rows& rows) override {
-        const Settings settings(call, rows);
+        const TraceSettings settings(call, rows);
         const Fixes fixes(call, rows, settings);
         if (fixes.any_trace(goes_back_in_time)) {
             call.notice_once(
@@ -183,9 +189,13 @@ public:
         RoadTable& table = table_of(call, settings.source());
         const int srid = fixes.srid().value_or(table.stored.srid.value_or(0));
         const bool is_projected = table.stored.srid.value_or(srid) != srid;
+        const auto traces = fixes.traces(call, surface_of(srids_, srid), *settings.search_radius);
         mapmatch::RoadMap& map =
-            is_projected ? projection_around(call, table, fixes, *settings.search_radius) : table.stored.map;
-        return {rows.size(), match_records(call.run(fixes.request(map, *settings.search_radius)), srid)};
+            is_projected ? projection_around(call, table, srid, *traces) : table.stored.map;
+        mapmatch::TraceRequest request{nullptr, *traces};
+        call.run_on_cpu(seconds_per_point * static_cast<double>(map.unbuilt_points()),
+                        [&](Cpu& cpu) { request.network = map.network_around(cpu, *traces); });
+        return {rows.size(), match_records(call.run(request), srid)};
     }
 
 private:
@@ -199,18 +209,17 @@ private:
         return tables_.at(source);
     }
 
-    mapmatch::RoadMap& projection_around(const Call& call, RoadTable& table, const Fixes& fixes,
-                                         double search_radius) {
-        const int srid = fixes.srid().value();
+    mapmatch::RoadMap& projection_around(const Call& call, RoadTable& table, int srid,
+                                         const mapmatch::Traces& traces) {
         if (!table.projections.contains(srid)) {
-            const mapmatch::Surface surface = surface_of(srids_, srid);
+            const geometry::Surface surface = surface_of(srids_, srid);
             const ContextSwitch for_the_query(call.site().context());
             table.projections.try_emplace(srid, call, table.stored, srid, surface);
         }
         // The projection is out of the cache meanwhile, so that an error does not leave it there half
         // changed.
         auto entry = table.projections.extract(srid);
-        entry.mapped().cover(call, fixes.request(entry.mapped().map(), search_radius));
+        entry.mapped().cover(call, traces);
         return table.projections.insert(std::move(entry)).position->second.map();
     }
 

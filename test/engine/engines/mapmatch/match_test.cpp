@@ -6,7 +6,7 @@
 #include "core/work_count.hpp"
 #include "engine/devices.hpp"
 #include "engine/engines/mapmatch/scenes.hpp"
-#include "engines/mapmatch/network.hpp"
+#include "engines/mapmatch/roads/network.hpp"
 
 namespace shoal::mapmatch {
 namespace {
@@ -23,7 +23,7 @@ struct Answer {
     bool operator==(const Answer&) const = default;
 };
 
-std::vector<Answer> answers_of(const MatchResult& result) {
+std::vector<Answer> answers_of(const MatchedTraces& result) {
     std::vector<Answer> answers(result.matches.size());
     for (std::size_t i = 0; i < answers.size(); ++i) {
         const Match& match = result.matches[i];
@@ -35,18 +35,18 @@ std::vector<Answer> answers_of(const MatchResult& result) {
     return answers;
 }
 
-MatchResult matched(const Roads& roads, const Drives& drives, std::optional<Tuning> tuning = {}) {
-    RoadMap map(roads);
-    return test::on_device(
-        [&](auto& device) { return solve(device, {map, drives.fixes, drives.starts, 0, tuning}); });
+MatchedTraces matched(const Roads& roads, const Drives& drives, std::optional<SearchTuning> tuning = {}) {
+    return test::on_device([&](auto& device) {
+        const Scene scene(device.host(), roads, drives);
+        return solve(device, scene.request(tuning));
+    });
 }
 
 // The answers of one thread that takes all keys as one chunk.
 std::vector<Answer> serial_answers(const Roads& roads, const Drives& drives) {
-    RoadMap map(roads);
-    const Tuning serial{.chunk_keys = 1 << 30, .search_labels = 1 << 14, .workers = 1};
+    const SearchTuning serial{.chunk_keys = 1 << 30, .search_labels = 1 << 14, .workers = 1};
     return answers_of(
-        test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, {map, drives.fixes, drives.starts, 0, serial}); }));
+        test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, Scene(cpu, roads, drives).request(serial)); }));
 }
 
 // Some fixes are wild or missing, and some traces are empty.
@@ -84,9 +84,10 @@ TEST(MapMatch, AnswersDoNotDependOnTheDeviceOrTheChunks) {
     const Drives drives = rough_drives(random, roads, 24);
     const auto expected = serial_answers(roads, drives);
     EXPECT_TRUE(answers_of(matched(roads, drives)) == expected);
-    EXPECT_TRUE(answers_of(matched(roads, drives,
-                                   Tuning{.chunk_keys = 3, .search_labels = 2, .workers = 7, .lanes = 4})) ==
-                expected);
+    EXPECT_TRUE(
+        answers_of(matched(roads, drives,
+                           SearchTuning{.chunk_keys = 3, .search_labels = 2, .workers = 7, .lanes = 4})) ==
+        expected);
 }
 
 TEST(MapMatch, AnswersDoNotDependOnOtherTracesOrTheOrderOfRoads) {
@@ -125,7 +126,7 @@ TEST(MapMatch, BuildsOnlyTheRoadsNearAShortTrace) {
     const Roads roads = random_town(random, 100, 500);
     Drives drives;
     add_drive(drives, random, roads, {100, 10, 3});
-    const MatchResult result = matched(roads, drives);
+    const MatchedTraces result = matched(roads, drives);
     EXPECT_NE(result.matches[50].visit, no_index);
     EXPECT_LT(result.network->roads.size(), roads.roads.size() / 50);
 }
@@ -179,7 +180,7 @@ TEST(MapMatch, NoInputMakesATraceFail) {
             return size * Point{static_cast<double>(random() % 5), static_cast<double>(random() % 5)};
         };
         const double unit = some_size();
-        RoadMap map(tangled_roads(random, [&] { return on_lattice(unit); }));
+        const Roads roads = tangled_roads(random, [&] { return on_lattice(unit); });
         const double noise = some_size();
         const double accuracy = some_size();
         Drives drives;
@@ -189,8 +190,9 @@ TEST(MapMatch, NoInputMakesATraceFail) {
                 {near + on_lattice(noise), i * some_size(), random() % 4 == 0 ? some_size() : accuracy});
         }
         drives.end_trace();
-        const MatchRequest request{map, drives.fixes, drives.starts, some_size()};
-        expect_consistent(answers_of(test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, request); })));
+        const double radius = some_size();
+        expect_consistent(answers_of(test::on_cpu(
+            1, [&](Cpu& cpu) { return solve(cpu, Scene(cpu, roads, drives, radius).request()); })));
     }
 }
 
@@ -205,8 +207,8 @@ TEST(MapMatch, WorkBetweenParallelRoadsIsNotQuadratic) {
             drives.fixes.push_back({{30.0 * i, 6 + 5 * std::sin(i / 40.0)}, 1.0 * i, 5});
         drives.end_trace();
         const std::uint64_t before = counted_work;
-        const MatchResult result =
-            matched(roads, drives, Tuning{.chunk_keys = 16, .search_labels = 64, .workers = 64});
+        const MatchedTraces result =
+            matched(roads, drives, SearchTuning{.chunk_keys = 16, .search_labels = 64, .workers = 64});
         const std::uint64_t work = counted_work - before;
         EXPECT_TRUE(answers_of(result) == serial_answers(roads, drives));
         return work;
@@ -219,7 +221,7 @@ TEST(MapMatch, TakesOneTraceOfAMillionFixes) {
     const Roads roads = random_town(random, 5, 600);
     Drives drives;
     const auto truth = add_drive(drives, random, roads, {1'000'000, 1, 2});
-    const MatchResult result = matched(roads, drives);
+    const MatchedTraces result = matched(roads, drives);
     std::size_t right = 0;
     for (std::size_t i = 0; i < truth.size(); ++i)
         right += result.matches[i].visit != no_index && result.road(i) == truth[i] ? 1 : 0;

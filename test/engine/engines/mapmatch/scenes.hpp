@@ -23,6 +23,18 @@ struct Drives {
     void end_trace() { starts.push_back(static_cast<Index>(fixes.size())); }
 };
 
+// Drives that are ready to be matched.
+struct Scene {
+    Scene(Cpu& cpu, const Roads& roads, const Drives& drives, double radius = 0)
+        : traces(prepare_traces(cpu, roads.surface, drives.fixes, drives.starts, radius)),
+          network(RoadMap(roads).network_around(cpu, *traces)) {}
+
+    TraceRequest request(std::optional<SearchTuning> tuning = {}) const { return {network, *traces, tuning}; }
+
+    std::shared_ptr<const Traces> traces;
+    std::shared_ptr<const Network> network;
+};
+
 struct Sampling {
     std::size_t fixes;
     double metres_apart;

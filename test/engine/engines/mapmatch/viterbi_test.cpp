@@ -5,8 +5,8 @@
 
 #include "engine/devices.hpp"
 #include "engine/engines/mapmatch/scenes.hpp"
-#include "engines/mapmatch/keys.hpp"
-#include "engines/mapmatch/legs.hpp"
+#include "engines/mapmatch/fixes/keys.hpp"
+#include "engines/mapmatch/search/legs.hpp"
 
 namespace shoal::mapmatch {
 namespace {
@@ -19,7 +19,7 @@ class ExhaustiveSearch {
 public:
     ExhaustiveSearch(const Network& network, std::span<const Key> keys)
         : network_(view_of(network)),
-          arcs_(static_cast<Arc>(2 * network.links.size())),
+          arcs_(static_cast<ArcId>(2 * network.links.size())),
           keys_(keys),
           steps_(keys.size()) {
         for (Index to = 1; to < keys.size(); ++to) {
@@ -47,7 +47,7 @@ public:
         const Candidate& first = keys_[from].candidates->of(source);
         const Candidate& last = keys_[to].candidates->of(target);
         Penalty total = skips(from, to) + step.departure(first) + step.arrival(last);
-        Arc arc = keys_[from].candidates->arc(source);
+        ArcId arc = keys_[from].candidates->arc(source);
         double along = first.along;
         for (const Visit visit : visits) {
             if (visit.entry == Visit::Entry::by_turning_in_place) {
@@ -67,26 +67,26 @@ public:
     }
 
 private:
-    bool leads_to(Arc a, Arc b) const {
+    bool leads_to(ArcId a, ArcId b) const {
         return network_.is_open(b) && network_.end_node(a) == network_.end_node(opposite(b));
     }
 
-    Penalty turn(const Step& step, Arc a, Arc b) const {
+    Penalty turn(const Step& step, ArcId a, ArcId b) const {
         if (!leads_to(a, b)) return impossible;
         int ways_on = 0;
-        for (Arc other = 0; other < arcs_; ++other)
+        for (ArcId other = 0; other < arcs_; ++other)
             ways_on += other != opposite(a) && leads_to(a, other) ? 1 : 0;
         return step.turn(-dot(network_.heading(opposite(a)), network_.heading(b)), ways_on > 1);
     }
 
-    Penalty on_arc(const Step& step, Arc arc, double from, double to) const {
+    Penalty on_arc(const Step& step, ArcId arc, double from, double to) const {
         const double driven = advance(arc, from, to);
         if (driven >= 0) return step.drive(driven);
         return step.may_step_back(-driven, !network_.is_open(opposite(arc))) ? step.step_back(-driven)
                                                                              : impossible;
     }
 
-    Penalty to_end(const Step& step, Arc arc, double from) const {
+    Penalty to_end(const Step& step, ArcId arc, double from) const {
         return on_arc(step, arc, from, network_.end(arc).along);
     }
 
@@ -99,13 +99,13 @@ private:
     // Returns the least penalty from the end of each arc to the start of each.
     Matrix all_routes(const Step& step) const {
         Matrix least(arcs_, std::vector<Penalty>(arcs_));
-        for (Arc a = 0; a < arcs_; ++a) {
-            for (Arc b = 0; b < arcs_; ++b) least[a][b] = turn(step, a, b);
+        for (ArcId a = 0; a < arcs_; ++a) {
+            for (ArcId b = 0; b < arcs_; ++b) least[a][b] = turn(step, a, b);
         }
-        for (Arc via = 0; via < arcs_; ++via) {
+        for (ArcId via = 0; via < arcs_; ++via) {
             const Penalty drive = to_end(step, via, network_.start(via).along);
-            for (Arc a = 0; a < arcs_; ++a) {
-                for (Arc b = 0; b < arcs_; ++b)
+            for (ArcId a = 0; a < arcs_; ++a) {
+                for (ArcId b = 0; b < arcs_; ++b)
                     least[a][b] = std::min(least[a][b], least[a][via] + drive + least[via][b]);
             }
         }
@@ -115,15 +115,15 @@ private:
     Matrix transitions(Index from, Index to) const {
         const Step step(keys_.data(), from, to);
         const Matrix routes = all_routes(step);
-        const Candidates& sources = *keys_[from].candidates;
-        const Candidates& targets = *keys_[to].candidates;
+        const KeyCandidates& sources = *keys_[from].candidates;
+        const KeyCandidates& targets = *keys_[to].candidates;
         Matrix least(sources.states(), std::vector(targets.states(), impossible));
         for (Index source = 0; source < sources.states(); ++source) {
             for (Index target = 0; target < targets.states(); ++target) {
-                const Arc last = targets.arc(target);
+                const ArcId last = targets.arc(target);
                 const double begin = sources.of(source).along;
                 const double end = targets.of(target).along;
-                for (const Arc first : {sources.arc(source), opposite(sources.arc(source))}) {
+                for (const ArcId first : {sources.arc(source), opposite(sources.arc(source))}) {
                     if (!network_.is_open(first)) continue;
                     Penalty way = to_end(step, first, begin) + routes[first][last] +
                                   on_arc(step, last, network_.start(last).along, end);
@@ -140,7 +140,7 @@ private:
 
     // Returns the penalty for starting a piece in each state of a key.
     std::vector<Penalty> start(Index key) const {
-        const Candidates& candidates = *keys_[key].candidates;
+        const KeyCandidates& candidates = *keys_[key].candidates;
         std::vector<Penalty> penalties(candidates.states(), impossible);
         for (Index state = 0; state < candidates.states(); ++state) {
             if (!network_.is_open(candidates.arc(state))) continue;
@@ -166,7 +166,7 @@ private:
     }
 
     NetworkView network_;
-    Arc arcs_;
+    ArcId arcs_;
     std::span<const Key> keys_;
     std::vector<std::vector<Matrix>>
         steps_;  // They are indexed by the later key, the lag less one, and the two states.
@@ -180,7 +180,7 @@ struct Coverage {
     int long_routes = 0;
 };
 
-void check_routes(Cpu& cpu, const Legs& legs, const Tuning& tuning, const ExhaustiveSearch& search,
+void check_routes(Cpu& cpu, const Legs& legs, const SearchTuning& tuning, const ExhaustiveSearch& search,
                   Coverage& coverage) {
     const Routes<Cpu> routes = find_routes(cpu, legs, tuning);
     for (Index leg = 1; leg < legs.count; ++leg) {
@@ -201,19 +201,20 @@ void check_routes(Cpu& cpu, const Legs& legs, const Tuning& tuning, const Exhaus
 
 void check_seed(Cpu& cpu, unsigned seed, Coverage& coverage) {
     std::mt19937 random(seed);
-    RoadMap map(random_town(random, 3, seed % 2 == 0 ? 100 : 400));
+    const Roads roads = random_town(random, 3, seed % 2 == 0 ? 100 : 400);
     Drives drives;
-    add_drive(drives, random, map.roads(), {.fixes = 6, .metres_apart = 30.0 * (1 + seed % 5), .noise = 8});
+    add_drive(drives, random, roads, {.fixes = 6, .metres_apart = 30.0 * (1 + seed % 5), .noise = 8});
     // Fixes from elsewhere on the drive call for a skip, a turn or a new piece.
     if (seed % 3 != 0) drives.fixes[random() % 6].point = drives.fixes[random() % 6].point;
     if (seed % 7 == 0) std::rotate(drives.fixes.begin(), drives.fixes.begin() + 3, drives.fixes.end());
     for (Fix& fix : drives.fixes) fix.accuracy = 2.0 + static_cast<double>(random() % 8);
 
-    const Traces traces = prepare_traces(cpu, {map, drives.fixes, drives.starts, 40});
-    const auto network = map.network_around(cpu, traces);
+    const Scene scene(cpu, roads, drives, 40);
+    const Traces& traces = *scene.traces;
+    const auto& network = scene.network;
     const Keys<Cpu> chosen = choose_keys(
         cpu, view_of(*network), {view_of(traces, traces.traces.data(), traces.fixes.data()), nullptr});
-    const Tuning tuning{.chunk_keys = 3 + seed % 4, .search_labels = 4, .workers = 1};
+    const SearchTuning tuning{.chunk_keys = 3 + seed % 4, .search_labels = 4, .workers = 1};
     const Vector<Choice> choices =
         decode(cpu, view_of(*network), chosen.keys, tuning, {.beam = infinity, .skip_margin = infinity});
 

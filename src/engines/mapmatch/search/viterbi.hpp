@@ -2,16 +2,17 @@
 // trace.
 #pragma once
 
-#include "engines/mapmatch/route_search.hpp"
-#include "engines/mapmatch/traceback.hpp"
+#include "engines/mapmatch/search/route_search.hpp"
+#include "engines/mapmatch/search/traceback.hpp"
 
 namespace shoal::mapmatch {
 
 // The forward pass. A chunk is first swept as if nothing came before it. A repeat ends as soon as its layers
 // agree with the old ones.
-struct Sweep {
+struct ViterbiPass {
     struct Chunk {
-        std::array<Layer, model::max_lag> before;  // These are the layers that the sweep takes to precede it.
+        std::array<KeyScores, model::max_lag>
+            before;  // These are the layers that the sweep takes to precede it.
         bool has_before;
         // The sweep starts or resumes at this key. It is the chunk's end if the chunk is up to date.
         Index next;
@@ -23,7 +24,7 @@ struct Sweep {
     Index chunk_keys;
     Penalty beam;
     Penalty skip_margin;
-    Layer* layers;
+    KeyScores* layers;
     Chunk* chunks;
 
     SHOAL_HD Index end_of(Index chunk) const { return std::min(key_count, (chunk + 1) * chunk_keys); }
@@ -33,7 +34,7 @@ struct Sweep {
         Chunk& own = chunks[chunk];
         for (Index agreeing = 0; own.next < end_of(chunk) && agreeing < model::max_lag; ++own.next) {
             const Index i = own.next;
-            Layer layer{};
+            KeyScores layer{};
             if (space.must_stop() || !find_layer(chunk, i, space, layer)) return false;
             const bool agrees =
                 own.has_before && layer.has_same_penalties(layers[i], keys[i].candidates->states());
@@ -49,8 +50,8 @@ struct Sweep {
         if (keys[begin].starts_run) return false;
         Chunk& own = chunks[chunk];
         for (Index lag = 1; lag <= model::max_lag; ++lag) {
-            Layer& assumed = own.before[lag - 1];
-            const Layer& actual = layers[begin - lag];
+            KeyScores& assumed = own.before[lag - 1];
+            const KeyScores& actual = layers[begin - lag];
             if (own.has_before && actual.has_same_penalties(assumed, keys[begin - lag].candidates->states()))
                 continue;
             assumed = actual;
@@ -60,12 +61,12 @@ struct Sweep {
         return own.next < end_of(chunk);
     }
 
-    SHOAL_HD bool find_layer(Index chunk, Index i, SearchSpace& space, Layer& layer) const {
+    SHOAL_HD bool find_layer(Index chunk, Index i, SearchSpace& space, KeyScores& layer) const {
         const Index begin = chunk * chunk_keys;
         const auto has_past = [&](Index key) {
             return !keys[key].starts_run && (key != begin || chunks[chunk].has_before);
         };
-        const Candidates& candidates = *keys[i].candidates;
+        const KeyCandidates& candidates = *keys[i].candidates;
 
         // Any state can start a new piece. Penalties count from the best of the layer before.
         Arrivals arrivals;  // NOLINT(*-member-init): only those of the key's states are used.
@@ -80,7 +81,7 @@ struct Sweep {
         Penalty base = 0;  // This is the best penalty of the step's earlier key, plus those of the skips.
         for (Index lag = 1; lag <= model::max_lag && has_past(i - lag + 1); ++lag) {
             const Index from = i - lag;
-            const Layer& earlier = from >= begin ? layers[from] : chunks[chunk].before[begin - from - 1];
+            const KeyScores& earlier = from >= begin ? layers[from] : chunks[chunk].before[begin - from - 1];
             if (lag > 1) base += skip_penalty(keys, from + 1);
             if (lag == 1 || base <= best + skip_margin) {
                 if (!take_step(from, earlier, base, i, space, arrivals, layer)) return false;
@@ -93,19 +94,19 @@ struct Sweep {
         for (Index state = 0; state < candidates.states(); ++state) {
             const Penalty penalty = arrivals[state].penalty;
             const bool is_kept = penalty != unwanted && penalty - best <= beam;
-            layer.penalties[state] = is_kept ? static_cast<std::int32_t>(penalty - best) : Layer::dropped;
+            layer.penalties[state] = is_kept ? static_cast<std::int32_t>(penalty - best) : KeyScores::dropped;
         }
         return true;
     }
 
-    SHOAL_HD bool take_step(Index from, const Layer& earlier, Penalty base, Index to, SearchSpace& space,
-                            Arrivals& arrivals, Layer& layer) const {
+    SHOAL_HD bool take_step(Index from, const KeyScores& earlier, Penalty base, Index to, SearchSpace& space,
+                            Arrivals& arrivals, KeyScores& layer) const {
         const Step step(keys, from, to);
         RouteSearch search(network, space, step, arrivals, beam);
         // The best state goes first, so that the search can soon ignore the ways that are far worse.
         search.add_source(earlier.best, base);
         for (Index state = 0; state < keys[from].candidates->states(); ++state) {
-            if (state != earlier.best && earlier.penalties[state] != Layer::dropped)
+            if (state != earlier.best && earlier.penalties[state] != KeyScores::dropped)
                 search.add_source(state, base + earlier.penalties[state]);
         }
         if (!search.run()) return false;
@@ -118,7 +119,7 @@ struct Sweep {
     }
 
     // Returns the least penalty, and notes its state in the layer.
-    SHOAL_HD static Penalty best_of(const Arrivals& arrivals, Index states, Layer& layer) {
+    SHOAL_HD static Penalty best_of(const Arrivals& arrivals, Index states, KeyScores& layer) {
         Penalty best = std::numeric_limits<Penalty>::max();
         for (Index state = 0; state < states; ++state) {
             if (arrivals[state].penalty == unwanted || arrivals[state].penalty >= best) continue;
@@ -132,20 +133,20 @@ struct Sweep {
 // Returns a choice for each key.
 template <class Device>
 ArrayOn<Device, Choice> decode(Device& device, NetworkView network, std::span<const Key> keys,
-                               const Tuning& tuning, const Pruning& pruning) {
+                               const SearchTuning& tuning, const Pruning& pruning) {
     assert(tuning.chunk_keys >= model::max_lag);
     const auto key_count = static_cast<Index>(keys.size());
     const auto chunk_count = static_cast<Index>(divide_up(key_count, tuning.chunk_keys));
-    ArrayOn<Device, Layer> layers(key_count);
-    ArrayOn<Device, Sweep::Chunk> chunks(chunk_count);
-    const Sweep sweep{network,
-                      keys.data(),
-                      key_count,
-                      tuning.chunk_keys,
-                      penalty_of(pruning.beam),
-                      penalty_of(pruning.skip_margin),
-                      layers.data(),
-                      chunks.data()};
+    ArrayOn<Device, KeyScores> layers(key_count);
+    ArrayOn<Device, ViterbiPass::Chunk> chunks(chunk_count);
+    const ViterbiPass sweep{network,
+                            keys.data(),
+                            key_count,
+                            tuning.chunk_keys,
+                            penalty_of(pruning.beam),
+                            penalty_of(pruning.skip_margin),
+                            layers.data(),
+                            chunks.data()};
     device.for_each(chunk_count, [=] SHOAL_HD(std::size_t c) {
         sweep.chunks[c].has_before = false;
         sweep.chunks[c].next = static_cast<Index>(c) * sweep.chunk_keys;
@@ -153,7 +154,7 @@ ArrayOn<Device, Choice> decode(Device& device, NetworkView network, std::span<co
 
     const char* phase = "running Viterbi";
     run_in_chunks(device, sweep, chunk_count,
-                  [&](const ChunkGroups<Sweep>& groups, ArrayOn<Device, Index> pending) {
+                  [&](const ChunkGroups<ViterbiPass>& groups, ArrayOn<Device, Index> pending) {
                       device.job().enter(std::exchange(phase, "joining Viterbi's chunks"));
                       search_for_each(device, tuning, std::move(pending), groups);
                   });

@@ -7,17 +7,17 @@
 #pragma once
 
 #include "core/algorithms.hpp"
-#include "engines/mapmatch/position.hpp"
+#include "engines/mapmatch/mapmatch.hpp"
 #include "spatial/boxes/box_tree.hpp"
 
 namespace shoal::mapmatch {
 
-struct Vertex {
+struct RoadPlace {
     Position at;
     double along;
 };
 
-struct Link {
+struct RoadLink {
     std::array<Index, 2> vertices;  // These are its first and its last.
     std::array<Index, 2> nodes;
     std::array<PackedVector, 2> headings;  // These are the directions in which its two arcs set out.
@@ -33,36 +33,38 @@ struct Stretch {
     Index end;
 };
 
-SHOAL_HD inline Index link_of(Arc arc) {
+SHOAL_HD inline Index link_of(ArcId arc) {
     return arc / 2;
 }
 
-SHOAL_HD inline bool is_backward(Arc arc) {
+SHOAL_HD inline bool is_backward(ArcId arc) {
     return arc % 2 == 1;
 }
 
-SHOAL_HD inline Arc opposite(Arc arc) {
+SHOAL_HD inline ArcId opposite(ArcId arc) {
     return arc ^ 1;
 }
 
 // Returns how far an arc is driven between two places on it. That is negative if `to` lies behind `from`.
-SHOAL_HD inline double advance(Arc arc, double from, double to) {
+SHOAL_HD inline double advance(ArcId arc, double from, double to) {
     return is_backward(arc) ? from - to : to - from;
 }
 
 struct NetworkView {
-    const Vertex* vertices;
-    const Link* links;
+    const RoadPlace* vertices;
+    const RoadLink* links;
     const Index* exit_starts;  // The open arcs that leave node i start at exits[exit_starts[i]].
-    const Arc* exits;
+    const ArcId* exits;
     const Stretch* stretches;
     spatial::BoxTreeView<3> tree;
 
-    SHOAL_HD bool is_open(Arc arc) const { return links[link_of(arc)].is_open[arc % 2]; }
-    SHOAL_HD const Vertex& start(Arc arc) const { return vertices[links[link_of(arc)].vertices[arc % 2]]; }
-    SHOAL_HD const Vertex& end(Arc arc) const { return start(opposite(arc)); }
-    SHOAL_HD Position heading(Arc arc) const { return links[link_of(arc)].headings[arc % 2].unpacked(); }
-    SHOAL_HD Index end_node(Arc arc) const { return links[link_of(arc)].nodes[1 - arc % 2]; }
+    SHOAL_HD bool is_open(ArcId arc) const { return links[link_of(arc)].is_open[arc % 2]; }
+    SHOAL_HD const RoadPlace& start(ArcId arc) const {
+        return vertices[links[link_of(arc)].vertices[arc % 2]];
+    }
+    SHOAL_HD const RoadPlace& end(ArcId arc) const { return start(opposite(arc)); }
+    SHOAL_HD Position heading(ArcId arc) const { return links[link_of(arc)].headings[arc % 2].unpacked(); }
+    SHOAL_HD Index end_node(ArcId arc) const { return links[link_of(arc)].nodes[1 - arc % 2]; }
 
     // Returns the segment of a link that holds a place, or the nearest one if the place is beyond an end.
     SHOAL_HD Index segment_at(Index link, double along) const {
@@ -74,9 +76,9 @@ struct NetworkView {
         return foot_between(vertices[segment].at, vertices[segment + 1].at, p);
     }
 
-    SHOAL_HD Vertex place_on(Index segment, double share) const {
-        const Vertex& a = vertices[segment];
-        const Vertex& b = vertices[segment + 1];
+    SHOAL_HD RoadPlace place_on(Index segment, double share) const {
+        const RoadPlace& a = vertices[segment];
+        const RoadPlace& b = vertices[segment + 1];
         if (share <= 0) return a;
         if (share >= 1) return b;
         return {a.at + share * (b.at - a.at), std::min(b.along, a.along + share * (b.along - a.along))};
@@ -92,10 +94,10 @@ struct Network {
     Surface surface;
     Vector<RoadSummary> roads;
     Vector<Point> points;  // These are the vertices' own coordinates.
-    Vector<Vertex> vertices;
-    Vector<Link> links;
+    Vector<RoadPlace> vertices;
+    Vector<RoadLink> links;
     Vector<Index> exit_starts;
-    Vector<Arc> exits;
+    Vector<ArcId> exits;
     Vector<Stretch> stretches;  // They are in the order of the tree's leaves.
     Vector<geometry::Box<3>> tree_nodes;
 };
@@ -122,10 +124,10 @@ public:
     }
 
 private:
-    UploadedTo<Device, Vertex> vertices_;
-    UploadedTo<Device, Link> links_;
+    UploadedTo<Device, RoadPlace> vertices_;
+    UploadedTo<Device, RoadLink> links_;
     UploadedTo<Device, Index> exit_starts_;
-    UploadedTo<Device, Arc> exits_;
+    UploadedTo<Device, ArcId> exits_;
     UploadedTo<Device, Stretch> stretches_;
     UploadedTo<Device, geometry::Box<3>> tree_nodes_;
 };

@@ -1,7 +1,7 @@
 // The last step of matching, which runs on the host.
 #pragma once
 
-#include "engines/mapmatch/traces.hpp"
+#include "engines/mapmatch/fixes/traces.hpp"
 
 namespace shoal::mapmatch {
 
@@ -15,9 +15,9 @@ struct Spot {
 // Fills result.matches from the usable fixes' spots and standard errors. The result already has its network
 // and its visits.
 void collect_pieces(Cpu& cpu, const Traces& traces, const Vector<float>& errors, Vector<Spot> spots,
-                    MatchResult& result);
+                    MatchedTraces& result);
 
 // Returns true if a visit only drives on along the road of the visit before it, and so enters no new road.
-bool stays_on_road(const MatchResult& result, Index visit);
+bool stays_on_road(const MatchedTraces& result, Index visit);
 
 }  // namespace shoal::mapmatch

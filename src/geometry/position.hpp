@@ -1,10 +1,24 @@
-// The engine measures in three dimensions, so that one code serves the plane and the whole Earth. Longitude
+// Places are measured in three dimensions, so that one code serves the plane and the whole Earth. Longitude
 // and latitude become Earth-centred metres on the host, and the devices then need no trigonometry.
 #pragma once
 
-#include "engines/mapmatch/mapmatch.hpp"
+#include <cmath>
+#include <optional>
 
-namespace shoal::mapmatch {
+#include "geometry/point.hpp"
+#include "geometry/spheroid.hpp"
+
+namespace shoal::geometry {
+
+// Larger coordinates are of no place on Earth in any unit, and their squares could overflow.
+inline constexpr double max_coordinate = 1e15;
+
+// Says how coordinates are measured. With a spheroid, they are longitude and latitude in degrees, and lengths
+// are in metres. Without one, they are in a plane.
+using Surface = std::optional<Spheroid>;
+
+// Returns true if the point is finite, and is a valid longitude and latitude where those are expected.
+bool is_on(const Surface& surface, Point point);
 
 // A place in space, or the vector between two places.
 struct Position {
@@ -62,4 +76,4 @@ Position position_of(const Surface& surface, Point point);
 // Returns the point at a share of the way from a to b. On a spheroid, it takes the short way round.
 Point point_between(const Surface& surface, Point a, Point b, double share);
 
-}  // namespace shoal::mapmatch
+}  // namespace shoal::geometry

@@ -1,7 +1,7 @@
 // Chooses the key fixes on which Viterbi runs, and finds their candidates.
 #pragma once
 
-#include "engines/mapmatch/noise.hpp"
+#include "engines/mapmatch/fixes/noise.hpp"
 
 namespace shoal::mapmatch {
 
@@ -41,7 +41,7 @@ ArrayOn<Device, Index> spaced_fixes(Device& device, Noise noise) {
 
 template <class Device>
 struct Keys {
-    ArrayOn<Device, Candidates> candidates;  // The keys point into this.
+    ArrayOn<Device, KeyCandidates> candidates;  // The keys point into this.
     ArrayOn<Device, Key> keys;
 };
 
@@ -54,8 +54,8 @@ Keys<Device> choose_keys(Device& device, NetworkView network, Noise noise) {
     const Index* fix = spaced.data();
 
     device.job().enter("finding candidates");
-    ArrayOn<Device, Candidates> candidates(spaced.size());
-    Candidates* found = candidates.data();
+    ArrayOn<Device, KeyCandidates> candidates(spaced.size());
+    KeyCandidates* found = candidates.data();
     device.for_each(
         spaced.size(),
         [=] SHOAL_HD(std::size_t i) {

@@ -2,8 +2,8 @@
 // network of the whole country. The matcher never looks beyond a trace's reach, so more roads change nothing.
 #include <numbers>
 
-#include "engines/mapmatch/network.hpp"
-#include "engines/mapmatch/traces.hpp"
+#include "engines/mapmatch/fixes/traces.hpp"
+#include "engines/mapmatch/roads/network.hpp"
 
 namespace shoal::mapmatch {
 namespace {
@@ -24,7 +24,7 @@ Rectangle widened(const Surface& surface, const Rectangle& box, double reach) {
 }
 
 // Returns boxes that cover the reach of every fix.
-Vector<Rectangle> reached_boxes(Cpu& cpu, const Surface& surface, const Traces& traces) {
+Vector<Rectangle> reached_boxes(Cpu& cpu, const Traces& traces) {
     constexpr Index fixes_per_box = 64;
     const Vector<Index> firsts =
         block_starts(cpu, view_of(traces, traces.traces.data(), traces.fixes.data()), fixes_per_box);
@@ -36,16 +36,17 @@ Vector<Rectangle> reached_boxes(Cpu& cpu, const Surface& surface, const Traces& 
             Rectangle box = Rectangle::empty();
             for (Index fix = firsts[i]; fix < std::min(trace.end, firsts[i] + fixes_per_box); ++fix)
                 box.include(geometry::box_of(traces.given[traces.rows[fix]].point));
-            boxes[i] = widened(surface, box, trace.reach);
+            boxes[i] = widened(traces.surface, box, trace.reach);
         },
         Cpu::default_grain / fixes_per_box);
     return boxes;
 }
 
-Vector<Index> boxes_in_reach(Cpu& cpu, const Surface& surface, const Traces& traces,
-                             std::span<const Rectangle> boxes) {
+}  // namespace
+
+Vector<Index> boxes_in_reach(Cpu& cpu, const Traces& traces, std::span<const Rectangle> boxes) {
     cpu.job().enter("choosing roads");
-    const Vector<Rectangle> reached = reached_boxes(cpu, surface, traces);
+    const Vector<Rectangle> reached = reached_boxes(cpu, traces);
     const spatial::BoxTree<Cpu, 2> tree(cpu, reached);
     const auto is_reached = [&](Rectangle box, double east) {
         box.low[0] += east;
@@ -60,11 +61,9 @@ Vector<Index> boxes_in_reach(Cpu& cpu, const Surface& surface, const Traces& tra
     };
     return indices_where(cpu, boxes.size(), [&](std::size_t i) {
         return is_reached(boxes[i], 0) ||
-               (surface && (is_reached(boxes[i], 360) || is_reached(boxes[i], -360)));
+               (traces.surface && (is_reached(boxes[i], 360) || is_reached(boxes[i], -360)));
     });
 }
-
-}  // namespace
 
 void Roads::append(const Roads& source, Road road) {
     const auto first_part = static_cast<Index>(part_starts.size() - 1);
@@ -75,10 +74,6 @@ void Roads::append(const Roads& source, Road road) {
     road.parts_begin = first_part;
     road.parts_end = static_cast<Index>(part_starts.size() - 1);
     roads.push_back(road);
-}
-
-Vector<Index> boxes_in_reach(Cpu& cpu, const MatchRequest& request, std::span<const Rectangle> boxes) {
-    return boxes_in_reach(cpu, request.map.roads().surface, prepare_traces(cpu, request), boxes);
 }
 
 RoadMap::RoadMap(Roads roads) : roads_(std::move(roads)) {
@@ -111,7 +106,7 @@ std::span<const Rectangle> RoadMap::boxes(Cpu& cpu) {
 
 std::shared_ptr<const Network> RoadMap::network_around(Cpu& cpu, const Traces& traces) {
     if (whole_) return whole_;
-    Vector<Index> chosen = boxes_in_reach(cpu, roads_.surface, traces, boxes(cpu));
+    Vector<Index> chosen = boxes_in_reach(cpu, traces, boxes(cpu));
 
     // Once the extracts have cost as much as the whole network would, that is built and kept.
     constexpr std::size_t looks_per_build = 32;

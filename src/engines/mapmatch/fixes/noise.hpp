@@ -1,8 +1,8 @@
 // Estimates the standard error of each fix for which none is given.
 #pragma once
 
-#include "engines/mapmatch/candidates.hpp"
-#include "engines/mapmatch/traces.hpp"
+#include "engines/mapmatch/fixes/candidates.hpp"
+#include "engines/mapmatch/fixes/traces.hpp"
 
 namespace shoal::mapmatch {
 

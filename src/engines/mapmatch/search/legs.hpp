@@ -2,7 +2,7 @@
 // skipped, and comes from the one before it unless it starts a piece.
 #pragma once
 
-#include "engines/mapmatch/viterbi.hpp"
+#include "engines/mapmatch/search/viterbi.hpp"
 
 namespace shoal::mapmatch {
 
@@ -16,7 +16,7 @@ struct Legs {
     SHOAL_HD bool starts_piece(Index leg) const { return choices[ends[leg]].lag == 0; }
     SHOAL_HD const Key& key(Index leg) const { return keys[ends[leg]]; }
     SHOAL_HD Index state(Index leg) const { return choices[ends[leg]].state; }
-    SHOAL_HD Arc arc(Index leg) const { return key(leg).candidates->arc(state(leg)); }
+    SHOAL_HD ArcId arc(Index leg) const { return key(leg).candidates->arc(state(leg)); }
     SHOAL_HD double along(Index leg) const { return key(leg).candidates->of(state(leg)).along; }
 
     // Returns a number of visits that few legs of this length exceed.
@@ -48,7 +48,7 @@ struct Legs {
         if (!search.run()) return false;
         assert(arrival.source == state(leg - 1));
 
-        Arc entered = arc(leg);
+        ArcId entered = arc(leg);
         for (Index label = arrival.label; label != no_index; label = space[label].parent) {
             record(Visit{entered, Visit::Entry::at_junction});
             entered = space[label].arc;
@@ -100,7 +100,7 @@ struct RouteWriter {
 // A route's length is not known before it is found. So each leg first gets room by its straight length, and
 // only those that need more are searched twice.
 template <class Device>
-Routes<Device> find_routes(Device& device, Legs legs, const Tuning& tuning) {
+Routes<Device> find_routes(Device& device, Legs legs, const SearchTuning& tuning) {
     auto room_starts = filled(device, std::size_t{legs.count} + 1, Index{0});
     auto counts = filled(device, std::size_t{legs.count} + 1, Index{0});
     Index* room = room_starts.data();

@@ -1,19 +1,19 @@
 // Describes a match in the terms of the roads that were given.
-#include "engines/mapmatch/network.hpp"
-#include "engines/mapmatch/pieces.hpp"
+#include "engines/mapmatch/roads/network.hpp"
+#include "engines/mapmatch/routes/pieces.hpp"
 
 namespace shoal::mapmatch {
 namespace {
 
-const Network::RoadSummary& road_of(const Network& network, Arc arc) {
+const Network::RoadSummary& road_of(const Network& network, ArcId arc) {
     return network.roads[network.links[link_of(arc)].road];
 }
 
-DirectedRoad directed_road_of(const Network& network, Arc arc) {
+DirectedRoad directed_road_of(const Network& network, ArcId arc) {
     return {road_of(network, arc).id, !is_backward(arc)};
 }
 
-Point point_at(const Network& network, Arc arc, double along) {
+Point point_at(const Network& network, ArcId arc, double along) {
     const Index segment = view_of(network).segment_at(link_of(arc), along);
     const double start = network.vertices[segment].along;
     const double length = network.vertices[segment + 1].along - start;
@@ -22,7 +22,7 @@ Point point_at(const Network& network, Arc arc, double along) {
 }
 
 // Extends a line along an arc, from one place to another. Points that would repeat are left out.
-void extend(Vector<Point>& line, const Network& network, Arc arc, double from, double to) {
+void extend(Vector<Point>& line, const Network& network, ArcId arc, double from, double to) {
     const auto add = [&](Point point) {
         if (line.empty() || !(line.back() == point)) line.push_back(point);
     };
@@ -37,20 +37,20 @@ void extend(Vector<Point>& line, const Network& network, Arc arc, double from, d
 
 }  // namespace
 
-DirectedRoad MatchResult::road(std::size_t fix) const {
+DirectedRoad MatchedTraces::road(std::size_t fix) const {
     return directed_road_of(*network, visits[matches[fix].visit].arc);
 }
 
-double MatchResult::fraction(std::size_t fix) const {
+double MatchedTraces::fraction(std::size_t fix) const {
     const double length = road_of(*network, visits[matches[fix].visit].arc).length;
     return length > 0 ? matches[fix].along / length : 0;
 }
 
-Point MatchResult::point(std::size_t fix) const {
+Point MatchedTraces::point(std::size_t fix) const {
     return point_at(*network, visits[matches[fix].visit].arc, matches[fix].along);
 }
 
-void MatchResult::route(std::size_t fix, Vector<DirectedRoad>& roads) const {
+void MatchedTraces::route(std::size_t fix, Vector<DirectedRoad>& roads) const {
     const Match& match = matches[fix];
     roads.clear();
     if (match.previous == no_index) return roads.push_back(road(fix));
@@ -59,7 +59,7 @@ void MatchResult::route(std::size_t fix, Vector<DirectedRoad>& roads) const {
     }
 }
 
-void MatchResult::path(std::size_t fix, Vector<Point>& line) const {
+void MatchedTraces::path(std::size_t fix, Vector<Point>& line) const {
     const Match& match = matches[fix];
     line.clear();
     if (match.previous == no_index) return;

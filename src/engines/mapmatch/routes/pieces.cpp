@@ -1,7 +1,7 @@
-#include "engines/mapmatch/pieces.hpp"
+#include "engines/mapmatch/routes/pieces.hpp"
 
 #include "engines/mapmatch/model.hpp"
-#include "engines/mapmatch/network.hpp"
+#include "engines/mapmatch/roads/network.hpp"
 
 namespace shoal::mapmatch {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 class Trimmer {
 public:
     // The first and the last of the spots have matches.
-    Trimmer(const MatchResult& result, std::span<const TraceFix> fixes, std::span<const float> errors,
+    Trimmer(const MatchedTraces& result, std::span<const TraceFix> fixes, std::span<const float> errors,
             std::span<Spot> spots)
         : result_(result),
           network_(view_of(*result.network)),
@@ -48,7 +48,7 @@ public:
     }
 
 private:
-    Arc arc(Index visit) const { return result_.visits[visit].arc; }
+    ArcId arc(Index visit) const { return result_.visits[visit].arc; }
     bool crosses_junction(Index visit) const {
         return result_.visits[visit].entry == Visit::Entry::at_junction;
     }
@@ -58,12 +58,12 @@ private:
         return model::trim_sigmas * (fixes_[i].accuracy > 0 ? fixes_[i].accuracy : errors_[i] + 1e-3);
     }
 
-    void move(std::size_t i, Index visit, const Vertex& junction) {
+    void move(std::size_t i, Index visit, const RoadPlace& junction) {
         if (spots_[i].visit != no_index)
             spots_[i] = {junction.along, length(junction.at - fixes_[i].at), visit};
     }
 
-    const MatchResult& result_;
+    const MatchedTraces& result_;
     NetworkView network_;
     std::span<const TraceFix> fixes_;
     std::span<const float> errors_;
@@ -71,7 +71,7 @@ private:
 };
 
 // Returns the end of the piece that starts at a matched fix. The fix before that end has a match too.
-Index end_of_piece(const MatchResult& result, const Vector<Spot>& spots, Index begin, Index trace_end) {
+Index end_of_piece(const MatchedTraces& result, const Vector<Spot>& spots, Index begin, Index trace_end) {
     Index last = begin;
     for (Index i = begin + 1; i < trace_end; ++i) {
         const Index visit = spots[i].visit;
@@ -82,16 +82,16 @@ Index end_of_piece(const MatchResult& result, const Vector<Spot>& spots, Index b
     return last + 1;
 }
 
-bool follows_on_same_road(const MatchResult& result, Index visit) {
-    const Arc before = result.visits[visit - 1].arc;
-    const Arc arc = result.visits[visit].arc;
-    const Vector<Link>& links = result.network->links;
+bool follows_on_same_road(const MatchedTraces& result, Index visit) {
+    const ArcId before = result.visits[visit - 1].arc;
+    const ArcId arc = result.visits[visit].arc;
+    const Vector<RoadLink>& links = result.network->links;
     return links[link_of(before)].road == links[link_of(arc)].road && is_backward(before) == is_backward(arc);
 }
 
 }  // namespace
 
-bool stays_on_road(const MatchResult& result, Index visit) {
+bool stays_on_road(const MatchedTraces& result, Index visit) {
     if (!follows_on_same_road(result, visit)) return false;
     const NetworkView network = view_of(*result.network);
     const auto start_of = [&](Index i) { return network.start(result.visits[i].arc).along; };
@@ -109,7 +109,7 @@ bool stays_on_road(const MatchResult& result, Index visit) {
 }
 
 void collect_pieces(Cpu& cpu, const Traces& traces, const Vector<float>& errors, Vector<Spot> spots,
-                    MatchResult& result) {
+                    MatchedTraces& result) {
     result.matches = filled(cpu, traces.given.size(), Match{no_index, no_index, 0, 0, 0});
     cpu.for_each(
         traces.traces.size(),

@@ -1,8 +1,9 @@
-#include "engines/mapmatch/position.hpp"
+#include "geometry/position.hpp"
 
+#include <algorithm>
 #include <numbers>
 
-namespace shoal::mapmatch {
+namespace shoal::geometry {
 
 bool is_on(const Surface& surface, Point point) {
     return std::abs(point.x) <= (surface ? 360 : max_coordinate) &&
@@ -24,7 +25,7 @@ Point point_between(const Surface& surface, Point a, Point b, double share) {
     constexpr double polar_latitude = 89;
     if (std::min(std::abs(a.y), std::abs(b.y)) > polar_latitude) {
         constexpr double degrees = 180 / std::numbers::pi;
-        const Surface sphere = geometry::Spheroid{1, 0};
+        const Surface sphere = Spheroid{1, 0};
         const Position p = (1 - share) * position_of(sphere, a) + share * position_of(sphere, b);
         return {degrees * std::atan2(p.y, p.x), degrees * std::atan2(p.z, std::hypot(p.x, p.y))};
     }
@@ -33,4 +34,4 @@ Point point_between(const Surface& surface, Point a, Point b, double share) {
     return {wraps ? std::remainder(longitude, 360) : longitude, a.y + share * (b.y - a.y)};
 }
 
-}  // namespace shoal::mapmatch
+}  // namespace shoal::geometry

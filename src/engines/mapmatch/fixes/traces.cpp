@@ -1,4 +1,4 @@
-#include "engines/mapmatch/traces.hpp"
+#include "engines/mapmatch/fixes/traces.hpp"
 
 #include "engines/mapmatch/model.hpp"
 
@@ -61,34 +61,38 @@ void find_reaches(Cpu& cpu, Traces& traces) {
 
 }  // namespace
 
-Traces prepare_traces(Cpu& cpu, const MatchRequest& request) {
+std::shared_ptr<const Traces> prepare_traces(Cpu& cpu, const Surface& surface, std::span<const Fix> given,
+                                             std::span<const Index> trace_starts, double radius) {
     cpu.job().enter("preparing fixes");
-    const Surface& surface = request.map.roads().surface;
-    const std::span<const Index> starts = request.trace_starts;
-    assert(!starts.empty() && starts.back() == request.fixes.size());
+    assert(!trace_starts.empty() && trace_starts.back() == given.size());
 
-    const Vector<Index> rows = indices_where(
-        cpu, request.fixes.size(), [&](std::size_t i) { return is_on(surface, request.fixes[i].point); });
+    const Vector<Index> rows =
+        indices_where(cpu, given.size(), [&](std::size_t i) { return is_on(surface, given[i].point); });
     Vector<TraceFix> fixes(rows.size());
     cpu.for_ranges(rows.size(), Cpu::default_grain, [&](std::size_t begin, std::size_t end) {
-        auto trace = static_cast<Index>(std::ranges::upper_bound(starts, rows[begin]) - starts.begin() - 1);
+        auto trace = static_cast<Index>(std::ranges::upper_bound(trace_starts, rows[begin]) -
+                                        trace_starts.begin() - 1);
         for (std::size_t i = begin; i < end; ++i) {
-            while (starts[trace + 1] <= rows[i]) ++trace;
-            const Fix& fix = request.fixes[rows[i]];
+            while (trace_starts[trace + 1] <= rows[i]) ++trace;
+            const Fix& fix = given[rows[i]];
             // The bounds keep the accuracy and its reciprocal within the range of a float.
-            const double accuracy =
-                fix.accuracy > 0 ? std::clamp(fix.accuracy, 1 / max_coordinate, max_coordinate) : 0;
+            const double accuracy = fix.accuracy > 0 ? std::clamp(fix.accuracy, 1 / geometry::max_coordinate,
+                                                                  geometry::max_coordinate)
+                                                     : 0;
             fixes[i] = {position_of(surface, fix.point), fix.seconds, static_cast<float>(accuracy), trace};
         }
     });
     const Vector<Index> kept =
         indices_where(cpu, fixes.size(), [&](std::size_t i) { return !is_spike(fixes, i); });
 
-    Traces traces{request.fixes, std::min(request.radius, max_coordinate), Vector<Trace>(starts.size() - 1),
+    Traces traces{surface,
+                  given,
+                  std::min(radius, geometry::max_coordinate),
+                  Vector<Trace>(trace_starts.size() - 1),
                   kept.size() == fixes.size() ? std::move(fixes) : gather(cpu, fixes.data(), kept),
                   gather(cpu, rows.data(), kept)};
     find_reaches(cpu, traces);
-    return traces;
+    return std::make_shared<const Traces>(std::move(traces));
 }
 
 }  // namespace shoal::mapmatch

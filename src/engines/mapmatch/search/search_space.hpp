@@ -7,9 +7,9 @@
 namespace shoal::mapmatch {
 
 // The best known way to the end of an arc.
-struct Label {
+struct ArcLabel {
     Penalty penalty;
-    Arc arc;
+    ArcId arc;
     Index parent;         // This is the label before it, or no_index on the arc where the route starts.
     Index slot;           // This is its place in the hash table.
     std::uint8_t source;  // This is the state at which the route starts.
@@ -18,7 +18,7 @@ struct Label {
 
 struct QueueEntry {
     Penalty bound;
-    Arc arc;
+    ArcId arc;
     Index label;
 
     SHOAL_HD bool operator<(const QueueEntry& other) const {
@@ -31,10 +31,10 @@ class SearchSpace {
 public:
     static constexpr std::size_t slots_per_label = 2;
     static constexpr std::size_t bytes_per_label =
-        sizeof(Label) + slots_per_label * sizeof(Index) + sizeof(QueueEntry);
+        sizeof(ArcLabel) + slots_per_label * sizeof(Index) + sizeof(QueueEntry);
 
     // The capacity is a power of two, and all slots hold no_index.
-    SHOAL_HD SearchSpace(Index capacity, Label* labels, Index* slots, QueueEntry* queue, StopToken stop)
+    SHOAL_HD SearchSpace(Index capacity, ArcLabel* labels, Index* slots, QueueEntry* queue, StopToken stop)
         : capacity_(capacity), labels_(labels), slots_(slots), queue_(queue), stop_(stop) {}
 
     SHOAL_HD void clear() {
@@ -45,10 +45,10 @@ public:
 
     SHOAL_HD bool is_full() const { return label_count_ == capacity_ || queue_size_ == capacity_; }
     SHOAL_HD bool must_stop() const { return stop_.requested(); }
-    SHOAL_HD Label& operator[](Index label) const { return labels_[label]; }
+    SHOAL_HD ArcLabel& operator[](Index label) const { return labels_[label]; }
 
     // Returns the arc's label. A new one has the highest penalty. The space must not be full.
-    SHOAL_HD Index label_of(Arc arc) {
+    SHOAL_HD Index label_of(ArcId arc) {
         const auto mask = static_cast<Index>(slots_per_label * capacity_ - 1);
         Index slot = static_cast<Index>((arc * std::uint64_t{0x9E3779B97F4A7C15}) >> 32) & mask;
         for (; slots_[slot] != no_index; slot = (slot + 1) & mask) {
@@ -83,7 +83,7 @@ public:
 
 private:
     Index capacity_;
-    Label* labels_;
+    ArcLabel* labels_;
     Index* slots_;
     QueueEntry* queue_;
     StopToken stop_;
@@ -96,7 +96,7 @@ private:
 // Searches branch differently, so those in one warp mostly wait for each other, and the slowest warp ends the
 // round. A warp therefore uses only as many of its lanes as it takes to give every warp a few turns.
 struct SearchLayout {
-    SearchLayout(const Tuning& tuning, std::size_t items, std::size_t least_capacity,
+    SearchLayout(const SearchTuning& tuning, std::size_t items, std::size_t least_capacity,
                  std::size_t available_bytes) {
         constexpr std::size_t turns = 2;
         constexpr std::size_t most_extra_space = 16;
@@ -118,7 +118,8 @@ struct SearchLayout {
 // Calls search(item, space) for each item. It returns false if it ran out of space. It is then called again,
 // in a round that has fewer threads with more space each.
 template <class Device, class Search>
-void search_for_each(Device& device, const Tuning& tuning, ArrayOn<Device, Index> items, Search search) {
+void search_for_each(Device& device, const SearchTuning& tuning, ArrayOn<Device, Index> items,
+                     Search search) {
     constexpr std::size_t growth = 8;
     constexpr std::size_t batches_per_thread = 64;
     const StopToken stop = device.stop_token();
@@ -129,11 +130,11 @@ void search_for_each(Device& device, const Tuning& tuning, ArrayOn<Device, Index
         const std::size_t batch = divide_up(count, layout.searches * batches_per_thread);
         const std::size_t slots_each = SearchSpace::slots_per_label * layout.capacity;
 
-        ArrayOn<Device, Label> labels(layout.searches * layout.capacity);
+        ArrayOn<Device, ArcLabel> labels(layout.searches * layout.capacity);
         ArrayOn<Device, QueueEntry> queues(layout.searches * layout.capacity);
         auto slots = filled(device, layout.searches * slots_each, no_index);
         auto counter = filled(device, 1, std::uint64_t{0});
-        Label* label = labels.data();
+        ArcLabel* label = labels.data();
         QueueEntry* queue = queues.data();
         Index* slot = slots.data();
         std::uint64_t* taken = counter.data();

@@ -1,19 +1,19 @@
 // Places every fix on the route that Viterbi chose for the keys.
 #pragma once
 
-#include "engines/mapmatch/keys.hpp"
-#include "engines/mapmatch/legs.hpp"
-#include "engines/mapmatch/pieces.hpp"
+#include "engines/mapmatch/fixes/keys.hpp"
+#include "engines/mapmatch/routes/pieces.hpp"
+#include "engines/mapmatch/search/legs.hpp"
 
 namespace shoal::mapmatch {
 
 // Moves the spot to the given visit if that has a place nearer to p. Only the segments that lie between two
 // values of `along` are tried.
-SHOAL_HD inline void move_nearer(const NetworkView& network, Position p, Index visit, Arc arc, double from,
+SHOAL_HD inline void move_nearer(const NetworkView& network, Position p, Index visit, ArcId arc, double from,
                                  double to, Spot& spot) {
     const Index last = network.segment_at(link_of(arc), std::max(from, to));
     for (Index segment = network.segment_at(link_of(arc), std::min(from, to)); segment <= last; ++segment) {
-        const Vertex place = network.place_on(segment, network.foot_on(segment, p));
+        const RoadPlace place = network.place_on(segment, network.foot_on(segment, p));
         const double distance = length(place.at - p);
         if (distance < spot.distance) spot = {place.along, distance, visit};
     }
@@ -21,7 +21,7 @@ SHOAL_HD inline void move_nearer(const NetworkView& network, Position p, Index v
 
 // At a U-turn, the ways out and back are equally near to every fix. So the fixes from `begin` up to `end`
 // were placed on the way out, and this moves those after the farthest one to the way back.
-SHOAL_HD inline void split_at_turn(Index out, Arc arc, Index begin, Index end, Spot* spots) {
+SHOAL_HD inline void split_at_turn(Index out, ArcId arc, Index begin, Index end, Spot* spots) {
     Index farthest = no_index;
     for (Index fix = begin; fix < end; ++fix) {
         if (spots[fix].visit != out) continue;
@@ -56,7 +56,7 @@ SHOAL_HD inline void place_fixes_after(const Legs& legs, const Index* starts, co
     for (Index fix = key.fix + 1; fix < end; ++fix) {
         Spot spot{0, infinity, no_index};
         for (Index visit = current; visit <= last; ++visit) {
-            const Arc arc = visits[visit].arc;
+            const ArcId arc = visits[visit].arc;
             const double ahead = is_backward(arc) ? -slack : slack;
             const bool is_at_key = visit == first || (turns_in_place && visit == first + 1);
             const double from = is_at_key ? legs.along(leg) - ahead : network.start(arc).along;

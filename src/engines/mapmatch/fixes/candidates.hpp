@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engines/mapmatch/model.hpp"
-#include "engines/mapmatch/network.hpp"
+#include "engines/mapmatch/roads/network.hpp"
 
 namespace shoal::mapmatch {
 
@@ -30,7 +30,7 @@ SHOAL_HD void for_each_closest_place(const NetworkView& network, Position p, con
                 const bool is_minimum = foot >= 1 ? segment + 1 == ends[1] : foot > 0 || was_approaching;
                 was_approaching = foot >= 1;
                 if (!is_minimum) continue;
-                const Vertex place = network.place_on(segment, foot);
+                const RoadPlace place = network.place_on(segment, foot);
                 const double squared = dot(place.at - p, place.at - p);
                 if (squared <= squared_radius) visit(stretch.link, place, squared);
             }
@@ -43,7 +43,7 @@ SHOAL_HD inline double distance_to_roads(const NetworkView& network, Position p,
     double squared_radius = radius * radius;
     bool is_found = false;
     for_each_closest_place(network, p, squared_radius,
-                           [&](Index /*link*/, const Vertex& /*place*/, double squared) {
+                           [&](Index /*link*/, const RoadPlace& /*place*/, double squared) {
                                squared_radius = squared;
                                is_found = true;
                            });
@@ -56,29 +56,30 @@ SHOAL_HD inline bool is_before(const Candidate& a, const Candidate& b) {
 
 // Keeps the nearest places, whatever the order in which the index gives them.
 SHOAL_HD inline void find_nearest_places(const NetworkView& network, Position p, double radius,
-                                         Candidates& found) {
-    constexpr Index capacity = Candidates::capacity;
+                                         KeyCandidates& found) {
+    constexpr Index capacity = KeyCandidates::capacity;
     // Both are sorted by distance.
     std::array<Candidate, capacity> nearest;  // NOLINT(*-member-init): each is written before it is read.
     std::array<double, capacity> distances;   // NOLINT(*-member-init)
     Index count = 0;
     double squared_radius = radius * radius;
-    for_each_closest_place(network, p, squared_radius, [&](Index link, const Vertex& place, double squared) {
-        const Candidate candidate{place.along, link, PackedVector::of(place.at - p)};
-        const auto is_nearer_than = [&](Index i) {
-            return squared != distances[i] ? squared < distances[i] : is_before(candidate, nearest[i]);
-        };
-        if (count == capacity && !is_nearer_than(capacity - 1)) return;
-        Index i = count < capacity ? count++ : capacity - 1;
-        for (; i > 0 && is_nearer_than(i - 1); --i) {
-            nearest[i] = nearest[i - 1];
-            distances[i] = distances[i - 1];
-        }
-        nearest[i] = candidate;
-        distances[i] = squared;
-        // The margin keeps rounding in the distance to a box from hiding a place that ties with the last.
-        if (count == capacity) squared_radius = std::min(squared_radius, 1.01 * distances[capacity - 1]);
-    });
+    for_each_closest_place(
+        network, p, squared_radius, [&](Index link, const RoadPlace& place, double squared) {
+            const Candidate candidate{place.along, link, PackedVector::of(place.at - p)};
+            const auto is_nearer_than = [&](Index i) {
+                return squared != distances[i] ? squared < distances[i] : is_before(candidate, nearest[i]);
+            };
+            if (count == capacity && !is_nearer_than(capacity - 1)) return;
+            Index i = count < capacity ? count++ : capacity - 1;
+            for (; i > 0 && is_nearer_than(i - 1); --i) {
+                nearest[i] = nearest[i - 1];
+                distances[i] = distances[i - 1];
+            }
+            nearest[i] = candidate;
+            distances[i] = squared;
+            // The margin keeps rounding in the distance to a box from hiding a place that ties with the last.
+            if (count == capacity) squared_radius = std::min(squared_radius, 1.01 * distances[capacity - 1]);
+        });
 
     found.count = count;
     for (Index next = 0; next < count; ++next) {
@@ -91,12 +92,12 @@ SHOAL_HD inline void find_nearest_places(const NetworkView& network, Position p,
 
 // The index is not searched nearest first, so a large radius is approached in steps.
 SHOAL_HD inline void find_candidates(const NetworkView& network, Position p, double radius,
-                                     Candidates& found) {
+                                     KeyCandidates& found) {
     constexpr double growth = 8;
     const double first_radius = model::radius_sigmas * model::max_estimated_sigma;
     for (double tried = first_radius;; tried *= growth) {
         find_nearest_places(network, p, std::min(tried, radius), found);
-        if (tried >= radius || found.count == Candidates::capacity) return;
+        if (tried >= radius || found.count == KeyCandidates::capacity) return;
     }
 }
 

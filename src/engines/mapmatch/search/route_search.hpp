@@ -5,8 +5,8 @@
 #pragma once
 
 #include "core/work_count.hpp"
-#include "engines/mapmatch/network.hpp"
-#include "engines/mapmatch/search_space.hpp"
+#include "engines/mapmatch/roads/network.hpp"
+#include "engines/mapmatch/search/search_space.hpp"
 
 namespace shoal::mapmatch {
 
@@ -48,11 +48,11 @@ public:
 
     // Lets routes start at a state of the earlier key, in its own direction or after turning in place.
     SHOAL_HD void add_source(Index state, Penalty so_far) {
-        const Candidates& sources = *step_.from().candidates;
+        const KeyCandidates& sources = *step_.from().candidates;
         const Candidate& source = sources.of(state);
         const Penalty penalty = so_far + step_.departure(source);
         const double distance = length(step_.from().at + source.offset() - step_.to().at);
-        const Arc arc = sources.arc(state);
+        const ArcId arc = sources.arc(state);
         const auto origin = static_cast<std::uint8_t>(state);
         drive_on({arc, source.along, distance, penalty, no_index, origin});
         if (network_.is_open(opposite(arc)))
@@ -79,7 +79,7 @@ public:
 private:
     // A route that has come as far as some place on an arc.
     struct Way {
-        Arc arc;
+        ArcId arc;
         double along;
         double distance;  // This is the straight line from that place to the later fix.
         Penalty penalty;
@@ -91,7 +91,7 @@ private:
 
     SHOAL_HD void settle(Index index) {
         space_[index].is_settled = true;
-        const Label label = space_[index];
+        const ArcLabel label = space_[index];
         const Index node = network_.end_node(label.arc);
         const double distance = length(network_.end(label.arc).at - step_.to().at);
         const Position back = network_.heading(opposite(label.arc));
@@ -100,7 +100,7 @@ private:
         const bool is_fork = end - first > (network_.is_open(opposite(label.arc)) ? 2U : 1U);
         ways_tried_ += end - first;
         for (Index exit = first; exit < end; ++exit) {
-            const Arc arc = network_.exits[exit];
+            const ArcId arc = network_.exits[exit];
             const Penalty turn = step_.turn(-dot(back, network_.heading(arc)), is_fork);
             drive_on({arc, network_.start(arc).along, distance, label.penalty + turn, index, label.source});
         }
@@ -113,7 +113,7 @@ private:
                 if (targets_.items[i].link == link_of(way.arc)) arrive(way, 2 * i + way.arc % 2);
             }
         }
-        const Vertex& end = network_.end(way.arc);
+        const RoadPlace& end = network_.end(way.arc);
         const double driven = advance(way.arc, way.along, end.along);
         if (!is_within_reach(way, driven)) return;
         const Penalty penalty = way.penalty + step_.drive(driven);
@@ -124,7 +124,7 @@ private:
             return;
         }
         const Index index = space_.label_of(way.arc);
-        Label& label = space_[index];
+        ArcLabel& label = space_[index];
         if (label.is_settled || penalty > label.penalty) return;
         if (penalty < label.penalty) {
             space_.push({bound, way.arc, index});
@@ -180,14 +180,14 @@ private:
     const NetworkView& network_;
     SearchSpace& space_;
     const Step& step_;
-    const Candidates& targets_;
+    const KeyCandidates& targets_;
     Arrivals& arrivals_;
     Penalty beam_;
-    std::array<Penalty, Candidates::capacity> arrival_penalties_{};
+    std::array<Penalty, KeyCandidates::capacity> arrival_penalties_{};
     std::uint64_t target_links_ = 0;  // This is a Bloom filter.
     // From any place, the rest of a route to a target costs at least this plus the drive straight to the
     // later fix.
-    std::array<Penalty, Candidates::capacity> least_rests_{};
+    std::array<Penalty, KeyCandidates::capacity> least_rests_{};
     Penalty limit_ = 0;  // A way with a higher bound improves nothing.
     Index ways_tried_ = 0;
     bool has_overflowed_ = false;

@@ -1,8 +1,9 @@
-// The usable fixes of a request, as the devices read them.
+// The usable fixes, as the devices read them. Those that are not on the surface are left out, and so are lone
+// spikes that no vehicle could have driven.
 #pragma once
 
 #include "core/algorithms.hpp"
-#include "engines/mapmatch/position.hpp"
+#include "engines/mapmatch/mapmatch.hpp"
 
 namespace shoal::mapmatch {
 
@@ -20,15 +21,13 @@ struct TraceFix {
 };
 
 struct Traces {
+    Surface surface;
     std::span<const Fix> given;
-    double radius;  // This is the request's.
+    double radius;
     Vector<Trace> traces;
     Vector<TraceFix> fixes;
     Vector<Index> rows;  // Usable fix i is given[rows[i]].
 };
-
-// Leaves out the fixes that are not on the surface, and lone spikes that no vehicle could have driven.
-Traces prepare_traces(Cpu& cpu, const MatchRequest& request);
 
 struct TracesView {
     const Trace* traces;

@@ -2,10 +2,32 @@
 // way passes through the best state of its last key.
 #pragma once
 
-#include "engines/mapmatch/chunks.hpp"
-#include "engines/mapmatch/layer.hpp"
+#include "engines/mapmatch/model.hpp"
+#include "engines/mapmatch/search/chunks.hpp"
 
 namespace shoal::mapmatch {
+
+// A key's state on the best way, and the number of keys back to the one before it on that way.
+struct Choice {
+    std::uint8_t state;  // This is no_state if the key is skipped.
+    std::uint8_t lag;    // This is 0 if the key starts a piece.
+};
+
+// The best ways to the states of one key.
+struct KeyScores {
+    static constexpr std::int32_t dropped = std::numeric_limits<std::int32_t>::max();
+
+    Penalty rise;  // This is the best penalty, less that of the layer before.
+    std::array<std::int32_t, max_states> penalties;  // These are relative to the best.
+    std::array<Choice, max_states> predecessors;     // Each has the earlier key's state, and the lag to it.
+    std::uint8_t best;
+
+    SHOAL_HD bool has_same_penalties(const KeyScores& other, Index states) const {
+        bool is_same = rise == other.rise;
+        for (Index state = 0; state < states; ++state) is_same &= penalties[state] == other.penalties[state];
+        return is_same;
+    }
+};
 
 // Its chunks are numbered from the end of the keys.
 struct Traceback {
@@ -20,7 +42,7 @@ struct Traceback {
         bool is_out_of_date;
     };
 
-    const Layer* layers;
+    const KeyScores* layers;
     Index key_count;
     Index chunk_keys;
     Chunk* chunks;
@@ -61,7 +83,8 @@ void trace_groups(Device& device, ChunkGroups<Traceback> groups, const ArrayOn<D
 }
 
 template <class Device>
-ArrayOn<Device, Choice> trace_back(Device& device, const Layer* layers, Index key_count, Index chunk_keys) {
+ArrayOn<Device, Choice> trace_back(Device& device, const KeyScores* layers, Index key_count,
+                                   Index chunk_keys) {
     device.job().enter("tracing back");
     const auto chunk_count = static_cast<Index>(divide_up(key_count, chunk_keys));
     ArrayOn<Device, Choice> choices(key_count);

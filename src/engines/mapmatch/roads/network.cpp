@@ -1,6 +1,6 @@
 // Builds a network on the host: it lays out the roads' vertices, finds the junctions, cuts the roads into
 // links there, and indexes the links.
-#include "engines/mapmatch/network.hpp"
+#include "engines/mapmatch/roads/network.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -207,13 +207,13 @@ private:
     }
 
     void list_exits() {
-        const Vector<Link>& links = network_.links;
+        const Vector<RoadLink>& links = network_.links;
         network_.exits = indices_where(cpu_, 2 * links.size(),
                                        [&](std::size_t arc) { return links[arc / 2].is_open[arc % 2]; });
         Vector<Index> start_nodes(network_.exits.size());
         network_.exit_starts = filled(cpu_, node_count_ + 1, Index{0});
         cpu_.for_each(start_nodes.size(), [&](std::size_t i) {
-            const Arc arc = network_.exits[i];
+            const ArcId arc = network_.exits[i];
             start_nodes[i] = links[link_of(arc)].nodes[arc % 2];
             atomic::add(network_.exit_starts[start_nodes[i]], Index{1});
         });
@@ -222,7 +222,7 @@ private:
     }
 
     void index_links() {
-        const Vector<Link>& links = network_.links;
+        const Vector<RoadLink>& links = network_.links;
         Vector<Index> starts(links.size());
         cpu_.for_each(links.size(), [&](std::size_t i) {
             starts[i] = divide_up(links[i].vertices[1] - links[i].vertices[0], stretch_segments);
