@@ -3,6 +3,7 @@
 
 #include "engines/mapmatch/model.hpp"
 #include "engines/mapmatch/roads/network.hpp"
+#include "spatial/top_k.hpp"
 
 namespace shoal::mapmatch {
 
@@ -54,39 +55,32 @@ SHOAL_HD inline bool is_before(const Candidate& a, const Candidate& b) {
     return a.link != b.link ? a.link < b.link : a.along < b.along;
 }
 
+struct RankedCandidate {
+    double rank;
+    Candidate candidate;
+
+    SHOAL_HD bool operator<(const RankedCandidate& other) const {
+        return rank != other.rank ? rank < other.rank : is_before(candidate, other.candidate);
+    }
+};
+
 // Keeps the nearest places, whatever the order in which the index gives them.
 SHOAL_HD inline void find_nearest_places(const NetworkView& network, Position p, double radius,
                                          KeyCandidates& found) {
-    constexpr Index capacity = KeyCandidates::capacity;
-    // Both are sorted by distance.
-    std::array<Candidate, capacity> nearest;  // NOLINT(*-member-init): each is written before it is read.
-    std::array<double, capacity> distances;   // NOLINT(*-member-init)
-    Index count = 0;
+    spatial::TopK<RankedCandidate, KeyCandidates::capacity> nearest;
     double squared_radius = radius * radius;
-    for_each_closest_place(
-        network, p, squared_radius, [&](Index link, const RoadPlace& place, double squared) {
-            const Candidate candidate{place.along, link, PackedVector::of(place.at - p)};
-            const auto is_nearer_than = [&](Index i) {
-                return squared != distances[i] ? squared < distances[i] : is_before(candidate, nearest[i]);
-            };
-            if (count == capacity && !is_nearer_than(capacity - 1)) return;
-            Index i = count < capacity ? count++ : capacity - 1;
-            for (; i > 0 && is_nearer_than(i - 1); --i) {
-                nearest[i] = nearest[i - 1];
-                distances[i] = distances[i - 1];
-            }
-            nearest[i] = candidate;
-            distances[i] = squared;
-            // The margin keeps rounding in the distance to a box from hiding a place that ties with the last.
-            if (count == capacity) squared_radius = std::min(squared_radius, 1.01 * distances[capacity - 1]);
-        });
-
-    found.count = count;
-    for (Index next = 0; next < count; ++next) {
-        Index i = next;
-        for (; i > 0 && is_before(nearest[next], found.items[i - 1]); --i)
-            found.items[i] = found.items[i - 1];
-        found.items[i] = nearest[next];
+    for_each_closest_place(network, p, squared_radius,
+                           [&](Index link, const RoadPlace& place, double squared) {
+                               nearest.offer({squared, {place.along, link, PackedVector::of(place.at - p)}});
+                               // The margin keeps rounding in the distance to a box from hiding a place that
+                               // ties with the last.
+                               if (nearest.is_full())
+                                   squared_radius = std::min(squared_radius, 1.01 * nearest.back().rank);
+                           });
+    found.count = nearest.size();
+    for (Index i = 0; i < found.count; ++i) {
+        spatial::insert_sorted(found.items.data(), i, nearest[i].candidate,
+                               [](const Candidate& a, const Candidate& b) { return is_before(a, b); });
     }
 }
 

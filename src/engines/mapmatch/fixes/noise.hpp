@@ -27,11 +27,7 @@ class Median {
 public:
     SHOAL_HD explicit Median(float* space) : sorted_(space) {}
 
-    SHOAL_HD void add(float value) {
-        Index i = count_++;
-        for (; i > 0 && value < sorted_[i - 1]; --i) sorted_[i] = sorted_[i - 1];
-        sorted_[i] = value;
-    }
+    SHOAL_HD void add(float value) { spatial::insert_sorted(sorted_, count_++, value, std::less()); }
     SHOAL_HD Index count() const { return count_; }
     SHOAL_HD double value() const { return count_ == 0 ? 0 : sorted_[(count_ - 1) / 2]; }
 
