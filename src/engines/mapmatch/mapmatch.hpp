@@ -9,8 +9,8 @@
 #include <span>
 
 #include "core/dispatch.hpp"
-#include "geometry/box.hpp"
 #include "geometry/position.hpp"
+#include "geometry/shapes.hpp"
 
 namespace shoal::mapmatch {
 
@@ -21,26 +21,18 @@ using geometry::Surface;
 
 struct Road {
     std::int64_t id;
-    Index parts_begin;
-    Index parts_end;
     std::array<bool, 2> is_open;        // These are for driving forward and backward.
     std::array<std::int64_t, 2> nodes;  // These are the source and the target, if the roads have nodes.
 };
 
 struct Roads {
     Surface surface;
-    bool have_nodes = false;  // Without nodes, roads meet wherever they share a vertex.
-    Vector<Road> roads{};     // Their order does not matter.
-    // Part i has the points from part_starts[i] up to part_starts[i + 1], and at least two.
-    Vector<Index> part_starts = Vector<Index>(1, 0);
-    Vector<Point> points{};
+    bool have_nodes = false;       // Without nodes, roads meet wherever they share a vertex.
+    Vector<Road> roads{};          // Their order does not matter.
+    geometry::ShapeStore lines{};  // Row i has the parts of road i, each with at least two points.
 
-    // Copies a road from another set.
-    void append(const Roads& source, Road road);
-
-    std::span<const Point> points_of(const Road& road) const {
-        return {points.data() + part_starts[road.parts_begin], points.data() + part_starts[road.parts_end]};
-    }
+    // Copies some roads from another set.
+    void append(Cpu& cpu, const Roads& source, std::span<const Index> chosen);
 };
 
 struct Fix {
@@ -64,16 +56,17 @@ Vector<Index> boxes_in_reach(Cpu& cpu, const Traces& traces, std::span<const geo
 class RoadMap {
 public:
     // Roads that are closed both ways or have no parts are left out.
-    explicit RoadMap(Roads roads);
+    RoadMap(Cpu& cpu, Roads roads);
+    RoadMap(const Surface& surface, bool have_nodes) : roads_{surface, have_nodes} {}
 
-    // Copies a road from another map's roads, or from their projection.
-    void add(const Roads& source, const Road& road);
+    // Copies the projections of another map's roads.
+    void add(Cpu& cpu, const Roads& source);
 
     const Roads& roads() const { return roads_; }
     // Returns the box of each road.
     std::span<const geometry::Rectangle> boxes(Cpu& cpu);
     // Returns the number of points that the next request may have to turn into a network.
-    std::size_t unbuilt_points() const { return whole_ ? 0 : roads_.points.size(); }
+    std::size_t unbuilt_points() const { return whole_ ? 0 : roads_.lines.points.size(); }
     // Returns a network that has at least the roads within the traces' reach.
     std::shared_ptr<const Network> network_around(Cpu& cpu, const Traces& traces);
 

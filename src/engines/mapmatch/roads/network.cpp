@@ -30,7 +30,7 @@ void sort_by_id(Cpu& cpu, const Roads& roads, Vector<Index>& chosen) {
         if (a.is_open != b.is_open || a.nodes != b.nodes)
             return std::tie(a.is_open, a.nodes) < std::tie(b.is_open, b.nodes);
         return std::ranges::lexicographical_compare(
-            roads.points_of(a), roads.points_of(b),
+            roads.lines.view().points_of_row(i), roads.lines.view().points_of_row(j),
             [](Point p, Point q) { return std::tie(p.x, p.y) < std::tie(q.x, q.y); });
     };
     cpu.for_each(chosen.size(), [&](std::size_t begin) {
@@ -46,11 +46,12 @@ enum class Role : std::uint8_t { starts_part, inner, added, ends_part };
 // Calls visit(point, role) for each vertex that a road has in the network. Repeated points are left out. On a
 // spheroid, points are added to long segments, whose chords would otherwise run underground.
 template <class Visitor>
-void for_each_vertex(const Roads& roads, const Road& road, const Visitor& visit) {
+void for_each_vertex(const Roads& roads, Index road, const Visitor& visit) {
     constexpr double max_degrees = 0.02;
-    for (Index part = road.parts_begin; part < road.parts_end; ++part) {
-        const Point* point = &roads.points[roads.part_starts[part]];
-        const Point* last = &roads.points[roads.part_starts[part + 1] - 1];
+    const geometry::Shapes lines = roads.lines.view();
+    for (Index part = lines.first_paths[road]; part < lines.first_paths[road + 1]; ++part) {
+        const Point* point = lines.points_of_path(part).data();
+        const Point* last = &lines.points_of_path(part).back();
         while (last - 1 > point && last[-1] == *last) --last;
         visit(*point, Role::starts_part);
         for (; point < last; ++point) {
@@ -97,7 +98,7 @@ private:
         cpu_.for_each(
             chosen_.size(),
             [&](std::size_t i) {
-                for_each_vertex(roads_, road(i), [&](Point /*point*/, Role /*role*/) {
+                for_each_vertex(roads_, chosen_[i], [&](Point /*point*/, Role /*role*/) {
                     cpu_.job().check_stop();
                     ++vertex_starts_[i];
                 });
@@ -114,7 +115,7 @@ private:
             [&](std::size_t i) {
                 std::size_t v = vertex_starts_[i];
                 double along = 0;
-                for_each_vertex(roads_, road(i), [&](Point point, Role role) {
+                for_each_vertex(roads_, chosen_[i], [&](Point point, Role role) {
                     cpu_.job().check_stop();
                     const Position at = position_of(roads_.surface, point);
                     if (role != Role::starts_part) along += length(at - network_.vertices[v - 1].at);

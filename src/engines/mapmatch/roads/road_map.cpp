@@ -65,25 +65,25 @@ Vector<Index> boxes_in_reach(Cpu& cpu, const Traces& traces, std::span<const Rec
     });
 }
 
-void Roads::append(const Roads& source, Road road) {
-    const auto first_part = static_cast<Index>(part_starts.size() - 1);
-    const auto own_points = source.points_of(road);
-    for (Index part = road.parts_begin; part < road.parts_end; ++part)
-        part_starts.push_back(part_starts.back() + source.part_starts[part + 1] - source.part_starts[part]);
-    points.insert(points.end(), own_points.begin(), own_points.end());
-    road.parts_begin = first_part;
-    road.parts_end = static_cast<Index>(part_starts.size() - 1);
-    roads.push_back(road);
-}
-
-RoadMap::RoadMap(Roads roads) : roads_(std::move(roads)) {
-    std::erase_if(roads_.roads, [](const Road& road) {
-        return road.parts_begin == road.parts_end || (!road.is_open[0] && !road.is_open[1]);
+void Roads::append(Cpu& cpu, const Roads& source, std::span<const Index> chosen) {
+    lines.append(cpu, chosen.size(), [&](std::size_t i, geometry::PathVisitor visit) {
+        source.lines.visit_row(chosen[i], visit);
     });
+    for (const Index road : chosen) roads.push_back(source.roads[road]);
 }
 
-void RoadMap::add(const Roads& source, const Road& road) {
-    roads_.append(source, road);
+RoadMap::RoadMap(Cpu& cpu, Roads roads) : roads_(std::move(roads)) {
+    const Vector<Index> usable = indices_where(cpu, roads_.roads.size(), [&](std::size_t i) {
+        return !roads_.lines.view().points_of_row(i).empty() &&
+               roads_.roads[i].is_open != std::array{false, false};
+    });
+    if (usable.size() == roads_.roads.size()) return;
+    const Roads all = std::exchange(roads_, {.surface = roads_.surface, .have_nodes = roads_.have_nodes});
+    roads_.append(cpu, all, usable);
+}
+
+void RoadMap::add(Cpu& cpu, const Roads& source) {
+    roads_.append(cpu, source, indices(cpu, source.roads.size()));
     whole_ = nullptr;
     work_on_extracts_ = 0;
 }
@@ -93,7 +93,7 @@ std::span<const Rectangle> RoadMap::boxes(Cpu& cpu) {
     boxes_.resize(roads_.roads.size());
     cpu.for_each(boxes_.size() - first, [&](std::size_t i) {
         Rectangle box = Rectangle::empty();
-        for (const Point point : roads_.points_of(roads_.roads[first + i]))
+        for (const Point point : roads_.lines.view().points_of_row(first + i))
             box.include(geometry::box_of(point));
         // A road that crosses the antimeridian runs outside the box of its vertices.
         if (roads_.surface && box.high[0] - box.low[0] > 180)

@@ -1,7 +1,5 @@
 #include "pg/functions/mapmatch/projected_roads.hpp"
 
-#include "pg/postgis/new_geometry.hpp"
-#include "pg/postgis/stored_geometry.hpp"
 #include "pg/server/datum.hpp"
 #include "pg/server/memory_context.hpp"
 #include "spatial/boxes/box_tree.hpp"
@@ -17,11 +15,6 @@ constexpr std::size_t group_roads = 128;
 constexpr std::size_t grid_side = 3;
 constexpr std::size_t grid_points = grid_side * grid_side;
 constexpr double seconds_per_item = 100e-9;
-
-PostgisFunction st_transform() {
-    const Postgis postgis;
-    return {postgis, "st_transform", {postgis.geometry_type, INT4OID}};
-}
 
 void lay_grid(const Rectangle& box, std::span<Point> grid) {
     const auto between = [&](int axis, std::size_t step) {
@@ -49,17 +42,8 @@ Rectangle box_around(std::span<const Point> grid, const geometry::Surface& surfa
 
 ProjectedRoads::ProjectedRoads(const Call& call, StoredRoads& stored, int srid,
                                const geometry::Surface& surface)
-    : stored_(stored),
-      srid_(srid),
-      transform_(st_transform()),
-      map_({.surface = surface, .have_nodes = stored.map.roads().have_nodes}) {
-    if (srid == 0 || stored.srid == 0) {
-        throw Error(sqlstate::invalid_parameter_value,
-                    concat("cannot project ", stored.table_name, " from SRID ", stored.srid.value(),
-                           " to the fixes' SRID ", srid),
-                    "SRID 0 is no known coordinate system. Declare the true one with ST_SetSRID or "
-                    "UpdateGeometrySRID.");
-    }
+    : stored_(stored), srid_(srid), map_(surface, stored.map.roads().have_nodes) {
+    check_projectable([&] { return stored.table_name; }, stored.srid.value(), srid, "the fixes' ");
     find_group_boxes(call);
 }
 
@@ -68,23 +52,15 @@ std::span<const Index> ProjectedRoads::members_of(Index group) const {
     return rest.first(std::min(group_roads, rest.size()));
 }
 
-// Many points go to PostGIS as one line, because a call costs more than a point.
 void ProjectedRoads::project(std::span<Point> points) {
-    constexpr std::size_t batch = 1 << 14;
-    for_each_on_backend(0, divide_up(points.size(), batch), [&](std::size_t b) {
-        const auto part = points.subspan(b * batch, std::min(batch, points.size() - b * batch));
-        try {
-            const Datum line = transform_({new_line(part, stored_.srid.value()), Int32GetDatum(srid_)}).value;
-            const StoredPath images = StoredGeometry(payload(line)).path();
-            for (std::size_t i = 0; i < part.size(); ++i) part[i] = images[i];
-        } catch (const ServerError& error) {
-            const std::string context =
-                concat("projecting ", stored_.table_name, " to the fixes' SRID ", srid_);
-            error.data->context =
-                server([&] { return MemoryContextStrdup(CurTransactionContext, context.c_str()); });
-            throw;
-        }
-    });
+    try {
+        projector_.project(points, stored_.srid.value(), srid_);
+    } catch (const ServerError& error) {
+        const std::string context = concat("projecting ", stored_.table_name, " to the fixes' SRID ", srid_);
+        error.data->context =
+            server([&] { return MemoryContextStrdup(CurTransactionContext, context.c_str()); });
+        throw;
+    }
 }
 
 void ProjectedRoads::find_group_boxes(const Call& call) {
@@ -112,24 +88,24 @@ void ProjectedRoads::find_group_boxes(const Call& call) {
         group_boxes_[group] = box_around(grid_of(group), map_.roads().surface);
 }
 
-mapmatch::Roads ProjectedRoads::project_groups(std::span<const Index> groups) {
+mapmatch::Roads ProjectedRoads::project_groups(const Call& call, std::span<const Index> groups) {
     const mapmatch::Roads& source = stored_.map.roads();
     mapmatch::Roads roads{.surface = map_.roads().surface, .have_nodes = source.have_nodes};
-    for (const Index group : groups) {
-        check_for_interrupts();
-        for (const Index road : members_of(group)) roads.append(source, source.roads[road]);
-    }
-    project(roads.points);
+    call.run_on_cpu(seconds_per_item * static_cast<double>(groups.size() * group_roads), [&](Cpu& cpu) {
+        for (const Index group : groups) roads.append(cpu, source, members_of(group));
+    });
+    project(roads.lines.points);
     return roads;
 }
 
-void ProjectedRoads::check_projected(const mapmatch::Roads& roads, const mapmatch::Road& road) const {
-    if (std::ranges::all_of(roads.points_of(road),
+void ProjectedRoads::check_projected(const mapmatch::Roads& roads, std::size_t road) const {
+    if (std::ranges::all_of(roads.lines.view().points_of_row(road),
                             [&](Point point) { return geometry::is_on(roads.surface, point); }))
         return;
-    throw Error(sqlstate::data_exception,
-                concat("road ", road.id, " of ", stored_.table_name, " has no place in SRID ", srid_),
-                "Leave it out with a view.");
+    throw Error(
+        sqlstate::data_exception,
+        concat("road ", roads.roads[road].id, " of ", stored_.table_name, " has no place in SRID ", srid_),
+        "Leave it out with a view.");
 }
 
 void ProjectedRoads::cover(const Call& call, const mapmatch::Traces& traces) {
@@ -137,12 +113,10 @@ void ProjectedRoads::cover(const Call& call, const mapmatch::Traces& traces) {
     call.run_on_cpu(seconds_per_item * static_cast<double>(group_boxes_.size()),
                     [&](Cpu& cpu) { reached = mapmatch::boxes_in_reach(cpu, traces, group_boxes_); });
     if (reached.empty()) return;
-    const mapmatch::Roads roads = project_groups(reached);
-    for (const mapmatch::Road& road : roads.roads) {
-        check_for_interrupts();
-        check_projected(roads, road);
-        map_.add(roads, road);
-    }
+    const mapmatch::Roads roads = project_groups(call, reached);
+    for_each_on_backend(0, roads.roads.size(), [&](std::size_t road) { check_projected(roads, road); });
+    call.run_on_cpu(seconds_per_item * static_cast<double>(roads.roads.size()),
+                    [&](Cpu& cpu) { map_.add(cpu, roads); });
     for (const Index group : reached) group_boxes_[group] = Rectangle::empty();
 }
 

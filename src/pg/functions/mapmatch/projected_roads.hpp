@@ -4,6 +4,7 @@
 #pragma once
 
 #include "pg/functions/mapmatch/road_lines.hpp"
+#include "pg/postgis/projection.hpp"
 
 namespace shoal::pg {
 
@@ -20,12 +21,12 @@ private:
     std::span<const Index> members_of(Index group) const;
     void project(std::span<geometry::Point> points);
     void find_group_boxes(const Call& call);
-    mapmatch::Roads project_groups(std::span<const Index> groups);
-    void check_projected(const mapmatch::Roads& roads, const mapmatch::Road& road) const;
+    mapmatch::Roads project_groups(const Call& call, std::span<const Index> groups);
+    void check_projected(const mapmatch::Roads& roads, std::size_t road) const;
 
     StoredRoads& stored_;
     int srid_;
-    PostgisFunction transform_;
+    Projector projector_;
     Vector<Index> order_;  // Each group is a range of this.
     Vector<geometry::Rectangle>
         group_boxes_;  // They are in the new SRID, and empty once the group is in the map.

@@ -1,6 +1,8 @@
-// Turns the rows of a road table into the engine's roads. A first pass checks each row and counts its points,
-// and a second one copies them.
+// Turns the rows of a road table into the engine's roads. A first pass checks each row, and strokes its
+// curves.
 #include "pg/functions/mapmatch/road_lines.hpp"
+
+#include <map>
 
 #include "pg/postgis/stored_geometry.hpp"
 #include "pg/server/datum.hpp"
@@ -47,7 +49,7 @@ public:
         const NullableDatum value = rows_.geometry(row);
         if (value.isnull) return;
         try {
-            const StoredGeometry stored = without_arcs(value.value);
+            const StoredGeometry stored = without_arcs(row, value.value);
             visit_lines(stored, [&](const StoredPath& line) { visit(line, stored.srid()); });
         } catch (Error& error) {
             require_backend();
@@ -56,19 +58,30 @@ public:
         }
     }
 
+    // Visits the lines of a row that has passed for_each_line(). This is safe on any thread.
+    void copy_lines(std::size_t row, geometry::PathVisitor visit) const {
+        if (rows_.geometry(row).isnull) return;
+        const auto stroked = stroked_.find(row);
+        visit_lines(
+            StoredGeometry(stroked != stroked_.end() ? stroked->second : payload(rows_.geometry(row).value)),
+            visit);
+    }
+
 private:
-    StoredGeometry without_arcs(Datum value) {
+    StoredGeometry without_arcs(std::size_t row, Datum value) {
         const StoredGeometry stored(payload(value));
         if (stored.type() == GeometryType::line_string) return stored;
         if (!visit_lines(stored, [](const StoredPath& /*line*/) {}).has(GeometryType::circular_string))
             return stored;
         const Datum segments_per_quadrant = Float8GetDatum(32);
-        return StoredGeometry(payload(
-            curve_to_line_({value, segments_per_quadrant, Int32GetDatum(0), Int32GetDatum(0)}).value));
+        const auto line =
+            payload(curve_to_line_({value, segments_per_quadrant, Int32GetDatum(0), Int32GetDatum(0)}).value);
+        return StoredGeometry(stroked_[row] = Vector<std::byte>(line.begin(), line.end()));
     }
 
     const RoadRows& rows_;
     PostgisFunction curve_to_line_;
+    std::map<std::size_t, Vector<std::byte>> stroked_;
 };
 
 void check_srid(int srid, int first) {
@@ -78,20 +91,12 @@ void check_srid(int srid, int first) {
                 "Match against a view that brings all roads into one SRID, with ST_Transform or ST_SetSRID.");
 }
 
-geometry::Point checked_vertex(const StoredPath& line, std::size_t i, const geometry::Surface& surface) {
-    const geometry::Point point = line[i];
-    if (geometry::is_on(surface, point)) return point;
+void check_vertex(geometry::Point point, const geometry::Surface& surface) {
+    if (geometry::is_on(surface, point)) return;
     throw Error(sqlstate::data_exception,
                 concat("vertex (", point.x, " ", point.y, ") is ",
                        surface ? "not a longitude and latitude" : "out of range"),
                 "Correct the road or its SRID, or leave it out with a view.");
-}
-
-// Returns the total.
-std::uint64_t turn_counts_into_starts(Vector<std::uint64_t>& counts) {
-    std::uint64_t total = 0;
-    for (std::uint64_t& count : counts) total += std::exchange(count, total);
-    return total;
 }
 
 }  // namespace
@@ -105,50 +110,30 @@ StoredRoads read_roads(Call& call, const RoadSource& source, SridCache& srids) {
     const RoadRows rows(call, source, postgis);
     LineReader lines(rows, postgis);
     const std::optional<int> srid = lines.first_srid();
-    const auto for_each_row = [&](const auto& read) {
-        call.for_items(rows.size(), seconds_per_row, [&](std::size_t& next, std::size_t end) {
-            for (; next < end; ++next) read(next);
-        });
-    };
-
     Roads roads{.surface = surface_of(srids, srid.value_or(0)),
                 .have_nodes = rows.have_nodes(),
                 .roads = Vector<mapmatch::Road>(rows.size())};
-    Vector<std::uint64_t> first_parts(rows.size());
-    Vector<std::uint64_t> first_points(rows.size());
-    for_each_row([&](std::size_t row) {
-        first_parts[row] = first_points[row] = 0;
-        lines.for_each_line(row, [&](const StoredPath& line, int own) {
-            check_srid(own, srid.value());
-            ++first_parts[row];
-            first_points[row] += line.size;
-        });
-    });
-    const std::uint64_t points = turn_counts_into_starts(first_points);
-    if (points > max_rows) {
-        throw Error(sqlstate::program_limit_exceeded,
-                    concat(rows.table_name(), " has more than ", max_rows, " vertices"),
-                    "Match against a view that holds fewer roads.");
-    }
-    roads.points.resize(points);
-    roads.part_starts.resize(turn_counts_into_starts(first_parts) + 1);
-    for_each_row([&](std::size_t row) {
-        const auto first_part = static_cast<Index>(first_parts[row]);
-        auto point = static_cast<Index>(first_points[row]);
-        mapmatch::Road road{0, first_part, first_part, {}, {}};
-        lines.for_each_line(row, [&](const StoredPath& line, int /*srid*/) {
-            for (std::size_t i = 0; i < line.size; ++i)
-                roads.points[point++] = checked_vertex(line, i, roads.surface);
-            roads.part_starts[++road.parts_end] = point;
-        });
-        if (road.parts_end > first_part) {
-            road.id = rows.id(row);
-            road.is_open = rows.open_directions(row);
-            if (rows.have_nodes()) road.nodes = rows.nodes(row);
+    call.for_items(rows.size(), seconds_per_row, [&](std::size_t& row, std::size_t end) {
+        for (; row < end; ++row) {
+            bool has_lines = false;
+            lines.for_each_line(row, [&](const StoredPath& line, int own) {
+                check_srid(own, srid.value());
+                for (std::size_t i = 0; i < line.size; ++i) check_vertex(line[i], roads.surface);
+                has_lines = true;
+            });
+            roads.roads[row] =
+                has_lines ? mapmatch::Road{rows.id(row), rows.open_directions(row), {}} : mapmatch::Road{};
+            if (has_lines && rows.have_nodes()) roads.roads[row].nodes = rows.nodes(row);
         }
-        roads.roads[row] = road;
     });
-    return {rows.table_name(), srid, mapmatch::RoadMap(std::move(roads))};
+    std::optional<mapmatch::RoadMap> map;
+    call.run_on_cpu(seconds_per_row * static_cast<double>(rows.size()), [&](Cpu& cpu) {
+        roads.lines.append(cpu, rows.size(), [&](std::size_t row, geometry::PathVisitor visit) {
+            lines.copy_lines(row, visit);
+        });
+        map.emplace(cpu, std::move(roads));
+    });
+    return {rows.table_name(), srid, std::move(map).value()};
 }
 
 }  // namespace shoal::pg

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 #include "core/work_count.hpp"
 #include "engine/devices.hpp"
@@ -92,16 +93,23 @@ TEST(MapMatch, AnswersDoNotDependOnTheDeviceOrTheChunks) {
 
 TEST(MapMatch, AnswersDoNotDependOnOtherTracesOrTheOrderOfRoads) {
     std::mt19937 random(3);
-    Roads roads = random_town(random, 30, 400);
+    const Roads roads = random_town(random, 30, 400);
     const Drives drives = rough_drives(random, roads, 12);
     const auto together = serial_answers(roads, drives);
-    std::ranges::shuffle(roads.roads, random);
+    std::vector<Index> order(roads.roads.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, random);
+    Roads shuffled;
+    for (const Index road : order) {
+        const auto line = roads.lines.view().points_of_row(road);
+        add_road(shuffled, road, {line.begin(), line.end()}, roads.roads[road].is_open);
+    }
     for (std::size_t trace = 0; trace + 1 < drives.starts.size(); ++trace) {
         Drives one;
         one.fixes.assign(drives.fixes.begin() + drives.starts[trace],
                          drives.fixes.begin() + drives.starts[trace + 1]);
         one.end_trace();
-        const auto alone = answers_of(matched(roads, one));
+        const auto alone = answers_of(matched(shuffled, one));
         EXPECT_TRUE(std::equal(alone.begin(), alone.end(), together.begin() + drives.starts[trace])) << trace;
     }
 }

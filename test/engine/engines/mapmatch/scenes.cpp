@@ -6,7 +6,7 @@ namespace shoal::mapmatch {
 namespace {
 
 std::vector<Point> line_of(const Roads& roads, DirectedRoad road) {
-    const auto points = roads.points_of(roads.roads[road.id]);
+    const auto points = roads.lines.view().points_of_row(road.id);
     std::vector<Point> line(points.begin(), points.end());
     if (!road.is_forward) std::ranges::reverse(line);
     return line;
@@ -17,7 +17,7 @@ DirectedRoad next_road(std::mt19937& random, const Roads& roads, DirectedRoad la
     const Point junction = line_of(roads, last).back();
     std::vector<DirectedRoad> exits;
     for (const Road& road : roads.roads) {
-        const auto points = roads.points_of(road);
+        const auto points = roads.lines.view().points_of_row(road.id);
         if (road.id == last.id) continue;
         if (road.is_open[0] && points.front() == junction) exits.push_back({road.id, true});
         if (road.is_open[1] && points.back() == junction) exits.push_back({road.id, false});
@@ -28,10 +28,12 @@ DirectedRoad next_road(std::mt19937& random, const Roads& roads, DirectedRoad la
 }  // namespace
 
 void add_road(Roads& roads, std::int64_t id, const std::vector<Point>& line, std::array<bool, 2> is_open) {
-    const auto part = static_cast<Index>(roads.part_starts.size() - 1);
-    for (const Point point : line) roads.points.push_back(point);
-    roads.part_starts.push_back(static_cast<Index>(roads.points.size()));
-    roads.roads.push_back({id, part, part + 1, is_open, {}});
+    Job job;
+    Cpu cpu(job, 1);
+    roads.lines.append(cpu, 1, [&](std::size_t /*row*/, geometry::PathVisitor visit) {
+        visit(geometry::PathView::of(line, geometry::PathRole::line));
+    });
+    roads.roads.push_back({id, is_open, {}});
 }
 
 Roads random_town(std::mt19937& random, int side, double block) {

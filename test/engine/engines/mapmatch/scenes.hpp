@@ -27,7 +27,7 @@ struct Drives {
 struct Scene {
     Scene(Cpu& cpu, const Roads& roads, const Drives& drives, double radius = 0)
         : traces(prepare_traces(cpu, roads.surface, drives.fixes, drives.starts, radius)),
-          network(RoadMap(roads).network_around(cpu, *traces)) {}
+          network(RoadMap(cpu, roads).network_around(cpu, *traces)) {}
 
     TraceRequest request(std::optional<SearchTuning> tuning = {}) const { return {network, *traces, tuning}; }
 
