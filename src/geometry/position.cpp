@@ -6,8 +6,8 @@
 namespace shoal::geometry {
 
 bool is_on(const Surface& surface, Point point) {
-    return std::abs(point.x) <= (surface ? 360 : max_coordinate) &&
-           std::abs(point.y) <= (surface ? 90 : max_coordinate);
+    return std::abs(point.x) <= (surface ? 360 : max_plane_coordinate) &&
+           std::abs(point.y) <= (surface ? 90 : max_plane_coordinate);
 }
 
 Position position_of(const Surface& surface, Point point) {

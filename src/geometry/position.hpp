@@ -11,7 +11,7 @@
 namespace shoal::geometry {
 
 // Larger coordinates are of no place on Earth in any unit, and their squares could overflow.
-inline constexpr double max_coordinate = 1e15;
+inline constexpr double max_plane_coordinate = 1e15;
 
 // Says how coordinates are measured. With a spheroid, they are longitude and latitude in degrees, and lengths
 // are in metres. Without one, they are in a plane.

@@ -76,9 +76,10 @@ std::shared_ptr<const Traces> prepare_traces(Cpu& cpu, const Surface& surface, s
             while (trace_starts[trace + 1] <= rows[i]) ++trace;
             const Fix& fix = given[rows[i]];
             // The bounds keep the accuracy and its reciprocal within the range of a float.
-            const double accuracy = fix.accuracy > 0 ? std::clamp(fix.accuracy, 1 / geometry::max_coordinate,
-                                                                  geometry::max_coordinate)
-                                                     : 0;
+            const double accuracy = fix.accuracy > 0
+                                        ? std::clamp(fix.accuracy, 1 / geometry::max_plane_coordinate,
+                                                     geometry::max_plane_coordinate)
+                                        : 0;
             fixes[i] = {position_of(surface, fix.point), fix.seconds, static_cast<float>(accuracy), trace};
         }
     });
@@ -87,7 +88,7 @@ std::shared_ptr<const Traces> prepare_traces(Cpu& cpu, const Surface& surface, s
 
     Traces traces{surface,
                   given,
-                  std::min(radius, geometry::max_coordinate),
+                  std::min(radius, geometry::max_plane_coordinate),
                   Vector<Trace>(trace_starts.size() - 1),
                   kept.size() == fixes.size() ? std::move(fixes) : gather(cpu, fixes.data(), kept),
                   gather(cpu, rows.data(), kept)};
