@@ -38,6 +38,10 @@ $(BUILD)/test/faults/redirect.cpp.o: $(BUILD)/server-flags
 $(BUILD)/redirect.so: $(BUILD)/test/faults/redirect.cpp.o
 	$(CXX) -shared $^ -o $@
 
+# They preload this to stand in for a cold disk.
+$(BUILD)/slow_disk.so: $(BUILD)/test/faults/slow_disk.cpp.o
+	$(CXX) -shared $^ -o $@
+
 # These tests of the lock-free code are a program of their own, so that ThreadSanitizer has little to compile.
 THREAD_TESTS = test/engine/main.cpp test/engine/core/thread_pool_test.cpp test/engine/core/union_find_test.cpp
 $(BUILD)/thread_tests: $(call objects_of,$(THREAD_TESTS)) \

@@ -87,6 +87,35 @@ TEST(Cancel, TrainingTheMostStatesTimesOutPromptly) {
         {0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75});
 }
 
+// Consecutive rows share one copy of their key, so this takes little memory.
+TEST(Cancel, SortingLongKeysTimesOutPromptly) {
+    Connection session;
+    session.value("SET shoal.threads = 1");
+    expect_prompt_timeouts(session, R"(
+        SELECT gpu_kdistance(id, 1) OVER (
+            PARTITION BY CASE WHEN id % 4000 > 0 THEN repeat('x', 400000) ELSE repeat('x', 400001) END)
+        FROM generate_series(1, 16000) id LIMIT 1)",
+                           {0.3, 0.5});
+}
+
+TEST(Cancel, ReadingFromAColdDiskTimesOutPromptly) {
+    const Cluster cluster;
+    shell("install -m 755 $SLOW_DISK_MODULE " + cluster.folder() + "/slow_disk.so");
+    cluster.create();
+    cluster.start("LD_PRELOAD=$PWD/slow_disk.so");
+    Connection session(cluster.address() + " dbname=postgres");
+    // So large a table does not stay in the shared buffers.
+    session.value(R"(
+        CREATE EXTENSION pg_shoal CASCADE;
+        CREATE TABLE cold AS SELECT id, repeat('x', 1500) AS filler FROM generate_series(1, 30000) id)");
+    const std::string sql = "SELECT gpu_kdistance(id, 2) OVER () FROM cold LIMIT 1";
+    session.value("SET shoal.threads = 1;" + sql);
+    cluster.run("touch data/slow");
+    const auto start = Clock::now();
+    EXPECT_EQ(session.attempt("SET LOCAL statement_timeout = 100;" + sql).sqlstate, "57014");
+    EXPECT_LE(Milliseconds(Clock::now() - start).count(), 100 + promised.count());
+}
+
 class EndlessJob : public testing::TestWithParam<JobStatement> {};
 
 // The first delay falls where a GPU is being opened.

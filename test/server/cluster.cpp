@@ -36,8 +36,9 @@ std::string Cluster::run(const std::string& command) const {
                  "sh -e <<'END'\n" + command + "\nEND\n");
 }
 
-void Cluster::start() const {
-    run("pg_ctl -D data -l log -w start -o \"-k $PWD -c listen_addresses= -c fsync=off -c jit=off "
+void Cluster::start(const std::string& variables) const {
+    run(variables +
+        " pg_ctl -D data -l log -w start -o \"-k $PWD -c listen_addresses= -c fsync=off -c jit=off "
         "-c shoal.device=${SHOAL_DEVICE:-auto}\"");
 }
 

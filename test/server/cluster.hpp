@@ -20,7 +20,8 @@ public:
     std::string run(const std::string& command) const;
 
     void create() const { run("initdb -D data -U postgres -A trust -E UTF8 --no-locale --no-sync"); }
-    void start() const;
+    // `variables` are assignments for the server's environment.
+    void start(const std::string& variables = "") const;
     void stop() const { run("pg_ctl -D data -m fast stop"); }
 
     const std::string& folder() const { return folder_; }

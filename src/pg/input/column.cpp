@@ -173,7 +173,10 @@ void Column::append(const Call& call, std::size_t count, FunctionRef<NullableDat
         cpu.job().enter("copying values");
         cpu.for_ranges(count, grain, [&](std::size_t begin, std::size_t end) {
             for (std::size_t i = begin; i < end; ++i) borrow(first + i, value_at(i));
-            copy_borrowed(first + begin, first + end);
+            // Later values may be far larger than the first.
+            const std::size_t step = toast_ == Toast::expand ? 32 : grain;
+            for (std::size_t i = begin; i < end; i += step, cpu.job().check_stop())
+                copy_borrowed(first + i, first + std::min(i + step, end));
         });
     });
 }

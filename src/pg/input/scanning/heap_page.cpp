@@ -6,7 +6,6 @@
 extern "C" {
 #include "access/heapam.h"
 #include "access/tupmacs.h"
-#include "utils/datum.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 }
@@ -69,12 +68,11 @@ TupleDeformer::TupleDeformer(Relation table, std::span<const AttrNumber> sources
     for (AttrNumber number = 1; number <= last; ++number) {
         const FormData_pg_attribute* stored = TupleDescAttr(table->rd_att, number - 1);
         NullableDatum missing{};
-        server([&] {
-            missing.value = getmissingattr(table->rd_att, number, &missing.isnull);
-            // An invalidation message may free the descriptor's own copy.
-            if (!missing.isnull) missing.value = datumCopy(missing.value, stored->attbyval, stored->attlen);
-        });
-        attributes_.push_back({{stored->attlen, stored->attbyval}, alignment_of(stored->attalign), missing});
+        missing.value = server([&] { return getmissingattr(table->rd_att, number, &missing.isnull); });
+        const TypeLayout layout{stored->attlen, stored->attbyval};
+        attributes_.push_back({layout, alignment_of(stored->attalign), Column(layout)});
+        // An invalidation message may free the descriptor's own copy.
+        attributes_.back().missing.push_back(missing);
     }
 }
 
@@ -89,7 +87,7 @@ void TupleDeformer::deform(const HeapPage& page, ColumnSet& columns, std::size_t
         for (std::size_t a = 0; a < attributes_.size(); ++a) {
             const auto& [layout, alignment, missing] = attributes_[a];
             if (a >= stored || (has_nulls && att_isnull(a, tuple->t_bits))) {
-                values[a] = a >= stored ? missing : null_datum;
+                values[a] = a >= stored ? missing[0] : null_datum;
                 continue;
             }
             // A short header is not aligned. Unlike padding, it is never zero.

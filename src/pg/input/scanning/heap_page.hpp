@@ -54,7 +54,7 @@ private:
     struct Attribute {
         TypeLayout layout;
         std::size_t alignment;
-        NullableDatum missing;  // Rows that are older than the attribute have this value.
+        Column missing;  // Rows that are older than the attribute have its one value.
     };
 
     std::vector<Attribute> attributes_;  // They end with the last one that is wanted.

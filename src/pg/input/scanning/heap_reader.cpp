@@ -93,6 +93,7 @@ void HeapReader::pin(PageGroup& group, Relation table, BlockNumber first, BlockN
         group.rings.push_back(server([] { return GetAccessStrategy(BAS_BULKREAD); }));
     server([&] {
         for (std::size_t i = 0; i < pages; ++i) {
+            CHECK_FOR_INTERRUPTS();
             group.pages[i].pin(table, first + i, is_large ? group.rings[i / ring_pages] : nullptr, snapshot_);
             ++group.pinned;
         }

@@ -163,7 +163,7 @@ struct DistinctValues {
 };
 
 DistinctValues distinct_values(const Call& call, Values values, std::size_t rows, TypeLayout layout) {
-    const auto bytes_of = [&](Index row) -> std::string_view {
+    const auto stored_bytes = [&](Index row) -> std::string_view {
         const Datum& value = values.datum(row);
         if (layout.by_value) return {reinterpret_cast<const char*>(&value), sizeof value};
         if (layout.is_varlena()) return text_view(value);
@@ -173,6 +173,11 @@ DistinctValues distinct_values(const Call& call, Values values, std::size_t rows
     DistinctValues distinct;
     call.run_on_cpu(byte_sort_seconds_per_row * static_cast<double>(rows), [&](Cpu& cpu) {
         cpu.job().enter("sorting keys");
+        // A value may be so long that even a few comparisons take time.
+        const auto bytes_of = [&](Index row) {
+            cpu.job().check_stop();
+            return stored_bytes(row);
+        };
         auto& sorted = distinct.rows;
         sorted = indices_where(cpu, rows, [&](std::size_t row) { return !values[row].isnull; });
         sort_by_bytes(cpu, sorted, bytes_of);
