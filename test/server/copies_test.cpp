@@ -1,6 +1,8 @@
 // A standby, a dump and an upgrade, each with the extensions in schemas of their own.
 #include <gtest/gtest.h>
 
+#include <utility>
+
 #include "server/cluster.hpp"
 #include "server/jobs.hpp"
 
@@ -60,6 +62,21 @@ TEST_F(Copies, AStreamingStandbyAnswersAlike) {
               " --write-recovery-conf --checkpoint=fast --no-sync");
     copy_.start();
     EXPECT_EQ(Connection(copy_.address()).value("SELECT pg_is_in_recovery()"), "t");
+    expect_the_same();
+
+    // The standby learns of these changes only from the log, and must not see the last.
+    Connection writer(original_.address());
+    writer.value(search_path_ + R"(;
+        DELETE FROM small_points WHERE id % 3 = 0;
+        UPDATE small_a SET geom = ST_Translate(geom, 0.5, 0) WHERE id % 2 = 0)");
+    writer.value("VACUUM");
+    const std::string changed = contents(writer);
+    ASSERT_NE(changed, std::exchange(expected_, changed));
+    writer.value("BEGIN; DELETE FROM public.small_points WHERE id % 2 = 0");
+    const std::string end = Connection(original_.address()).value("SELECT pg_switch_wal()");
+    Connection standby(copy_.address());
+    ASSERT_TRUE(
+        eventually([&] { return standby.value("SELECT pg_last_wal_replay_lsn() >= '" + end + "'") == "t"; }));
     expect_the_same();
 }
 
