@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/portable.hpp"
+#include "core/reclaim.hpp"
 
 namespace shoal {
 namespace {
@@ -31,6 +32,8 @@ void* map_pages(std::size_t bytes) {
     madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }
+
+std::atomic<void (*)()> reclaim_memory{[] {}};
 
 [[noreturn]] void exceed_limit(std::size_t bytes) {
     const Budget& budget = host_budget();
@@ -68,11 +71,18 @@ Budget& gpu_budget() {
     return budget;
 }
 
+void on_lack_of_host_memory(void (*reclaim)()) {
+    reclaim_memory = reclaim;
+}
+
 void require_host_memory(std::size_t bytes) {
+    if (bytes > host_budget().available()) reclaim_memory.load()();
     if (bytes > host_budget().available()) exceed_limit(bytes);
 }
 
 void charge_host_memory(std::size_t bytes) {
+    if (host_budget().try_charge(bytes)) return;
+    reclaim_memory.load()();
     if (!host_budget().try_charge(bytes)) exceed_limit(bytes);
 }
 

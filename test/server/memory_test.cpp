@@ -85,6 +85,41 @@ TEST(Memory, NothingLeaksOverTenThousandCalls) {
     EXPECT_EQ(after.peaks, before.peaks);
 }
 
+TEST(Memory, NothingLeaksOverRescansOfAColumnThatWasAddedWithADefault) {
+    Connection session;
+    session.value(R"(
+        CREATE TEMP TABLE grown AS SELECT id FROM generate_series(1, 3) id;
+        ALTER TABLE grown ADD v float8[] DEFAULT array_fill(0::float8, ARRAY[100]);
+        BEGIN;
+        DECLARE rescans CURSOR FOR
+        SELECT d FROM generate_series(0, 30000) i, LATERAL (SELECT gpu_dbscan(v, i, 1) OVER () AS d FROM grown LIMIT 1) one)");
+    const auto used_after = [&](const std::string& rows) {
+        return std::stol(session.value(
+            "MOVE " + rows + " IN rescans; SELECT sum(used_bytes) FROM pg_backend_memory_contexts"));
+    };
+    const long before = used_after("100");
+    EXPECT_LT(used_after("20000") - before, 1 << 20);
+}
+
+TEST(Memory, RowsThatAreOnlyHeldSpillWhenAnotherCallNeedsTheMemory) {
+    Connection session;
+    session.value(R"(
+        CREATE TEMP TABLE wide AS SELECT id, repeat(md5(id::text), 12) AS filler FROM generate_series(1, 13000) id;
+        CREATE TEMP TABLE spots AS SELECT id, ST_Point(id % 170, id / 170) AS geom FROM generate_series(1, 30000) id;
+        SET shoal.memory_limit = '13MB')");
+    // The search starts while the window's first row is current, and in the second form amid a partition.
+    for (const std::string start : {"1", "4321"}) {
+        const std::string sql = R"(
+            SELECT md5(string_agg(concat_ws(' ', filler, d, CASE WHEN id = )" +
+                                start + R"( THEN (
+                SELECT count(*) FROM gpu_knn('spots', k => 20 + 0 * id)) END, filler), ''))
+            FROM (SELECT *, gpu_kdistance(id * id, 2) OVER (PARTITION BY id / 100 ORDER BY id) AS d FROM wide) measured)";
+        const std::string expected = session.value("SET shoal.enable_scan = off;" + sql);
+        EXPECT_EQ(session.value("SET shoal.enable_scan = on;" + sql), expected);
+        EXPECT_EQ(session.value("SELECT peak_bytes <= 13 * 2 ^ 20 FROM shoal_last_run()"), "t");
+    }
+}
+
 // PostgreSQL's own allocations and values stop at 1 GB.
 TEST(Memory, InputsPastAGigabyteWork) {
     Connection session;

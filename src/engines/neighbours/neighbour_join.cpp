@@ -1,5 +1,6 @@
 #include "engines/neighbours/neighbour_join.hpp"
 
+#include "core/reclaim.hpp"
 #include "spatial/vectors/cpu_filter.hpp"
 
 namespace shoal::dbscan {
@@ -39,7 +40,7 @@ void sort_ties(List list) {
 }  // namespace
 
 std::uint64_t room_for_pairs() {
-    return host_budget().available() / pair_bytes;
+    return (host_budget().available() + reclaimable_bytes) / pair_bytes;
 }
 
 void require_room_for_pairs(std::uint64_t pairs, std::uint64_t room) {

@@ -11,6 +11,7 @@
 #include "core/file.hpp"
 #include "core/thread.hpp"
 #include "pg/server/exit_callback.hpp"
+#include "pg/server/held_memory.hpp"
 #include "pg/server/settings.hpp"
 
 extern "C" {
@@ -120,6 +121,7 @@ void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work) {
     using namespace std::chrono_literals;
     close_gpu_on_exit();
     Job job;
+    const MemoryRequests requests(job);
     std::optional<EngineThread> thread;
     try {
         thread.emplace(job, work);
@@ -131,6 +133,7 @@ void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work) {
     const ExitCallback on_fatal_exit(stop);
     const auto interval = progress_interval();
     for (auto reported = Clock::now(); !thread->wait(interval > 0ms ? interval : 1h);) {
+        MemoryRequests::serve();
         if (interval == 0ms || Clock::now() - reported < interval) continue;
         report(NOTICE, concat(name, ": ", job.phase(), ", ", job.percent_done(), "% done"));
         reported = Clock::now();

@@ -44,6 +44,7 @@ void Evaluator::advance_to(std::size_t row) {
     }
     if (!ahead_.empty()) ahead_.pop_front();
 
+    const auto pinned = input_.pin();
     Call call(site_);
     const ScratchContext scratch;
     const std::size_t partition = input_.partition_of(row);

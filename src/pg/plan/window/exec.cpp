@@ -72,7 +72,7 @@ public:
     }
 
     const Usage& usage() const { return usage_; }
-    bool has_spilled() const { return has_spilled_; }
+    bool has_spilled() const { return input_.has_spilled(); }
     const std::vector<Evaluator>& evaluators() const { return evaluators_; }
 
     // Fills the scan slot with the next row, and returns false if there is none.
@@ -88,7 +88,7 @@ public:
     }
 
     void reset() {
-        begin_batch(0);
+        begin_batch();
         input_.clear();
         has_read_ = false;
         for (Evaluator& evaluator : evaluators_) evaluator.forget_constants();
@@ -128,7 +128,7 @@ private:
         if (!has_read_) {
             read();
         } else if (next_row_ == input_.rows()) {
-            begin_batch(0);
+            begin_batch();
             input_.next_batch();
         }
         if (input_.rows() == 0) return false;
@@ -136,10 +136,9 @@ private:
             solve();
         } catch (const Error& error) {
             if (!input_.is_in_memory() || !is_out_of_host_memory(error)) throw;
-            begin_batch(input_.spill_from(next_row_));
+            input_.spill();
             solve();
         }
-        has_spilled_ |= !input_.is_in_memory();
         return true;
     }
 
@@ -155,8 +154,8 @@ private:
         has_read_ = true;
     }
 
-    void begin_batch(std::size_t row) {
-        next_row_ = solved_end_ = row;
+    void begin_batch() {
+        next_row_ = solved_end_ = 0;
         for (Evaluator& evaluator : evaluators_) evaluator.reset();
         for (ColumnReader& reader : readers_) reader.close();
     }
@@ -183,7 +182,6 @@ private:
     std::vector<Output> outputs_;
 
     bool has_read_ = false;
-    bool has_spilled_ = false;
     std::size_t next_row_ = 0;
     std::size_t solved_end_ = 0;  // Every function has its values up to this row.
 };

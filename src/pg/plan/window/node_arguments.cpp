@@ -34,6 +34,7 @@ NodeArguments::NodeArguments(SortedInput& input, std::vector<Source> sources,
       columns_(columns_of(sources_)),
       buffer_(layouts_of(input, columns_)),
       context_(context) {
+    input.add_reader(*this);
     if (geography_cast) geography_cast_.emplace(*geography_cast);
 }
 

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 
 #include "pg/input/scanning/plain_scan.hpp"
 #include "pg/input/sorting/row_order.hpp"
 
 extern "C" {
 #include "executor/executor.h"
+#include "utils/datum.h"
 }
 
 namespace shoal::pg {
@@ -50,7 +52,8 @@ SortedInput::SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_
     : child_(child),
       description_(ExecGetResultType(child)),
       keys_(std::move(keys)),
-      partition_keys_(partition_keys) {}
+      partition_keys_(partition_keys),
+      output_copies_(server([&] { return CreateExprContext(child->state)->ecxt_per_tuple_memory; })) {}
 
 void SortedInput::read(const CallSite& site, Forecast forecast) {
     // As under WindowAgg, the work before the first row belongs to the child, and so do any calls that it
@@ -69,6 +72,12 @@ void SortedInput::read(const CallSite& site, Forecast forecast) {
     }
     if (columns_) sort(call);
     if (spilled_) next_batch();
+    owner_ = CurrentResourceOwner;
+    if (columns_ && columns_->bytes() > host_budget().limit() / 16) {
+        held_.emplace(columns_->bytes(), [this] {
+            if (pins_ == 0 && !spilled_) spill();
+        });
+    }
     call.end_reading();
 }
 
@@ -121,7 +130,7 @@ void SortedInput::read_with_executor(const Call& call, Forecast forecast, std::s
     while (row != nullptr && add_some_rows()) forecaster.update(rows, expected_rows);
     if (row == nullptr) return;
 
-    spill_rows(0);
+    spill_unsorted();
     for (; row != nullptr; row = server([&] { return next_child_row(); }))
         spilled_->add([&](std::size_t column) { return slot_value(row, column); });
 }
@@ -138,36 +147,56 @@ void SortedInput::sort(const Call& call) {
         for (std::size_t i = 0; i < columns.width(); ++i) columns[i].permute(call, order.rows);
     } catch (const Error& error) {
         if (!is_out_of_host_memory(error)) throw;
-        spill_rows(0);
+        spill_unsorted();
     }
 }
 
-void SortedInput::spill_rows(std::size_t first) {
+void SortedInput::spill_unsorted() {
     spilled_.emplace(description_, keys_, partition_keys_);
-    for (std::size_t row = first; row < columns_->rows(); ++row)
-        spilled_->add([&](std::size_t column) { return (*columns_)[column][row]; });
+    spilled_->add(*columns_, 0);
     columns_.reset();
     later_starts_ = Vector<Index>();
+    has_spilled_ = true;
 }
 
-std::size_t SortedInput::spill_from(std::size_t row) {
-    const std::size_t first = partition_start(partition_of(row));
-    spill_rows(first);
-    next_batch();
-    return row - first;
+// This may run within another query, whose memory and files would not last.
+void SortedInput::spill() {
+    const ContextSwitch in_own_query(child_->state->es_query_cxt);
+    const std::unique_ptr<ResourceOwnerData, void (*)(ResourceOwner)> restore(
+        std::exchange(CurrentResourceOwner, owner_),
+        [](ResourceOwner outer) { CurrentResourceOwner = outer; });
+    spilled_.emplace(description_, std::span<const SortKey>(), 0);
+    first_spilled_ = std::max<std::size_t>(output_end_, 1) - 1;
+    spilled_->add(*columns_, first_spilled_);
+    Vector<Index> no_starts;
+    spilled_->next_batch(no_starts);
+    if (output_end_ > 0) output_slot_ = spilled_->row_for_output(0);
+    for (BlockSource* reader : readers_) reader->release();
+    columns_.reset();
+    held_.reset();
+    has_spilled_ = true;
+}
+
+// The nodes above keep pointers into the current row, also while they make the call that spills it.
+NullableDatum SortedInput::copy_for_output(const Column& values) const {
+    const NullableDatum value = values[output_end_ - 1];
+    if (value.isnull) return value;
+    const ContextSwitch for_the_row(output_copies_);
+    return not_null(server([&] { return datumCopy(value.value, false, values.layout().length); }));
 }
 
 void SortedInput::next_batch() {
-    rows_ = spilled_ ? spilled_->next_batch(later_starts_) : 0;
+    rows_ = spilled_ && !columns_ ? spilled_->next_batch(later_starts_) : 0;
     if (rows_ == 0) clear();
 }
 
 void SortedInput::clear() {
+    held_.reset();
     if (spilled_) spilled_->close();
     spilled_.reset();
     columns_.reset();
     later_starts_ = Vector<Index>();
-    rows_ = 0;
+    rows_ = output_end_ = first_spilled_ = 0;
 }
 
 std::size_t SortedInput::partition_of(std::size_t row) const {
@@ -194,7 +223,7 @@ Block SortedInput::block_at(std::span<const std::size_t> columns, std::size_t fi
     }
     const TupleTableSlot* slot = nullptr;
     block.size = buffer.fill(first, end, [&](std::size_t row, std::size_t i) {
-        if (i == 0) slot = spilled_->row_for_arguments(row);
+        if (i == 0) slot = spilled_->row_for_arguments(row - first_spilled_);
         return slot_value(slot, columns[i]);
     });
     for (std::size_t i = 0; i < columns.size(); ++i) block.arguments.at(i) = buffer[i].values();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -7,15 +8,19 @@
 #include "pg/input/block.hpp"
 #include "pg/input/column_set.hpp"
 #include "pg/plan/window/spilled_rows.hpp"
+#include "pg/server/held_memory.hpp"
+#include "pg/server/memory_context.hpp"
 
 extern "C" {
 #include "nodes/execnodes.h"
+#include "utils/resowner.h"
 }
 
 namespace shoal::pg {
 
 // The rows of ShoalWindow's child in window order, in batches of whole partitions. Rows count from the
-// batch's first. While all rows fit in memory they are one batch, and otherwise they are spilled.
+// batch's first. While all rows fit in memory they are one batch, and otherwise they are spilled. They
+// are also spilled, and keep their numbers, when anything else needs the memory while they are not pinned.
 class SortedInput {
 public:
     // Estimates the work from the rows that have been read so far, and from how many there will probably be.
@@ -31,8 +36,17 @@ public:
     void clear();
 
     bool is_in_memory() const { return columns_.has_value(); }
-    // Frees the memory by spilling the rows from the partition of `row` on. Returns that row's new number.
-    std::size_t spill_from(std::size_t row);
+    // Returns true if any reading has spilled.
+    bool has_spilled() const { return has_spilled_; }
+    // Frees the memory, and keeps the rows from that of output() on in a file.
+    void spill();
+    // The rows stay in memory while the result lives.
+    [[nodiscard]] auto pin() {
+        ++pins_;
+        return std::unique_ptr<int, void (*)(int*)>(&pins_, [](int* pins) { --*pins; });
+    }
+    // The source's block is released when the rows spill.
+    void add_reader(BlockSource& source) { readers_.push_back(&source); }
 
     std::size_t rows() const { return rows_; }
     bool has_partition_keys() const { return partition_keys_ > 0; }
@@ -52,11 +66,14 @@ public:
 
     // Makes a row the one that output() reads. Rows must come in ascending order.
     void move_output_to(std::size_t row) {
-        output_row_ = row;
-        if (!columns_) output_slot_ = spilled_->row_for_output(row);
+        output_end_ = row + 1;
+        if (!columns_) output_slot_ = spilled_->row_for_output(row - first_spilled_);
+        reset_if_used(output_copies_);
     }
     NullableDatum output(std::size_t column) const {
-        return columns_ ? (*columns_)[column][output_row_] : slot_value(output_slot_, column);
+        if (!columns_) return slot_value(output_slot_, column);
+        const Column& values = (*columns_)[column];
+        return held_ && !values.layout().by_value ? copy_for_output(values) : values[output_end_ - 1];
     }
 
 private:
@@ -65,7 +82,8 @@ private:
                             const TupleTableSlot* row);
     const TupleTableSlot* next_child_row();
     void sort(const Call& call);
-    void spill_rows(std::size_t first);
+    void spill_unsorted();
+    NullableDatum copy_for_output(const Column& values) const;
 
     PlanState* child_;
     TupleDesc description_;
@@ -74,9 +92,16 @@ private:
 
     std::optional<ColumnSet> columns_;
     std::optional<SpilledRows> spilled_;
+    std::size_t first_spilled_ = 0;  // The first of spilled_'s rows has this number.
+    std::optional<HeldMemory> held_;
+    bool has_spilled_ = false;
+    int pins_ = 0;
+    std::vector<BlockSource*> readers_;
+    ResourceOwner owner_ = nullptr;  // It lasts as long as the rows do.
+    MemoryContext output_copies_;
     std::size_t rows_ = 0;
     Vector<Index> later_starts_;  // Each partition but the first has its first row here.
-    std::size_t output_row_ = 0;
+    std::size_t output_end_ = 0;  // The row of output() is the one before this.
     const TupleTableSlot* output_slot_ = nullptr;
 };
 

@@ -50,6 +50,11 @@ void SpilledRows::add(FunctionRef<NullableDatum(std::size_t)> value_of) {
     });
 }
 
+void SpilledRows::add(const ColumnSet& rows, std::size_t first) {
+    for (std::size_t row = first; row < rows.rows(); ++row)
+        add([&](std::size_t column) { return rows[column][row]; });
+}
+
 bool SpilledRows::begins_partition(TupleTableSlot* row) {
     const auto differs = [&](SortSupportData& key) {
         const int i = key.ssup_attno - 1;

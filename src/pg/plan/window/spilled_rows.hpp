@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "pg/input/column_set.hpp"
 #include "pg/input/sorting/tuple_sorter.hpp"
 
 extern "C" {
@@ -20,6 +21,8 @@ public:
     SpilledRows(TupleDesc columns, std::span<const SortKey> keys, std::size_t partition_keys);
 
     void add(FunctionRef<NullableDatum(std::size_t column)> value_of);
+    // Adds the rows from `first` on.
+    void add(const ColumnSet& rows, std::size_t first);
 
     // Moves on to the next batch and returns its number of rows, which is 0 after the last. `later_starts`
     // gets the first row of each of its partitions but the first.
