@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/thread_pool.hpp"
+#include "core/thread.hpp"
 
 namespace shoal {
 namespace {

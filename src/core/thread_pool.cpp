@@ -1,8 +1,6 @@
 // The pool is our own because the usual libraries end the process when a thread cannot start, and a backend
 // that ends so restarts the whole server. Here no task depends on a worker: workers start when they are first
 // wanted, as many as the system allows, and exit when they have been idle for a while.
-#include "core/thread_pool.hpp"
-
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -19,11 +19,6 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-constexpr double seconds_per_range = 100e-6;
-constexpr double permute_seconds_per_row = 5e-9;
-constexpr double copy_seconds_per_row = 20e-9;
-constexpr double decompress_seconds_per_byte = 2e-9;
-
 // Threads take it once for each range of rows, so one serves all columns.
 std::mutex bookkeeping;
 
@@ -167,8 +162,8 @@ void Column::append(const Call& call, std::size_t count, FunctionRef<NullableDat
     const NullableDatum sample = value_at(0);
     const bool has_bytes = !sample.isnull && layout_.is_varlena();
     const double bytes = has_bytes ? static_cast<double>(VARSIZE_ANY(as_varlena(sample.value))) : 0;
-    const double seconds_per_row = copy_seconds_per_row + decompress_seconds_per_byte * bytes;
-    const auto grain = static_cast<std::size_t>(seconds_per_range / seconds_per_row) + 1;
+    const double seconds_per_row = seconds_per::copied_value + seconds_per::decompressed_byte * bytes;
+    const auto grain = static_cast<std::size_t>(seconds_per::range / seconds_per_row) + 1;
     call.run_on_cpu(seconds_per_row * static_cast<double>(count), [&](Cpu& cpu) {
         cpu.job().enter("copying values");
         cpu.for_ranges(count, grain, [&](std::size_t begin, std::size_t end) {
@@ -231,7 +226,7 @@ void Column::fetch_external(const Call& call) {
             values.emplace_back(row, fetched(datums_[row]));
             check_for_interrupts();
         }
-        call.run_on_cpu(decompress_seconds_per_byte * static_cast<double>(bytes), [&](Cpu& cpu) {
+        call.run_on_cpu(seconds_per::decompressed_byte * static_cast<double>(bytes), [&](Cpu& cpu) {
             cpu.job().enter("decompressing values");
             const auto copy_value = [&](std::size_t i) {
                 borrow(values[i].first, not_null(values[i].second));
@@ -247,7 +242,7 @@ void Column::fetch_external(const Call& call) {
 void Column::permute(const Call& call, std::span<const Index> order) {
     Vector<Datum> datums;
     Vector<std::uint8_t> nulls;
-    call.run_on_cpu(permute_seconds_per_row * static_cast<double>(size()), [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::moved_row * static_cast<double>(size()), [&](Cpu& cpu) {
         datums = gather(cpu, datums_.data(), order);
         if (has_nulls_) nulls = gather(cpu, nulls_.data(), order);
     });

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pg/postgis/postgis.hpp"
+#include "pg/server/timings.hpp"
 
 namespace shoal::pg {
 
@@ -53,7 +54,7 @@ public:
     double estimated_rows() const { return estimated_rows_; }
     double estimated_bytes() const { return estimated_bytes_; }
     // The backend pins one page after another, and that bounds the speed of reading.
-    double estimated_reading_seconds() const { return estimated_bytes_ / BLCKSZ * 2.5e-6; }
+    double estimated_reading_seconds() const { return estimated_bytes_ / BLCKSZ * seconds_per::heap_page; }
 
     // Finds the column that the argument names. Letter case is ignored if no name matches exactly.
     TableColumn named_column(const ColumnArgument& argument) const;

@@ -16,9 +16,6 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-constexpr double fetch_seconds_per_row = 100e-9;
-constexpr double fetch_seconds_per_byte = 0.5e-9;
-
 // The server's API for window functions gives neither the frame nor the plan. These are the first members of
 // its private WindowObjectData (nodeWindowAgg.c).
 struct WindowObjectHead {
@@ -162,7 +159,7 @@ private:
             const auto count = static_cast<double>(rows.size());
             const double bytes = arguments_.bytes_per_value();
             call.expect(function_->forecast(count, bytes),
-                        count * (fetch_seconds_per_row + fetch_seconds_per_byte * bytes));
+                        count * (seconds_per::window_row + seconds_per::parsed_byte * bytes));
         }
         solved_->result = function_->solve(call, rows);
         call.count_rows(solved_->result.rows);

@@ -1,19 +1,21 @@
 #include "pg/server/call.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "pg/server/engine_thread.hpp"
-#include "pg/server/later_counts.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
+
+extern "C" {
+#include "access/xact.h"
+}
 
 namespace shoal::pg {
 namespace {
 
 // A longer job is better served by all threads or by the GPU.
 constexpr double max_seconds_side_by_side = 0.02;
-// A thread takes about this much work at a time.
-constexpr double seconds_per_range = 50e-6;
 
 const std::string& enlist(Statement& statement, Oid function) {
     const auto known = std::ranges::find(statement.functions, function, &Statement::Function::oid);
@@ -42,6 +44,28 @@ bool attempt(FunctionRef<void()> body) {
         return false;
     }
 }
+
+// A function may run once for each of a million partitions. A NOTICE with a count cannot be raised for each
+// of them, and one for the first alone would hide the rest. So these are summed by call site and topic.
+using CountKey = std::pair<const FmgrInfo*, std::string_view>;
+
+std::map<CountKey, std::size_t> later_counts;
+
+// The server destroys this with the query's memory, both when the query ends and when it is aborted.
+struct ReportAtEnd {
+    CountKey key;
+
+    ~ReportAtEnd() {
+        const std::size_t count = later_counts[key];
+        later_counts.erase(key);
+        if (count == 0 || !IsTransactionState()) return;
+        // A NOTICE ends with a check for interrupts, and an error must not jump out of a destructor.
+        HOLD_INTERRUPTS();
+        ereport(NOTICE, errmsg_internal("%.*s in later calls or partitions: %zu",
+                                        static_cast<int>(key.second.size()), key.second.data(), count));
+        RESUME_INTERRUPTS();
+    }
+};
 
 }  // namespace
 
@@ -111,7 +135,7 @@ void Call::for_items(std::size_t n, double seconds_per_item, DoItems body) const
     }
     if (is_too_small_for_threads({.cpu_seconds = seconds})) return on_backend(0, n);
 
-    const auto grain = static_cast<std::size_t>(seconds_per_range / seconds_per_item) + 1;
+    const auto grain = static_cast<std::size_t>(seconds_per::range / seconds_per_item) + 1;
     Vector<std::size_t> next_of_range(divide_up(n, grain));
     for (std::size_t range = 0; range < next_of_range.size(); ++range) next_of_range[range] = range * grain;
     run_on_cpu(seconds, [&](Cpu& cpu) {
@@ -184,7 +208,14 @@ void Call::notice_once(std::string_view topic, const std::string& message, const
 
 void Call::notice_count(const char* topic, std::size_t count, const std::string& message) {
     require_backend();
-    if (!add_to_later_count(site_.function(), topic, count)) report(NOTICE, message);
+    const CountKey key(site_.function(), topic);
+    if (const auto known = later_counts.find(key); known != later_counts.end()) {
+        known->second += count;
+        return;
+    }
+    create_in(site_.context(), [&] { return ReportAtEnd{key}; });
+    later_counts.emplace(key, 0);
+    report(NOTICE, message);
 }
 
 }  // namespace shoal::pg

@@ -8,6 +8,7 @@
 
 #include "core/dispatch.hpp"
 #include "pg/server/call_site.hpp"
+#include "pg/server/timings.hpp"
 
 namespace shoal::pg {
 

@@ -14,8 +14,6 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-constexpr double seconds_per_id = 2e-9;
-
 // Returns true for the types whose values are equal exactly if their bits are.
 bool is_own_id(Oid type) {
     constexpr std::array types{INT2OID, INT4OID, INT8OID, OIDOID, XIDOID, CIDOID};
@@ -82,7 +80,7 @@ private:
             }
         });
         const Vector<std::uint64_t> ranks = sort_codes(call, values, order);
-        call.run_on_cpu(seconds_per_id * static_cast<double>(ends.ids.size()), [&](Cpu& cpu) {
+        call.run_on_cpu(seconds_per::integer * static_cast<double>(ends.ids.size()), [&](Cpu& cpu) {
             cpu.for_each(ends.ids.size(), [&](std::size_t i) { ends.ids[i] = ranks[ends.ids[i]]; });
         });
     }

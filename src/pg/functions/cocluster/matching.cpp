@@ -9,9 +9,6 @@
 namespace shoal::pg {
 namespace {
 
-constexpr double parse_seconds_per_row = 100e-9;
-constexpr double parse_seconds_per_byte = 0.5e-9;
-
 // Layers that span the globe often reach a little beyond 180 degrees.
 constexpr double longitude_tolerance = 1e-6;
 
@@ -167,11 +164,11 @@ void Matching::convert(Side& side, std::size_t row, int srid) {
 void Matching::make_layer(Side& side) {
     const GeometryValues& geometries = side.geometries;
     // Reading a row's size costs a cache miss, so this stops as soon as the job is known to need threads.
-    double seconds = parse_seconds_per_row * static_cast<double>(geometries.size());
+    double seconds = seconds_per::shape * static_cast<double>(geometries.size());
     for (std::size_t row = 0; row < geometries.size() && is_too_small_for_threads({.cpu_seconds = seconds});
          ++row) {
         if (geometries.is_null(row)) continue;
-        seconds += parse_seconds_per_byte * static_cast<double>(payload(geometries.value(row)).size());
+        seconds += seconds_per::parsed_byte * static_cast<double>(payload(geometries.value(row)).size());
     }
     side.layer = {};
     call_.run_on_cpu(seconds, [&](Cpu& cpu) {
@@ -197,10 +194,9 @@ cocluster::OverlapsResult Matching::find_overlaps() {
 }
 
 Vector<double> Matching::areas() const {
-    constexpr double seconds_per_row = 5e-9;
     const std::size_t a_rows = sides_[0].layer.rows();
     Vector<double> areas(a_rows + sides_[1].layer.rows());
-    call_.run_on_cpu(seconds_per_row * static_cast<double>(areas.size()), [&](Cpu& cpu) {
+    call_.run_on_cpu(seconds_per::moved_row * static_cast<double>(areas.size()), [&](Cpu& cpu) {
         cpu.for_each(areas.size(), [&](std::size_t row) {
             areas[row] = row < a_rows ? sides_[0].layer.area(row) : sides_[1].layer.area(row - a_rows);
         });

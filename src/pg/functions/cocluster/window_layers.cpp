@@ -7,8 +7,6 @@ namespace {
 
 enum Argument : std::uint8_t { geom, is_b };
 
-constexpr double check_seconds_per_row = 5e-9;
-
 }  // namespace
 
 WindowGroups::WindowGroups(Vector<Index> group_of, std::size_t groups)
@@ -26,7 +24,7 @@ std::array<GeometryValues, 2> WindowLayers::read(const Call& call, Rows& rows, C
     std::array columns{Column(varlena_layout, Column::Toast::expand),
                        Column(varlena_layout, Column::Toast::expand)};
     rows.for_each_block(call, [&](const Block& block) {
-        call.for_items(block.size, check_seconds_per_row, [&](std::size_t& i, std::size_t end) {
+        call.for_items(block.size, seconds_per::moved_row, [&](std::size_t& i, std::size_t end) {
             for (; i < end; ++i) {
                 rows.naming(block.first + i, [&] { check_row(block, i); });
                 if (!block[is_b][i].isnull) continue;

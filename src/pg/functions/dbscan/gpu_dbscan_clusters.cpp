@@ -11,8 +11,6 @@ using dbscan::Label;
 
 enum Argument : std::uint8_t { source, eps, minpoints, id, col, metric };
 
-constexpr double sort_seconds_per_row = 30e-9;
-
 // The rows of all clusters, sorted by cluster and then by key.
 struct Members {
     Vector<Index> rows;
@@ -27,7 +25,7 @@ struct Members {
 Members list_members(const Call& call, std::size_t rows, const RowSelection& selection,
                      std::span<const Label> labels) {
     Members members;
-    call.run_on_cpu(sort_seconds_per_row * static_cast<double>(rows), [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::sorted_row * static_cast<double>(rows), [&](Cpu& cpu) {
         cpu.job().enter("listing clusters");
         members.rows = indices_where(cpu, rows, [&](std::size_t row) {
             const Index position = selection.position(row);

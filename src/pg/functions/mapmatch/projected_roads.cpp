@@ -14,7 +14,6 @@ constexpr std::size_t group_roads = 128;
 // A group's box is projected as a grid with this many points on a side.
 constexpr std::size_t grid_side = 3;
 constexpr std::size_t grid_points = grid_side * grid_side;
-constexpr double seconds_per_item = 100e-9;
 
 void lay_grid(const Rectangle& box, std::span<Point> grid) {
     const auto between = [&](int axis, std::size_t step) {
@@ -70,7 +69,7 @@ void ProjectedRoads::find_group_boxes(const Call& call) {
     const auto grid_of = [&](std::size_t group) {
         return std::span(grids).subspan(group * grid_points, grid_points);
     };
-    call.run_on_cpu(seconds_per_item * static_cast<double>(roads), [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::shape * static_cast<double>(roads), [&](Cpu& cpu) {
         cpu.job().enter("grouping roads");
         const std::span<const Rectangle> boxes = stored_.map.boxes(cpu);
         order_ = spatial::order_of_centres<Cpu, 2>(cpu, boxes);
@@ -91,7 +90,7 @@ void ProjectedRoads::find_group_boxes(const Call& call) {
 mapmatch::Roads ProjectedRoads::project_groups(const Call& call, std::span<const Index> groups) {
     const mapmatch::Roads& source = stored_.map.roads();
     mapmatch::Roads roads{.surface = map_.roads().surface, .have_nodes = source.have_nodes};
-    call.run_on_cpu(seconds_per_item * static_cast<double>(groups.size() * group_roads), [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::shape * static_cast<double>(groups.size() * group_roads), [&](Cpu& cpu) {
         for (const Index group : groups) roads.append(cpu, source, members_of(group));
     });
     project(roads.lines.points);
@@ -110,12 +109,12 @@ void ProjectedRoads::check_projected(const mapmatch::Roads& roads, std::size_t r
 
 void ProjectedRoads::cover(const Call& call, const mapmatch::Traces& traces) {
     Vector<Index> reached;
-    call.run_on_cpu(seconds_per_item * static_cast<double>(group_boxes_.size()),
+    call.run_on_cpu(seconds_per::shape * static_cast<double>(group_boxes_.size()),
                     [&](Cpu& cpu) { reached = mapmatch::boxes_in_reach(cpu, traces, group_boxes_); });
     if (reached.empty()) return;
     const mapmatch::Roads roads = project_groups(call, reached);
     for_each_on_backend(0, roads.roads.size(), [&](std::size_t road) { check_projected(roads, road); });
-    call.run_on_cpu(seconds_per_item * static_cast<double>(roads.roads.size()),
+    call.run_on_cpu(seconds_per::shape * static_cast<double>(roads.roads.size()),
                     [&](Cpu& cpu) { map_.add(cpu, roads); });
     for (const Index group : reached) group_boxes_[group] = Rectangle::empty();
 }

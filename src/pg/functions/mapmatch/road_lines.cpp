@@ -12,8 +12,6 @@ namespace {
 
 using mapmatch::Roads;
 
-constexpr double seconds_per_row = 60e-9;
-
 // Calls visit(line) for each line of a geometry.
 template <class Visit>
 TypeSet visit_lines(const StoredGeometry& stored, const Visit& visit) {
@@ -113,7 +111,7 @@ StoredRoads read_roads(Call& call, const RoadSource& source, SridCache& srids) {
     Roads roads{.surface = surface_of(srids, srid.value_or(0)),
                 .have_nodes = rows.have_nodes(),
                 .roads = Vector<mapmatch::Road>(rows.size())};
-    call.for_items(rows.size(), seconds_per_row, [&](std::size_t& row, std::size_t end) {
+    call.for_items(rows.size(), seconds_per::line, [&](std::size_t& row, std::size_t end) {
         for (; row < end; ++row) {
             bool has_lines = false;
             lines.for_each_line(row, [&](const StoredPath& line, int own) {
@@ -127,7 +125,7 @@ StoredRoads read_roads(Call& call, const RoadSource& source, SridCache& srids) {
         }
     });
     std::optional<mapmatch::RoadMap> map;
-    call.run_on_cpu(seconds_per_row * static_cast<double>(rows.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::line * static_cast<double>(rows.size()), [&](Cpu& cpu) {
         roads.lines.append(cpu, rows.size(), [&](std::size_t row, geometry::PathVisitor visit) {
             lines.copy_lines(row, visit);
         });

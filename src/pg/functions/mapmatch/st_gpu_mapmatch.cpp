@@ -22,7 +22,6 @@ using mapmatch::Fix;
 
 enum Argument : std::uint8_t { geom, ts, roads, accuracy, radius, oneway, road_id, road_geom };
 
-constexpr double seconds_per_point = 100e-9;
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
 // The engine takes 0 for a length that it should estimate.
@@ -113,11 +112,10 @@ public:
         for (std::size_t partition = 0; partition < rows.partitions(); ++partition)
             starts_.push_back(static_cast<Index>(rows.partition_end(partition)));
         rows.for_each_block(call, [&](const Block& block) {
-            constexpr double seconds_per_row = 20e-9;
             const Detoasted points(call, block[geom], block.size);
             for (std::size_t i = 0; i < block.size && !srid_; ++i)
                 rows.naming(block.first + i, [&] { read_point(points[i]); });
-            rows.for_each_row(call, block, seconds_per_row, [&](std::size_t i) {
+            rows.for_each_row(call, block, seconds_per::copied_value, [&](std::size_t i) {
                 settings.check(block, i);
                 fixes_[block.first + i] = {read_point(points[i]), read_seconds(block.arguments[ts][i]),
                                            read_length(block.arguments[accuracy][i], "accuracy")};
@@ -130,7 +128,7 @@ public:
     std::shared_ptr<const mapmatch::Traces> traces(const Call& call, const geometry::Surface& surface,
                                                    double search_radius) const {
         std::shared_ptr<const mapmatch::Traces> traces;
-        call.run_on_cpu(seconds_per_point * static_cast<double>(fixes_.size()), [&](Cpu& cpu) {
+        call.run_on_cpu(seconds_per::shape * static_cast<double>(fixes_.size()), [&](Cpu& cpu) {
             traces = mapmatch::prepare_traces(cpu, surface, fixes_, starts_, search_radius);
         });
         return traces;
@@ -193,7 +191,7 @@ public:
         mapmatch::RoadMap& map =
             is_projected ? projection_around(call, table, srid, *traces) : table.stored.map;
         mapmatch::TraceRequest request{nullptr, *traces};
-        call.run_on_cpu(seconds_per_point * static_cast<double>(map.unbuilt_points()),
+        call.run_on_cpu(seconds_per::shape * static_cast<double>(map.unbuilt_points()),
                         [&](Cpu& cpu) { request.network = map.network_around(cpu, *traces); });
         return {rows.size(), match_records(call.run(request), srid)};
     }

@@ -16,13 +16,12 @@ using Kind = GeometryInput::Kind;
 
 constexpr Point isolated{infinity, infinity};
 constexpr double suspicious_degrees = 10;
-constexpr double point_seconds = 10e-9;
 
 // The first value stands for the others.
 double seconds_per_row(Values values) {
-    constexpr double seconds_per_byte = 0.5e-9;
-    return point_seconds +
-           (values[0].isnull ? 0 : seconds_per_byte * static_cast<double>(payload(values[0].value).size()));
+    return seconds_per::point + (values[0].isnull ? 0
+                                                  : seconds_per::parsed_byte *
+                                                        static_cast<double>(payload(values[0].value).size()));
 }
 
 bool is_finite(Point point) {
@@ -107,7 +106,7 @@ bool GeometryInput::add_points(const Call& call, const InputBlock& input, Values
 }
 
 void GeometryInput::turn_points_into_shapes(const Call& call) {
-    call.run_on_cpu(point_seconds * static_cast<double>(rows_), [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::point * static_cast<double>(rows_), [&](Cpu& cpu) {
         shapes_.emplace().append(cpu, rows_, [&](std::size_t row, geometry::PathVisitor visit) {
             const Point point{coordinates_[2 * row], coordinates_[2 * row + 1]};
             if (is_finite(point)) visit(PathView::of({&point, 1}, geometry::PathRole::point));

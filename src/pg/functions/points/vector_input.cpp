@@ -9,9 +9,6 @@
 namespace shoal::pg {
 namespace {
 
-constexpr double seconds_per_row = 10e-9;
-constexpr double seconds_per_element = 1e-9;
-
 template <class T>
 void reject_nans(std::span<const T> vector) {
     // This counts rather than searches, so that the loop vectorises.
@@ -31,12 +28,14 @@ void VectorInput::add(const Call& call, const InputBlock& input) {
 
 void VectorInput::add_numbers(const Call& call, const InputBlock& input) {
     grow(doubles_, input.selection.selected(), input.most_selected());
-    input.for_each_selected(call, seconds_per_row, [&](std::size_t i, Index position, bool /*is_isolated*/) {
-        const Datum value = input.values[i].value;
-        doubles_[position] = number_of(value, type_);
-        if (metric_ != dbscan::Metric::cosine) require_exact(value, type_, doubles_[position]);
-        reject_nans<double>({&doubles_[position], 1});
-    });
+    input.for_each_selected(call, seconds_per::point,
+                            [&](std::size_t i, Index position, bool /*is_isolated*/) {
+                                const Datum value = input.values[i].value;
+                                doubles_[position] = number_of(value, type_);
+                                if (metric_ != dbscan::Metric::cosine)
+                                    require_exact(value, type_, doubles_[position]);
+                                reject_nans<double>({&doubles_[position], 1});
+                            });
 }
 
 void VectorInput::add_arrays(const Call& call, const InputBlock& input) {
@@ -45,7 +44,7 @@ void VectorInput::add_arrays(const Call& call, const InputBlock& input) {
     const std::size_t size = input.selection.selected() * dimensions_;
     const std::size_t most = input.most_selected() * dimensions_;
     fits_floats_ ? grow(floats_, size, most) : grow(doubles_, size, most);
-    const double seconds = seconds_per_row + seconds_per_element * static_cast<double>(dimensions_);
+    const double seconds = seconds_per::point + seconds_per::array_element * static_cast<double>(dimensions_);
     input.for_each_selected(call, seconds, [&](std::size_t i, Index position, bool /*is_isolated*/) {
         store(position, values[i].value);
     });
@@ -102,7 +101,7 @@ void VectorInput::unify(const Call& call, VectorInput& a, VectorInput& b) {
     if (a.fits_floats_ == b.fits_floats_) return;
     VectorInput& narrow = a.fits_floats_ ? a : b;
     narrow.doubles_.resize(narrow.floats_.size());
-    call.run_on_cpu(seconds_per_element * static_cast<double>(narrow.floats_.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::array_element * static_cast<double>(narrow.floats_.size()), [&](Cpu& cpu) {
         cpu.for_each(narrow.floats_.size(), [&](std::size_t i) { narrow.doubles_[i] = narrow.floats_[i]; });
     });
     narrow.floats_ = Vector<float>();

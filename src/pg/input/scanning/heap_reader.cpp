@@ -6,7 +6,7 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "core/thread_pool.hpp"
+#include "core/thread.hpp"
 #include "pg/server/exit_callback.hpp"
 #include "pg/server/settings.hpp"
 

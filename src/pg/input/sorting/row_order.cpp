@@ -12,9 +12,6 @@
 namespace shoal::pg {
 namespace {
 
-constexpr double pack_seconds_per_row = 4e-9;
-constexpr double sort_seconds_per_row = 30e-9;
-
 using Codes = Vector<std::uint64_t>;
 
 struct Word {
@@ -106,12 +103,12 @@ RowOrder order_rows(const Call& call, const ColumnSet& columns, std::span<const 
     for (std::size_t i = 0; i < keys.size(); ++i) {
         const Column& column = columns[keys[i].column];
         const Codes codes = sort_codes(call, column, keys[i]);
-        call.run_on_cpu(pack_seconds_per_row * rows, [&](Cpu& cpu) {
+        call.run_on_cpu(seconds_per::moved_row * rows, [&](Cpu& cpu) {
             cpu.job().enter("sorting rows");
             add_key(cpu, packed, column.values(), codes, keys[i].nulls_first, i < group_keys);
         });
     }
-    call.run_on_cpu(sort_seconds_per_row * rows, [&](Cpu& cpu) {
+    call.run_on_cpu(seconds_per::sorted_row * rows, [&](Cpu& cpu) {
         cpu.job().enter("sorting rows");
         if (!packed.is_sorted(cpu)) order.rows = packed.sort(cpu);
         order.group_starts = packed.group_starts(cpu);

@@ -389,7 +389,6 @@ Boxes squares(int count, int width, Point corner) {
 // times as much.
 template <class LayersOf>
 void expect_linear_cost(double max_shift, LayersOf layers_of) {
-    if (!work_is_counted) GTEST_SKIP() << "Only a build with assertions counts work.";
     const auto work_and_bytes = [&](int side) {
         const auto [a_boxes, b_boxes] = layers_of(side);
         const Layer a = layer_of(shapes_of(a_boxes));

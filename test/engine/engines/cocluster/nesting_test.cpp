@@ -81,7 +81,6 @@ TEST(Nests, MeetHollowPolygonsThatCoverThemOrHaveAnIslandInThem) {
 }
 
 TEST(Nests, TakeWorkInProportionToTheirBands) {
-    if (!work_is_counted) GTEST_SKIP() << "Only a build with assertions counts work.";
     for (Nest nest :
          {Nest{0}, Nest{.bands = 0, .corners = 4}, Nest{.bands = 0, .corners = 60, .waviness = 0.2}}) {
         const auto work_for = [&](int bands) {
