@@ -16,9 +16,9 @@ SET search_path = plans, public;
 SET shoal.enable_scan = on;
 EXPLAIN (COSTS OFF) SELECT a_ids FROM st_gpu_cocluster('cells', 'cells') WHERE iou > 0.5;
 
--- Which plan, and which reader
+-- Which plan
 CREATE TABLE marks (cluster_id int, size int);
-SELECT query, nodes(query), detail(query, 'Reader') AS reader FROM unnest(ARRAY[
+SELECT query, nodes(query) FROM unnest(ARRAY[
     $$SELECT count(*) FROM gpu_dbscan_clusters('cells', 1, 1)$$,
     $$SELECT * FROM st_gpu_overlaps_text('cells', 'some_cells')$$,
     $$SELECT c FROM gpu_dbscan_clusters('few_cells', 1, 1) c$$,

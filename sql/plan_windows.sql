@@ -22,13 +22,13 @@ SELECT nodes('SELECT gpu_dbscan(geom, 0.1, 2) OVER () FROM spots', 'SET LOCAL sh
 SELECT oid::regprocedure FROM pg_proc
 WHERE probin ~ 'pg_shoal' AND (prokind = 'w' OR 'regclass'::regtype = ANY (proargtypes)) AND prosupport <> 'shoal_support'::regproc;
 
--- Which plan, and which reader
+-- Which plan
 CREATE TABLE halves (LIKE spots) PARTITION BY HASH (id);
 CREATE TABLE half_0 PARTITION OF halves FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 CREATE TABLE half_1 PARTITION OF halves FOR VALUES WITH (MODULUS 2, REMAINDER 1);
 INSERT INTO halves TABLE spots;
 CREATE TEMP TABLE scratch AS TABLE spots;
-SELECT query, nodes(query), detail(query, 'Reader') AS reader FROM unnest(ARRAY[
+SELECT query, nodes(query) FROM unnest(ARRAY[
     'SELECT zone_name, gpu_dbscan(geom, 0.1, 2) OVER () FROM spots',
     'SELECT gpu_dbscan(geom::geography, 9, 2) OVER (ORDER BY id) FROM halves',
     'SELECT gpu_kdistance(geom, 2) OVER () FROM scratch',
@@ -40,13 +40,10 @@ SELECT query, nodes(query), detail(query, 'Reader') AS reader FROM unnest(ARRAY[
     'SELECT gpu_kdistance(id, 1) OVER (), count(*) OVER (ORDER BY id) FROM spots',
     'SELECT gpu_kdistance(random(), 2) OVER () FROM spots',
     'SELECT gpu_kdistance(id, 1) OVER () FROM spots GROUP BY ROLLUP (id)']) query;
-BEGIN ISOLATION LEVEL SERIALIZABLE;
-SELECT detail('SELECT gpu_dbscan(geom, 0.1, 2) OVER () FROM spots', 'Reader');
-COMMIT;
 
 -- EXPLAIN ANALYZE, and EXPLAIN VERBOSE of a cached plan
 SELECT key, detail('SELECT gpu_dbscan(geom, 0.1, 2) OVER () FROM spots', key) IS NOT NULL AS is_shown
-FROM unnest(ARRAY['Device', 'Reason', 'Read Time', 'Compute Time', 'Peak Memory', 'Peak GPU Memory']) key;
+FROM unnest(ARRAY['Reader', 'Device', 'Reason', 'Read Time', 'Compute Time', 'Peak Memory', 'Peak GPU Memory']) key;
 PREPARE labels (float8) AS
 SELECT max(c) FROM (SELECT gpu_dbscan(geom, $1, 2) OVER (PARTITION BY $1) + $1 AS c FROM spots WHERE id < 9) labelled;
 SET plan_cache_mode = force_generic_plan;

@@ -49,37 +49,62 @@ BEGIN
     IF random() < 0.3 THEN calls := calls || format(', %s OVER (%s)', random_call(second.model_kind), second.clause); END IF;
     RETURN format('SELECT %s, %s FROM %s %s WINDOW w AS (%s) %s',
                   pick('id', 'id, note, origin', 'code, shape, score', 'id + grp, label'), calls, source,
-                  pick('', '', '', 'WHERE id % 3 > 0', 'WHERE id < 0', 'JOIN generate_series(1, 2000) id USING (id)'), first.clause,
+                  pick('', '', '', 'WHERE id % 3 > 0', 'WHERE id < 0', 'JOIN generate_series(1, 2000) id USING (id)',
+                       'WHERE amount > (SELECT 1)', 'LEFT JOIN (SELECT kind AS grp FROM models) kinds USING (grp)'), first.clause,
                   pick('', '', '', 'LIMIT 40', 'ORDER BY id DESC'));
 END $$;
 
--- Returns a digest of the rows in their order, or the error.
-CREATE FUNCTION outcome(statement text, use_nodes bool, memory_limit text) RETURNS text LANGUAGE plpgsql
+-- Returns a digest of the rows in their order, or the error. `readers` is backend, workers or both.
+CREATE FUNCTION outcome(statement text, use_nodes bool, memory_limit text, readers text) RETURNS text LANGUAGE plpgsql
 SET shoal.enable_scan = on SET shoal.memory_limit = '1GB' SET max_parallel_workers_per_gather = 0
+SET parallel_leader_participation = on SET min_parallel_table_scan_size = 0 SET parallel_setup_cost = 1e10
 SET synchronize_seqscans = off SET client_min_messages = warning AS $$
 DECLARE
     digest text;
 BEGIN
-    PERFORM set_config('shoal.enable_scan', use_nodes::text, true), set_config('shoal.memory_limit', memory_limit, true);
+    PERFORM set_config('shoal.enable_scan', use_nodes::text, true), set_config('shoal.memory_limit', memory_limit, true),
+            set_config('max_parallel_workers_per_gather', (readers <> 'backend')::int::text, true),
+            set_config('parallel_leader_participation', (readers <> 'workers')::text, true);
     EXECUTE format('SELECT md5(string_agg(answer::text, %L)) FROM (%s) answer', ';', statement) INTO digest;
     RETURN 'rows ' || coalesce(digest, 'none');
 EXCEPTION WHEN data_exception OR out_of_memory THEN
     RETURN SQLSTATE || ' ' || SQLERRM;
 END $$;
 
+-- Changes some rows in the caller's transaction, and changes others in a subtransaction that fails.
+CREATE FUNCTION write_rows(seed int) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE worn SET grp = grp + 1 WHERE id % 89 = seed % 89;
+    UPDATE parted SET flag = NOT flag WHERE id % 89 = seed % 89;
+    BEGIN
+        DELETE FROM worn WHERE id % 7 = seed % 7;
+        RAISE division_by_zero;
+    EXCEPTION WHEN division_by_zero THEN
+    END;
+END $$;
+
+CREATE FUNCTION rows_read_by_backend() RETURNS bigint
+RETURN pg_stat_get_xact_tuples_returned('worn'::regclass) + pg_stat_get_xact_tuples_returned('parted_high'::regclass);
+
 -- Runs each statement under both plans. A small memory limit makes the nodes spill, and then the statements that
 -- WindowAgg cannot run either are left out.
-CREATE FUNCTION compare_plans(statements int) RETURNS TABLE (statement text, expected text, seen text)
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION compare_plans(statements int, writes bool DEFAULT false)
+RETURNS TABLE (statement text, expected text, seen text, only_workers_read bool) LANGUAGE plpgsql AS $$
 DECLARE
     memory_limit text;
+    readers text;
+    read_before bigint;
 BEGIN
     FOR i IN 1..statements LOOP
+        IF writes AND i % 10 = 0 THEN PERFORM write_rows(i); END IF;
         statement := random_statement();
         memory_limit := pick('1GB', '1GB', '400kB');
-        expected := outcome(statement, false, memory_limit);
+        readers := pick('backend', 'backend', 'workers', 'both');
+        expected := outcome(statement, false, memory_limit, 'backend');
         CONTINUE WHEN expected LIKE '53200%';
-        seen := outcome(statement, true, memory_limit);
+        read_before := rows_read_by_backend();
+        seen := outcome(statement, true, memory_limit, readers);
+        only_workers_read := readers = 'workers' AND rows_read_by_backend() = read_before;
         RETURN NEXT;
     END LOOP;
 END $$;

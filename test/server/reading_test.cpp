@@ -104,13 +104,11 @@ TEST_F(Reading, ATableThatAnotherExtensionRedirectsIsReadWhereItsRowsAre) {
     EXPECT_EQ(session_.value("SELECT gpu_kdistance(id, 4) OVER (ORDER BY id) FROM spots_shell"), "3");
 }
 
-TEST_F(Reading, BothPlansAgreeWhileOthersWriteAndVacuum) {
-    shell(
-        "psql -Xq -v ON_ERROR_STOP=on -d reading -f test/plans/worn_tables.sql -f "
-        "test/plans/random_statements.sql");
+// The two may be the same server.
+void expect_plans_to_agree_under_writes(const std::string& written, Connection& reader) {
     std::atomic<int> rounds = 0;
     std::jthread churn([&](const std::stop_token& stop) {
-        Connection writer(address_);
+        Connection writer(written);
         for (; !stop.stop_requested(); ++rounds) {
             const int first = 4000 + 30 * rounds;
             std::ostringstream writes;
@@ -122,16 +120,61 @@ TEST_F(Reading, BothPlansAgreeWhileOthersWriteAndVacuum) {
             EXPECT_EQ(writer.attempt("VACUUM (TRUNCATE off) worn, parted").message, "");
         }
     });
-    session_.value("SET shoal.threads = 4; SELECT setseed(0.29)");
+    reader.value("SET shoal.threads = 4; SELECT setseed(0.29)");
     for (int i = 0; i < 20; ++i) {
         // Both plans of a statement see the same snapshot.
-        session_.value("BEGIN ISOLATION LEVEL REPEATABLE READ");
-        EXPECT_EQ(session_.value(
-                      "SELECT string_agg(c::text, E'\\n') FROM compare_plans(3) c WHERE seen <> expected"),
-                  "");
-        session_.value("COMMIT");
+        reader.value("BEGIN ISOLATION LEVEL REPEATABLE READ");
+        EXPECT_EQ(
+            reader.value("SELECT string_agg(c::text, E'\\n') FROM compare_plans(3) c WHERE seen <> expected"),
+            "");
+        reader.value("COMMIT");
     }
     EXPECT_GT(rounds, 2);
+}
+
+void load_random_statements(const std::string& address) {
+    shell("psql -Xq -v ON_ERROR_STOP=on -d '" + address +
+          "' -f test/plans/worn_tables.sql -f test/plans/random_statements.sql");
+}
+
+TEST_F(Reading, BothPlansAgreeWhileOthersWriteAndVacuum) {
+    load_random_statements(address_);
+    expect_plans_to_agree_under_writes(address_, session_);
+}
+
+TEST(Standby, BothPlansAgreeWhileThePrimaryWritesAndVacuums) {
+    const Cluster primary;
+    const Cluster standby;
+    primary.create();
+    primary.start();
+    const std::string written = primary.address() + " dbname=postgres";
+    Connection(written).value("CREATE EXTENSION pg_shoal CASCADE");
+    load_random_statements(written);
+    // The replay of a vacuum then waits for the statements that need the old rows.
+    standby.run("pg_basebackup -D data -h " + primary.folder() +
+                " --write-recovery-conf --checkpoint=fast --no-sync;"
+                "echo max_standby_streaming_delay = -1 >> data/postgresql.conf");
+    standby.start();
+    Connection reader(standby.address() + " dbname=postgres");
+    expect_plans_to_agree_under_writes(written, reader);
+    EXPECT_EQ(reader.value("SELECT pg_is_in_recovery() AND max(id) >= 4000 FROM worn"), "t");
+}
+
+TEST_F(Reading, AStatementRunsWhenOthersHaveTakenEveryWorker) {
+    const std::string settings =
+        "SET shoal.enable_scan = on; SET min_parallel_table_scan_size = 0; SET shoal.threads = 99;";
+    const std::string sql =
+        "SELECT count(d) FROM (SELECT gpu_kdistance(id, 2) OVER () AS d FROM numbers WHERE ";
+    session_.value("CREATE TABLE numbers AS SELECT id FROM generate_series(1, 30000) id");
+    Connection greedy(address_);
+    greedy.send(settings + sql + "pg_sleep(1) IS NOT NULL) measured");
+    const std::string workers = "SELECT count(*) FROM pg_stat_activity WHERE leader_pid = " + greedy.pid();
+    // The launcher of logical replication has the last of the server's eight.
+    ASSERT_TRUE(eventually([&] { return session_.value(workers) == "7"; }));
+    EXPECT_EQ(session_.value(settings + sql + "true) measured"), "30000");
+    session_.value("SELECT pg_cancel_backend(" + greedy.pid() + ")");
+    EXPECT_EQ(greedy.finish().sqlstate, "57014");
+    EXPECT_TRUE(eventually([&] { return session_.value(workers) == "0"; }));
 }
 
 TEST_F(Reading, ALargeTableLeavesTheSharedBuffersAlone) {

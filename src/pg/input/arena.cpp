@@ -24,9 +24,12 @@ void Arena::prefault(int threads) {
     const std::size_t ready = room_ - untouched_;
     if (ready >= huge_page_bytes || untouched_ < huge_page_bytes) return;
     const std::size_t pages = std::min<std::size_t>(untouched_ / huge_page_bytes, threads);
-    // The last byte of each 2 MB is written, because the first can lie in a page that is already mapped.
+    // Each small page is written, since the system may have no huge ones.
+    constexpr std::size_t small_page_bytes = 4096;
     const auto touch = [&](std::size_t page) {
-        next_[ready + (page + 1) * huge_page_bytes - 1] = std::byte{0};
+        std::byte* first = next_ + ready + page * huge_page_bytes;
+        for (std::size_t i = small_page_bytes - 1; i < huge_page_bytes; i += small_page_bytes)
+            first[i] = std::byte{0};
     };
     Job job;
     Cpu(job, threads).for_each(pages, touch, 1);

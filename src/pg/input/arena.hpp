@@ -20,7 +20,7 @@ public:
     }
 
     // Has each thread write to one of the next huge pages, so that the system clears those pages in parallel.
-    // Otherwise threads that fill the same page all wait for it. No thread may allocate meanwhile.
+    // Clearing a page takes longer than filling it.
     void prefault(int threads);
 
     std::size_t capacity() const { return capacity_; }

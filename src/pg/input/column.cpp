@@ -57,12 +57,6 @@ bool have_same_bytes(const varlena* a, const varlena* b) {
     return is_toasted(a) == is_toasted(b) && bytes_of(a) == bytes_of(b);
 }
 
-// An expanded object or an indirect pointer refers to memory that only the backend can read, and that will
-// not last.
-bool is_in_other_memory(Datum value) {
-    return VARATT_IS_EXTERNAL(as_varlena(value)) && !VARATT_IS_EXTERNAL_ONDISK(as_varlena(value));
-}
-
 // The result may still be compressed.
 Datum fetched(Datum external) {
     return server([&] { return PointerGetDatum(detoast_external_attr(as_varlena(external))); });
@@ -78,7 +72,7 @@ TypeLayout TypeLayout::of(Oid type) {
 
 Values Values::constant(NullableDatum& value, TypeLayout layout) {
     const bool is_varlena = !value.isnull && layout.is_varlena();
-    if (is_varlena && is_in_other_memory(value.value)) value.value = fetched(value.value);
+    if (is_varlena && is_in_other_memory(as_varlena(value.value))) value.value = fetched(value.value);
     Values values;
     values.datums_ = &value.value;
     values.nulls_ = reinterpret_cast<const std::uint8_t*>(&value.isnull);
@@ -92,19 +86,14 @@ Values Column::values() const {
     values.datums_ = datums_.data();
     values.nulls_ = nulls_.data();
     values.step_ = 1;
-    values.may_have_nulls_ = has_nulls_;
-    values.may_need_detoasting_ = has_toasted_;
+    values.may_have_nulls_ = summary_.has_nulls;
+    values.may_need_detoasting_ = summary_.has_toasted;
     return values;
 }
 
 void Column::reserve(std::size_t rows) {
     nulls_.reserve(rows);
     datums_.reserve(rows);
-}
-
-void Column::resize(std::size_t rows) {
-    nulls_.resize(rows);
-    datums_.resize(rows);
 }
 
 inline Column::CopySize Column::measure(Datum value) const {
@@ -137,12 +126,12 @@ inline Datum Column::copy_to(std::byte* place, Datum value, const CopySize& size
 }
 
 Datum Column::copy(Datum value) {
-    const bool is_fetched = layout_.is_varlena() && is_in_other_memory(value);
+    const bool is_fetched = layout_.is_varlena() && is_in_other_memory(as_varlena(value));
     if (is_fetched) value = fetched(value);
     const CopySize size = measure(value);
     const Datum result = copy_to(arena_.allocate(MAXALIGN(size.bytes)), value, size);
-    detoasted_bytes_ += size.detoasted_bytes;
-    has_toasted_ |= size.stays_toasted;
+    summary_.detoasted_bytes += size.detoasted_bytes;
+    summary_.has_toasted |= size.stays_toasted;
     if (is_fetched) pfree(DatumGetPointer(value));
     return result;
 }
@@ -150,14 +139,15 @@ Datum Column::copy(Datum value) {
 Datum Column::copy_unless_repeated(Datum value) {
     if (!layout_.is_varlena() || datums_.empty() || nulls_.back() != 0) return copy(value);
     if (!have_same_bytes(as_varlena(value), as_varlena(datums_.back()))) return copy(value);
-    detoasted_bytes_ += measure(value).detoasted_bytes;
+    summary_.detoasted_bytes += measure(value).detoasted_bytes;
     return datums_.back();
 }
 
 void Column::append(const Call& call, std::size_t count, FunctionRef<NullableDatum(std::size_t)> value_at) {
     if (count == 0) return;
     const std::size_t first = size();
-    resize(first + count);
+    nulls_.resize(first + count);
+    datums_.resize(first + count);
     // The first value stands for the others.
     const NullableDatum sample = value_at(0);
     const bool has_bytes = !sample.isnull && layout_.is_varlena();
@@ -167,7 +157,7 @@ void Column::append(const Call& call, std::size_t count, FunctionRef<NullableDat
     call.run_on_cpu(seconds_per_row * static_cast<double>(count), [&](Cpu& cpu) {
         cpu.job().enter("copying values");
         cpu.for_ranges(count, grain, [&](std::size_t begin, std::size_t end) {
-            for (std::size_t i = begin; i < end; ++i) borrow(first + i, value_at(i));
+            for (std::size_t i = begin; i < end; ++i) set(first + i, value_at(i));
             // Later values may be far larger than the first.
             const std::size_t step = toast_ == Toast::expand ? 32 : grain;
             for (std::size_t i = begin; i < end; i += step, cpu.job().check_stop())
@@ -178,8 +168,8 @@ void Column::append(const Call& call, std::size_t count, FunctionRef<NullableDat
 
 void Column::replace(std::size_t row, NullableDatum value) {
     if (!value.isnull && !layout_.by_value) value.value = copy(value.value);
-    has_nulls_ |= value.isnull;
-    borrow(row, value);
+    summary_.has_nulls |= value.isnull;
+    set(row, value);
 }
 
 void Column::copy_borrowed(std::size_t begin, std::size_t end) {
@@ -196,9 +186,7 @@ void Column::copy_borrowed(std::size_t begin, std::size_t end) {
 
     std::unique_lock lock(bookkeeping);
     std::byte* place = arena_.allocate(total.bytes);
-    detoasted_bytes_ += total.detoasted_bytes;
-    has_toasted_ |= total.stays_toasted;
-    has_nulls_ |= has_nulls;
+    summary_.add({total.detoasted_bytes, has_nulls, total.stays_toasted});
     lock.unlock();
 
     for (std::size_t row = begin; row < end && !layout_.by_value; ++row) {
@@ -212,9 +200,9 @@ void Column::copy_borrowed(std::size_t begin, std::size_t end) {
 // The backend fetches some megabytes at a time, and threads decompress them.
 void Column::fetch_external(const Call& call) {
     assert(toast_ == Toast::expand);
-    if (!has_toasted_) return;
+    if (!summary_.has_toasted) return;
     const std::size_t bytes_per_round = std::min(std::size_t{16} << 20, host_budget().available() / 32);
-    const std::size_t counted_bytes = detoasted_bytes_;
+    const std::size_t counted_bytes = summary_.detoasted_bytes;
     const ScratchContext scratch;
     for (std::size_t row = 0; row < size(); scratch.reset()) {
         std::vector<std::pair<std::size_t, Datum>> values;
@@ -229,14 +217,14 @@ void Column::fetch_external(const Call& call) {
         call.run_on_cpu(seconds_per::decompressed_byte * static_cast<double>(bytes), [&](Cpu& cpu) {
             cpu.job().enter("decompressing values");
             const auto copy_value = [&](std::size_t i) {
-                borrow(values[i].first, not_null(values[i].second));
+                set(values[i].first, not_null(values[i].second));
                 copy_borrowed(values[i].first, values[i].first + 1);
             };
             cpu.for_each(values.size(), copy_value, 1);
         });
     }
-    detoasted_bytes_ = counted_bytes;
-    has_toasted_ = false;
+    summary_.detoasted_bytes = counted_bytes;
+    summary_.has_toasted = false;
 }
 
 void Column::permute(const Call& call, std::span<const Index> order) {
@@ -244,10 +232,10 @@ void Column::permute(const Call& call, std::span<const Index> order) {
     Vector<std::uint8_t> nulls;
     call.run_on_cpu(seconds_per::moved_row * static_cast<double>(size()), [&](Cpu& cpu) {
         datums = gather(cpu, datums_.data(), order);
-        if (has_nulls_) nulls = gather(cpu, nulls_.data(), order);
+        if (summary_.has_nulls) nulls = gather(cpu, nulls_.data(), order);
     });
     datums_ = std::move(datums);
-    if (has_nulls_) nulls_ = std::move(nulls);
+    if (summary_.has_nulls) nulls_ = std::move(nulls);
 }
 
 Detoasted::Detoasted(const Call& call, Values values, std::size_t rows) : values_(values) {

@@ -13,6 +13,10 @@ namespace shoal::pg {
 // How the values of a type are stored, as pg_type gives it.
 struct TypeLayout {
     static TypeLayout of(Oid type);
+    static TypeLayout of(TupleDesc description, std::size_t column) {
+        const FormData_pg_attribute* attribute = TupleDescAttr(description, column);
+        return {attribute->attlen, attribute->attbyval};
+    }
 
     bool is_varlena() const { return length == -1; }
 
@@ -25,6 +29,12 @@ inline constexpr TypeLayout varlena_layout{-1, false};
 // Returns true for a value that is compressed or stored out of line.
 inline bool is_toasted(const varlena* value) {
     return VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value);
+}
+
+// An expanded object or an indirect pointer refers to memory that only the backend can read, and that will
+// not last.
+inline bool is_in_other_memory(const varlena* value) {
+    return VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value);
 }
 
 // A view of consecutive rows of a Column, or of one value that all rows share.
@@ -87,7 +97,22 @@ class Column {
 public:
     enum class Toast : std::uint8_t { keep, expand };
 
+    struct Summary {
+        void add(const Summary& more) {
+            detoasted_bytes += more.detoasted_bytes;
+            has_nulls |= more.has_nulls;
+            has_toasted |= more.has_toasted;
+        }
+
+        std::size_t detoasted_bytes = 0;
+        bool has_nulls = false;
+        bool has_toasted = false;
+    };
+
     explicit Column(TypeLayout layout, Toast toast = Toast::keep) : layout_(layout), toast_(toast) {}
+    // Takes over values that lie in `arena`. Each row must then be set(), which threads may do.
+    Column(TypeLayout layout, std::size_t rows, Arena arena, Summary summary)
+        : layout_(layout), datums_(rows), nulls_(rows), arena_(std::move(arena)), summary_(summary) {}
 
     TypeLayout layout() const { return layout_; }
     std::size_t size() const { return datums_.size(); }
@@ -97,20 +122,17 @@ public:
     // Returns the memory that the column holds.
     std::size_t bytes() const { return datums_.capacity() * bytes_per_row + arena_.capacity(); }
     // Returns the size of the values that are passed by reference, as it is or would be after detoasting.
-    std::size_t detoasted_bytes() const { return detoasted_bytes_; }
+    std::size_t detoasted_bytes() const { return summary_.detoasted_bytes; }
 
     static constexpr std::size_t bytes_per_row = sizeof(Datum) + sizeof(std::uint8_t);
     std::size_t capacity() const { return datums_.capacity(); }
     void reserve(std::size_t rows);
-    // New rows have no value until they are set.
-    void resize(std::size_t rows);
-    void prefault(int threads) { arena_.prefault(threads); }
 
     // Adds a row. A value that equals the one before it shares its copy, as a model from a join does.
     void push_back(NullableDatum value) {
         if (size() == capacity()) reserve(size() + size() / 2 + 16);
         if (!value.isnull && !layout_.by_value) value.value = copy_unless_repeated(value.value);
-        has_nulls_ |= value.isnull;
+        summary_.has_nulls |= value.isnull;
         datums_.push_back(value.value);
         nulls_.push_back(value.isnull ? 1 : 0);
     }
@@ -119,14 +141,12 @@ public:
     void append(const Call& call, std::size_t count, FunctionRef<NullableDatum(std::size_t)> value_at);
     void replace(std::size_t row, NullableDatum value);
 
-    // Threads fill disjoint ranges of rows in two steps. They borrow each row's value from wherever it lies,
-    // and then copy the whole range. Only the backend can read values that are stored out of line, so a
-    // column that expands them needs fetch_external() at the end.
-    void borrow(std::size_t row, NullableDatum value) {
+    // The value is not copied.
+    void set(std::size_t row, NullableDatum value) {
         datums_[row] = value.value;
         nulls_[row] = value.isnull ? 1 : 0;
     }
-    void copy_borrowed(std::size_t begin, std::size_t end);
+    // Only the backend can read values that are stored out of line, so append() and push_back() leave them.
     void fetch_external(const Call& call);
 
     // Makes row i what row order[i] was.
@@ -141,17 +161,17 @@ private:
 
     CopySize measure(Datum value) const;
     Datum copy_to(std::byte* place, Datum value, const CopySize& size) const;
+    // Replaces the values of these rows by copies. Threads may do so for disjoint ranges.
+    void copy_borrowed(std::size_t begin, std::size_t end);
     Datum copy(Datum value);
     Datum copy_unless_repeated(Datum value);
 
     TypeLayout layout_;
-    Toast toast_;
+    Toast toast_ = Toast::keep;
     Vector<Datum> datums_;
     Vector<std::uint8_t> nulls_;
     Arena arena_;
-    std::size_t detoasted_bytes_ = 0;
-    bool has_nulls_ = false;
-    bool has_toasted_ = false;
+    Summary summary_;
 };
 
 // Variable-length values without toasting. They are copied only if some value needs it.

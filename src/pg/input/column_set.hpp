@@ -11,11 +11,10 @@ namespace shoal::pg {
 class ColumnSet {
 public:
     ColumnSet(TupleDesc description, Column::Toast toast) {
-        for (int i = 0; i < description->natts; ++i) {
-            const FormData_pg_attribute* attribute = TupleDescAttr(description, i);
-            columns_.emplace_back(TypeLayout{attribute->attlen, attribute->attbyval}, toast);
-        }
+        for (int i = 0; i < description->natts; ++i)
+            columns_.emplace_back(TypeLayout::of(description, i), toast);
     }
+    ColumnSet(std::vector<Column> columns, std::size_t rows) : columns_(std::move(columns)), rows_(rows) {}
 
     std::size_t rows() const { return rows_; }
     std::size_t width() const { return columns_.size(); }
@@ -46,14 +45,21 @@ public:
         for (Column& column : columns_) column.reserve(rows == expected ? rows : wanted);
     }
 
-    void resize(std::size_t rows) {
-        for (Column& column : columns_) column.resize(rows);
-        rows_ = rows;
-    }
-
 private:
     std::vector<Column> columns_;
     std::size_t rows_ = 0;
 };
+
+// Runs the body, and returns false if it ends with the error of shoal.memory_limit, which spilling may cure.
+template <class Body>
+bool fits_in_memory(const Body& body) {
+    try {
+        body();
+        return true;
+    } catch (const Error& error) {
+        if (error.state != sqlstate::out_of_memory || dynamic_cast<const GpuError*>(&error) != nullptr) throw;
+        return false;
+    }
+}
 
 }  // namespace shoal::pg

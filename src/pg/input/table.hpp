@@ -53,8 +53,9 @@ public:
     // These two are from the last VACUUM or ANALYZE, and 0 where there is no such figure, as for a view.
     double estimated_rows() const { return estimated_rows_; }
     double estimated_bytes() const { return estimated_bytes_; }
-    // The backend pins one page after another, and that bounds the speed of reading.
-    double estimated_reading_seconds() const { return estimated_bytes_ / BLCKSZ * seconds_per::heap_page; }
+    double estimated_reading_seconds() const {
+        return seconds_per::start_of_workers + estimated_bytes_ / BLCKSZ * seconds_per::heap_page;
+    }
 
     // Finds the column that the argument names. Letter case is ignored if no name matches exactly.
     TableColumn named_column(const ColumnArgument& argument) const;

@@ -2,7 +2,10 @@
 
 #include <exception>
 
-#include "pg/input/scanning/plain_scan.hpp"
+#include <numeric>
+
+#include "pg/input/scanning/divisible_plan.hpp"
+#include "pg/input/scanning/worker_reader.hpp"
 #include "pg/input/table_snapshot.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
@@ -66,6 +69,14 @@ PlannedQuery plan_query(Oid relation, List* expressions, int options) {
     return {pg_plan_query(linitial_node(Query, QueryRewrite(query)), text, options, nullptr), text};
 }
 
+// The planner's workers serve only where those of WorkerReader cannot, as for a view that aggregates.
+PlannedQuery plan_reading(Oid relation, List* expressions) {
+    const PlannedQuery best = plan_query(relation, expressions, CURSOR_OPT_PARALLEL_OK);
+    if (!best.plan->parallelModeNeeded) return best;
+    const PlannedQuery serial = plan_query(relation, expressions, 0);
+    return divide(serial.plan, serial.plan->planTree).scans != NIL ? serial : best;
+}
+
 // Returns the Error that the body throws, or null.
 std::exception_ptr failure_of(FunctionRef<void()> body) {
     try {
@@ -99,25 +110,31 @@ struct RowCollector {
     std::exception_ptr* failure = nullptr;
 };
 
-void read_rows(Call& call, QueryDesc* query, RowCollector& collector, ColumnSet& rows) {
-    if (is_plain_scan(query->planstate)) {
-        call.note_reader(Reader::threads);
-        read_plain_scan(query->planstate, rows, [](std::size_t /*expected_rows*/) {});
-    } else {
-        call.note_reader(Reader::executor);
-        std::exception_ptr failure;
-        collector.rows = &rows;
-        collector.failure = &failure;
-        collector.expected_rows =
-            static_cast<std::size_t>(std::min<double>(query->plannedstmt->planTree->plan_rows, max_rows));
+ColumnSet read_with_executor(Call& call, QueryDesc* query, RowCollector& collector) {
+    call.note_reader(Reader::executor);
+    ColumnSet rows(query->tupDesc, Column::Toast::expand);
+    std::exception_ptr failure;
+    collector.rows = &rows;
+    collector.failure = &failure;
+    collector.expected_rows =
+        static_cast<std::size_t>(std::min<double>(query->plannedstmt->planTree->plan_rows, max_rows));
+    const ScansFromStart from_start;
 #if PG_VERSION_NUM >= 180000
-        server([&] { ExecutorRun(query, ForwardScanDirection, 0); });
+    server([&] { ExecutorRun(query, ForwardScanDirection, 0); });
 #else
-        server([&] { ExecutorRun(query, ForwardScanDirection, 0, true); });
+    server([&] { ExecutorRun(query, ForwardScanDirection, 0, true); });
 #endif
-        if (failure) std::rethrow_exception(failure);
-    }
+    if (failure) std::rethrow_exception(failure);
     for (std::size_t i = 0; i < rows.width(); ++i) rows[i].fetch_external(call);
+    return rows;
+}
+
+std::optional<ColumnSet> read_with_workers(Call& call, QueryDesc* query) {
+    WorkerReader workers(query->planstate);
+    if (!workers.pays()) return std::nullopt;
+    std::vector<std::size_t> all_columns(query->tupDesc->natts);
+    std::iota(all_columns.begin(), all_columns.end(), 0);
+    return workers.read(call, all_columns, host_budget().limit(), [](const ReadProgress& /*progress*/) {});
 }
 
 }  // namespace
@@ -137,8 +154,7 @@ ColumnSet select_from(Call& call, Oid relation, List* expressions) {
         return AllocSetContextCreateInternal(CurTransactionContext, "pg_shoal query", ALLOCSET_DEFAULT_SIZES);
     });
     const ContextSwitch in_query(memory);
-    const PlannedQuery planned =
-        server([&] { return plan_query(relation, expressions, CURSOR_OPT_PARALLEL_OK); });
+    const PlannedQuery planned = server([&] { return plan_reading(relation, expressions); });
     Snapshot snapshot = snapshot_for(planned.plan);
 
     RowCollector collector;
@@ -150,8 +166,11 @@ ColumnSet select_from(Call& call, Oid relation, List* expressions) {
         ExecutorStart(started, 0);
         return started;
     });
-    ColumnSet rows(query->tupDesc, Column::Toast::expand);
-    const std::exception_ptr failure = failure_of([&] { read_rows(call, query, collector, rows); });
+    std::optional<ColumnSet> rows;
+    const std::exception_ptr failure = failure_of([&] {
+        rows = read_with_workers(call, query);
+        if (!rows) rows = read_with_executor(call, query, collector);
+    });
     server([&] {
         ExecutorFinish(query);
         ExecutorEnd(query);
@@ -161,7 +180,7 @@ ColumnSet select_from(Call& call, Oid relation, List* expressions) {
         MemoryContextDelete(memory);
     });
     if (failure) std::rethrow_exception(failure);
-    return rows;
+    return std::move(rows).value();
 }
 
 }  // namespace shoal::pg

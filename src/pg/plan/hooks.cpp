@@ -1,5 +1,6 @@
 #include "pg/plan/hooks.hpp"
 
+#include "pg/input/scanning/pack_node.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_arguments.hpp"
 #include "pg/plan/window/planner.hpp"
@@ -41,6 +42,7 @@ void on_executor_start(QueryDesc* query, int flags) {
 
 void install_planner_hooks() {
     server([] {
+        RegisterCustomScanMethods(&pack_scan_methods);
         RegisterCustomScanMethods(&window_scan_methods);
         RegisterCustomScanMethods(&table_scan_methods);
     });

@@ -20,9 +20,9 @@ void explain_usage(const Usage& usage, ExplainState* explain) {
         return std::chrono::duration<double, std::milli>(time).count();
     };
     const auto kilobytes = [](std::size_t bytes) { return static_cast<int64>(divide_up(bytes, 1024)); };
-    const char* reader = !usage.was_read_by_executor  ? "threads"
-                         : !usage.was_read_by_threads ? "executor"
-                                                      : "threads and executor";
+    const char* reader = !usage.was_read_by_executor  ? "workers"
+                         : !usage.was_read_by_workers ? "executor"
+                                                      : "workers and executor";
     server([&] {
         ExplainPropertyText("Reader", reader, explain);
         ExplainPropertyText("Device", usage.placement.on_gpu ? "gpu" : "cpu", explain);

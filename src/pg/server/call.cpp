@@ -94,7 +94,7 @@ void Call::count_rows(std::size_t rows) {
 
 void Call::note_reader(Reader reader) {
     update_usage([&](Usage& usage) {
-        (reader == Reader::threads ? usage.was_read_by_threads : usage.was_read_by_executor) = true;
+        (reader == Reader::workers ? usage.was_read_by_workers : usage.was_read_by_executor) = true;
     });
 }
 

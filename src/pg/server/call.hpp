@@ -12,7 +12,7 @@
 
 namespace shoal::pg {
 
-enum class Reader : std::uint8_t { threads, executor };
+enum class Reader : std::uint8_t { workers, executor };
 
 // One piece of work for an SQL function: a row, a batch, a partition or a table. Make it before reading the
 // input, because it applies shoal.memory_limit and accounts for the work in shoal_last_run().

@@ -35,19 +35,27 @@ To* node_cast(From* node) {
     return reinterpret_cast<To*>(node);
 }
 
+// Returns a callback for one of the server's tree walkers or mutators, whose context must be the address of
+// `visit`.
+template <class Child, class Visit>
+auto as_walker(const Visit& /*visit*/) {
+    using Result = std::invoke_result_t<Visit, Child*>;
+    Result (*walker)(Child*, void*) = [](Child* child, void* context) {
+        return (*static_cast<const Visit*>(context))(child);
+    };
+#if PG_VERSION_NUM >= 160000
+    return walker;
+#else
+    // PostgreSQL 15 declares the walker without parameters.
+    return reinterpret_cast<Result (*)()>(reinterpret_cast<void (*)()>(walker));
+#endif
+}
+
 // Calls visit(child) for the direct children of an expression or a query until one returns true, and returns
 // whether one did. A child may be null. This calls the server without a guard.
 template <class Visit>
 bool any_child(Node* node, const Visit& visit) {
-    bool (*typed)(Node*, void*) = [](Node* child, void* context) -> bool {
-        return (*static_cast<const Visit*>(context))(child);
-    };
-#if PG_VERSION_NUM >= 160000
-    const auto walker = typed;
-#else
-    // PostgreSQL 15 declares the walker without parameters.
-    const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(typed));
-#endif
+    const auto walker = as_walker<Node>(visit);
     void* context = const_cast<Visit*>(&visit);
     return IsA(node, Query) ? query_tree_walker(castNode(Query, node), walker, context, 0)
                             : expression_tree_walker(node, walker, context);

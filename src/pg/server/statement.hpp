@@ -24,10 +24,10 @@ struct Usage {
     Duration compute_time{};
     std::size_t peak_bytes = 0;
     std::size_t peak_gpu_bytes = 0;
-    bool was_read_by_threads = false;
+    bool was_read_by_workers = false;
     bool was_read_by_executor = false;
 
-    bool has_read() const { return was_read_by_threads || was_read_by_executor; }
+    bool has_read() const { return was_read_by_workers || was_read_by_executor; }
 };
 
 struct Statement {

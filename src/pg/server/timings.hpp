@@ -18,7 +18,8 @@ inline constexpr double shape = 100e-9;  // It is parsed, or its box is placed i
 inline constexpr double sorted_text = 150e-9;
 
 inline constexpr double window_row = 100e-9;  // WindowAgg fetches it.
-inline constexpr double heap_page = 2.5e-6;
+inline constexpr double heap_page = 1.5e-6;   // The seven workers of a default server share the pages.
+inline constexpr double start_of_workers = 30e-3;
 
 // A thread takes about this much work at a time.
 inline constexpr double range = 50e-6;

@@ -35,6 +35,16 @@ WindowFunction& Evaluator::function() {
     return *function_;
 }
 
+Cost Evaluator::forecast(const Outlook& outlook) {
+    const double bytes = arguments_->bytes_per_value(outlook);
+    if (function().scope() != Scope::partition) return function_->forecast(outlook.rows, bytes);
+    const double partitions = outlook.rows / outlook.partition_rows;
+    if (partitions > 1 && outlook.partition_rows <= max_rows_side_by_side) return {};
+    const Cost each = function_->forecast(outlook.partition_rows, bytes);
+    return {each.cpu_seconds * partitions, each.gpu_seconds * partitions,
+            each.gpu_float8_seconds * partitions, each.max_threads};
+}
+
 void Evaluator::advance_to(std::size_t row) {
     first_ = row;
     result_ = {};

@@ -17,9 +17,7 @@ public:
     Evaluator(const WindowSite& site, SortedInput& input, std::unique_ptr<NodeArguments> arguments);
 
     const WindowSite& site() const { return site_; }
-    Cost forecast(const ColumnSet& rows, double expected_rows) {
-        return function().forecast(expected_rows, arguments_->bytes_per_value(rows));
-    }
+    Cost forecast(const Outlook& outlook);
 
     // Returns the end of the rows that result() has. Once that is reached, call advance_to() with it.
     std::size_t solved_end() const { return first_ + result_.rows; }

@@ -58,7 +58,8 @@ public:
     WindowScan(CustomScanState* node, PlanState* child)
         : node_(node->ss),
           plan_(castNode(CustomScan, node->ss.ps.plan)),
-          input_(child, keys_of(plan_, child->plan), integer_field(plan_, partition_key_count)),
+          input_(child, keys_of(plan_, child->plan), integer_field(plan_, partition_key_count),
+                 list_field(plan_, scan_positions)),
           constants_(server([&] { return CreateExprContext(node_.ps.state); })) {
         evaluators_.reserve(list_length(list_field(plan_, argument_positions)));
         readers_.reserve(evaluators_.capacity());
@@ -115,11 +116,8 @@ private:
             auto* constant = static_cast<Expr*>(list_nth(plan_->custom_exprs, next_constant++));
             sources.push_back({0, server([&] { return ExecInitExpr(constant, &node_.ps); })});
         }
-        std::optional<Oid> cast;
-        if (list_nth_int(list_field(plan_, geography_casts), number) != 0)
-            cast = linitial_node(FuncExpr, call->args)->funcid;
-        evaluators_.emplace_back(
-            site, input_, std::make_unique<NodeArguments>(input_, std::move(sources), cast, constants_));
+        evaluators_.emplace_back(site, input_,
+                                 std::make_unique<NodeArguments>(input_, std::move(sources), constants_));
         readers_.emplace_back(ResultType::of(site));
     }
 
@@ -132,10 +130,9 @@ private:
             input_.next_batch();
         }
         if (input_.rows() == 0) return false;
-        try {
+        if (!input_.is_in_memory()) {
             solve();
-        } catch (const Error& error) {
-            if (!input_.is_in_memory() || !is_out_of_host_memory(error)) throw;
+        } else if (!fits_in_memory([&] { solve(); })) {
             input_.spill();
             solve();
         }
@@ -143,12 +140,10 @@ private:
     }
 
     void read() {
-        input_.read(evaluators_.front().site(), [&](const ColumnSet& rows, double expected_rows) {
+        input_.read(evaluators_.front().site(), [&](const Outlook& outlook) {
             Cost largest;
-            if (input_.has_partition_keys()) return largest;
             for (Evaluator& evaluator : evaluators_)
-                largest = std::ranges::max(largest, evaluator.forecast(rows, expected_rows), {},
-                                           &Cost::cpu_seconds);
+                largest = std::ranges::max(largest, evaluator.forecast(outlook), {}, &Cost::cpu_seconds);
             return largest;
         });
         has_read_ = true;

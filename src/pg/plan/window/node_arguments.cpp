@@ -27,20 +27,13 @@ std::vector<TypeLayout> layouts_of(const SortedInput& input, const std::vector<s
 
 }  // namespace
 
-NodeArguments::NodeArguments(SortedInput& input, std::vector<Source> sources,
-                             std::optional<Oid> geography_cast, ExprContext* context)
+NodeArguments::NodeArguments(SortedInput& input, std::vector<Source> sources, ExprContext* context)
     : input_(input),
       sources_(std::move(sources)),
       columns_(columns_of(sources_)),
       buffer_(layouts_of(input, columns_)),
       context_(context) {
-    input.add_reader(*this);
-    if (geography_cast) geography_cast_.emplace(*geography_cast);
-}
-
-double NodeArguments::bytes_per_value(const ColumnSet& rows) const {
-    if (sources_[0].constant != nullptr) return 0;
-    return static_cast<double>(rows[sources_[0].column].detoasted_bytes()) / static_cast<double>(rows.rows());
+    input.add_reader(*this, columns_, sources_[0].constant == nullptr);
 }
 
 Block NodeArguments::evaluate_constants() {
@@ -59,20 +52,14 @@ Block NodeArguments::evaluate_constants() {
     return block;
 }
 
-Block NodeArguments::load(const Call& call, std::size_t first, std::size_t end) {
+Block NodeArguments::load(const Call& /*call*/, std::size_t first, std::size_t end) {
     if (!constants_) constants_ = evaluate_constants();
     const Block columns = input_.block_at(columns_, first, end, buffer_);
     Block block{columns.first, columns.size, constants_->arguments};
     for (std::size_t i = 0, column = 0; i < sources_.size(); ++i) {
         if (sources_[i].constant == nullptr) block.arguments.at(i) = columns.arguments[column++];
     }
-    if (geography_cast_) block.arguments[0] = geography_cast_->apply(call, block[0], block.size);
     return block;
-}
-
-void NodeArguments::free_values() {
-    buffer_.clear();
-    if (geography_cast_) geography_cast_->clear();
 }
 
 }  // namespace shoal::pg

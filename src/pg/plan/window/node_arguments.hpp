@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "pg/input/scanning/geography_cast.hpp"
 #include "pg/plan/window/sorted_input.hpp"
 
 namespace shoal::pg {
@@ -17,12 +16,12 @@ public:
         ExprState* constant;  // It is null for a column.
     };
 
-    // The cast, if there is one, applies to the first argument.
-    NodeArguments(SortedInput& input, std::vector<Source> sources, std::optional<Oid> geography_cast,
-                  ExprContext* context);
+    NodeArguments(SortedInput& input, std::vector<Source> sources, ExprContext* context);
 
-    // Returns the mean size of the first argument in these rows of the input.
-    double bytes_per_value(const ColumnSet& rows) const;
+    // Returns the mean size of the first argument.
+    double bytes_per_value(const Outlook& outlook) const {
+        return sources_[0].constant == nullptr ? outlook.bytes_per_value[sources_[0].column] : 0;
+    }
 
     // A rescan may change the constants. Their values are in the context's per-tuple memory.
     void forget_constants() { constants_.reset(); }
@@ -30,13 +29,12 @@ public:
 private:
     Block load(const Call& call, std::size_t first, std::size_t end) override;
     Block evaluate_constants();
-    void free_values() override;
+    void free_values() override { buffer_.clear(); }
 
     SortedInput& input_;
     std::vector<Source> sources_;
     std::vector<std::size_t> columns_;
     BlockBuffer buffer_;
-    std::optional<GeographyCast> geography_cast_;
     ExprContext* context_;
     std::array<NullableDatum, Block::max_arguments> constant_values_{};
     std::optional<Block> constants_;  // It is empty until they are evaluated.

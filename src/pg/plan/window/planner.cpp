@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "pg/input/scanning/geography_cast.hpp"
+#include "pg/input/scanning/divisible_plan.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 
@@ -59,13 +59,6 @@ void find_inputs(Node* expression, const List* available, List*& inputs) {
     } else if (!is_same_in_every_row(node_cast<Expr>(expression))) {
         inputs = list_append_unique(inputs, expression);
     }
-}
-
-// Returns the geometry if the expression casts one to geography, and otherwise null.
-Expr* geometry_under_cast(Expr* expression) {
-    if (!IsA(expression, FuncExpr) || !GeographyCast::is_cast(castNode(FuncExpr, expression)->funcid))
-        return nullptr;
-    return static_cast<Expr*>(linitial(castNode(FuncExpr, expression)->args));
 }
 
 // The path's custom_private holds the plan's custom_private, scan expressions and custom_exprs.
@@ -185,27 +178,21 @@ private:
         find_inputs(node_cast(target->exprs), list_concat_copy(functions, input->pathtarget->exprs), scan);
         List* positions = NIL;
         List* arguments = NIL;
-        List* casts = NIL;
         List* constants = NIL;
         for (Expr* expression : members<Expr>(scan)) {
             const bool is_function = list_member(functions, expression);
             positions = lappend_int(positions, is_function ? not_from_child : position_of(expression));
             if (!is_function) continue;
             List* own = NIL;
-            Expr* geometry = nullptr;
             for (Expr* argument : members<Expr>(castNode(WindowFunc, expression)->args)) {
                 if (is_same_in_every_row(argument)) {
                     constants = lappend(constants, argument);
                     own = lappend_int(own, not_from_child);
                     continue;
                 }
-                // After GROUP BY geom::geography, the geometry itself is no longer there.
-                if (own == NIL && !list_member(input->pathtarget->exprs, argument))
-                    geometry = geometry_under_cast(argument);
-                own = lappend_int(own, position_of(own == NIL && geometry != nullptr ? geometry : argument));
+                own = lappend_int(own, position_of(argument));
             }
             arguments = lappend(arguments, own);
-            casts = lappend_int(casts, geometry != nullptr ? 1 : 0);
         }
         List* keys = NIL;
         for (SortGroupClause* clause : members<SortGroupClause>(keys_of(window))) {
@@ -215,10 +202,9 @@ private:
             keys = lappend(keys, key);
         }
         List* fields = NIL;
-        for (void* field :
-             std::initializer_list<void*>{positions, arguments, casts, keys,
-                                          makeInteger(list_length(window->winclause->partitionClause)),
-                                          makeInteger(window->winclause->frameOptions)}) {
+        for (void* field : std::initializer_list<void*>{
+                 positions, arguments, keys, makeInteger(list_length(window->winclause->partitionClause)),
+                 makeInteger(window->winclause->frameOptions)}) {
             fields = lappend(fields, field);
         }
 
@@ -280,11 +266,15 @@ void replace_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
             kept = lappend(kept, path);
             continue;
         }
-        replacements = lappend(replacements, planner.stack(windows, beneath));
-        // The server may have chosen an index only to avoid a sort.
         const auto* lowest = linitial_node(WindowAggPath, windows);
+        const auto add_stack_on = [&](Path* below) {
+            replacements = lappend(
+                replacements, planner.stack(windows, is_ours(lowest) ? without_gather(input, below) : below));
+        };
+        add_stack_on(beneath);
+        // The server may have chosen an index only to avoid a sort.
         if (is_ours(lowest) && WindowPlanner::keys_of(lowest) != NIL)
-            replacements = lappend(replacements, planner.stack(windows, input->cheapest_total_path));
+            add_stack_on(input->cheapest_total_path);
 
         // Over sorted input, WindowAgg returns the first partitions without reading the rest, which a LIMIT
         // may want.

@@ -26,8 +26,6 @@ enum WindowPlanField : std::uint8_t {
     // For each function, a list of its arguments' positions, with not_from_child for the next of
     // custom_exprs.
     argument_positions,
-    // For each function, 1 if the node is to cast the first argument from geometry to geography.
-    geography_casts,
     // Each key has a SortGroupClause, with a position in place of its tleSortGroupRef.
     sort_keys,
     // An Integer with the number of leading keys that make partitions.

@@ -1,11 +1,10 @@
 #include "pg/plan/window/sorted_input.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 
-#include "pg/input/scanning/plain_scan.hpp"
 #include "pg/input/sorting/row_order.hpp"
+#include "pg/server/nodes.hpp"
 
 extern "C" {
 #include "executor/executor.h"
@@ -15,59 +14,58 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-// Announces the job whenever the number of rows has doubled.
-class Forecaster {
-public:
-    Forecaster(const Call& call, SortedInput::Forecast forecast) : call_(call), forecast_(forecast) {}
-
-    void update(const ColumnSet& rows, double expected_rows) {
-        if (rows.rows() < next_rows_) return;
-        next_rows_ = 2 * rows.rows();
-        const auto read = static_cast<double>(rows.rows());
-        const double expected = std::max(expected_rows, read);
-        const std::chrono::duration<double> spent = Clock::now() - start_;
-        call_.expect(forecast_(rows, expected), spent.count() * (expected - read) / read);
-    }
-
-private:
-    using Clock = std::chrono::steady_clock;
-
-    const Call& call_;
-    SortedInput::Forecast forecast_;
-    Clock::time_point start_ = Clock::now();
-    std::size_t next_rows_ = 1024;
-};
-
 bool fits(const ColumnSet& rows, std::size_t memory) {
     return rows.bytes() <= memory && rows.rows() <= max_rows / 2;
 }
 
-struct TooManyRows : Error {
-    TooManyRows() : Error(sqlstate::out_of_memory, "the rows must be spilled") {}
-};
-
 }  // namespace
 
-SortedInput::SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_t partition_keys)
+SortedInput::SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_t partition_keys,
+                         const List* passed)
     : child_(child),
       description_(ExecGetResultType(child)),
       keys_(std::move(keys)),
       partition_keys_(partition_keys),
-      output_copies_(server([&] { return CreateExprContext(child->state)->ecxt_per_tuple_memory; })) {}
+      uses_(description_->natts),
+      workers_(child),
+      output_copies_(server([&] { return CreateExprContext(child->state)->ecxt_per_tuple_memory; })) {
+    for (std::size_t i = 0; i < uses_.size(); ++i)
+        uses_[i].is_passed = list_member_int(passed, static_cast<int>(i));
+}
+
+void SortedInput::add_reader(BlockSource& source, std::span<const std::size_t> columns, bool has_data) {
+    readers_.push_back(&source);
+    for (const std::size_t column : columns) uses_[column].is_argument = true;
+    if (has_data) uses_[columns.front()].is_data = true;
+}
+
+// A value that passes through must stay as it is stored, or a table that it goes into would compress it
+// again. Other arguments, such as models, are mostly a few values that many rows point to.
+std::vector<std::size_t> SortedInput::expanded_columns() const {
+    std::vector<std::size_t> columns;
+    for (std::size_t i = 0; i < uses_.size(); ++i) {
+        if (uses_[i].is_data && !uses_[i].is_passed) columns.push_back(i);
+    }
+    return columns;
+}
 
 void SortedInput::read(const CallSite& site, Forecast forecast) {
     // As under WindowAgg, the work before the first row belongs to the child, and so do any calls that it
     // makes.
     const auto first_child_row = [&] { return server([&] { return next_child_row(); }); };
-    const bool is_plain = is_plain_scan(child_);
-    const TupleTableSlot* first_row = is_plain ? nullptr : first_child_row();
+    const ScansFromStart from_start;
+    const bool has_workers = workers_.pays();
+    const TupleTableSlot* first_row = has_workers ? nullptr : first_child_row();
     Call call(site);
     // The rest is for the engine, and for any other call in the statement.
     const std::size_t memory = host_budget().available() / 2;
-    if (is_plain && read_with_threads(call, forecast, memory)) {
-        call.note_reader(Reader::threads);
-    } else {
-        read_with_executor(call, forecast, memory, is_plain ? first_child_row() : first_row);
+    Forecaster forecaster(call, description_, std::span(keys_).first(partition_keys_), forecast);
+    if (has_workers) {
+        columns_ = workers_.read(call, expanded_columns(), memory,
+                                 [&](const ReadProgress& progress) { forecaster.update(progress); });
+    }
+    if (!columns_) {
+        read_with_executor(forecaster, memory, has_workers ? first_child_row() : first_row);
         call.note_reader(Reader::executor);
     }
     if (columns_) sort(call);
@@ -89,45 +87,22 @@ const TupleTableSlot* SortedInput::next_child_row() {
     return slot;
 }
 
-// A plain scan has no side effects, so if its rows do not fit, the executor can read them again.
-bool SortedInput::read_with_threads(const Call& call, Forecast forecast, std::size_t memory) {
-    Forecaster forecaster(call, forecast);
-    try {
-        ColumnSet& rows = columns_.emplace(description_, Column::Toast::keep);
-        read_plain_scan(child_, rows, [&](std::size_t expected_rows) {
-            if (!fits(rows, memory)) throw TooManyRows();
-            forecaster.update(rows, static_cast<double>(expected_rows));
-        });
-        return true;
-    } catch (const Error& error) {
-        if (!is_out_of_host_memory(error)) throw;
-        return false;
-    }
-}
-
-void SortedInput::read_with_executor(const Call& call, Forecast forecast, std::size_t memory,
-                                     const TupleTableSlot* row) {
+void SortedInput::read_with_executor(Forecaster& forecaster, std::size_t memory, const TupleTableSlot* row) {
     ColumnSet& rows = columns_.emplace(description_, Column::Toast::keep);
-    Forecaster forecaster(call, forecast);
     const double expected_rows = child_->plan->plan_rows;
-    // Returns false when the rows no longer fit. `row` is then the first that was not added.
+    // If this throws, `row` is the first that was not added.
     const auto add_some_rows = [&] {
         constexpr std::size_t rows_between_checks = 256;
-        try {
-            rows.reserve(rows.rows() + rows_between_checks,
-                         static_cast<std::size_t>(std::min<double>(expected_rows, max_rows)));
-            server([&] {
-                for (std::size_t i = 0; i < rows_between_checks && row != nullptr;
-                     ++i, row = next_child_row())
-                    rows.push_back(row);
-            });
-        } catch (const Error& error) {
-            if (!is_out_of_host_memory(error)) throw;
-            return false;
-        }
-        return fits(rows, memory);
+        rows.reserve(rows.rows() + rows_between_checks,
+                     static_cast<std::size_t>(std::min<double>(expected_rows, max_rows)));
+        server([&] {
+            for (std::size_t i = 0; i < rows_between_checks && row != nullptr; ++i, row = next_child_row())
+                rows.push_back(row);
+        });
     };
-    while (row != nullptr && add_some_rows()) forecaster.update(rows, expected_rows);
+    while (row != nullptr && fits_in_memory(add_some_rows) && fits(rows, memory))
+        forecaster.update(
+            {rows.rows(), expected_rows, [&](std::size_t i) { return rows[i][rows.rows() - 1]; }});
     if (row == nullptr) return;
 
     spill_unsorted();
@@ -138,16 +113,20 @@ void SortedInput::read_with_executor(const Call& call, Forecast forecast, std::s
 void SortedInput::sort(const Call& call) {
     ColumnSet& columns = *columns_;
     rows_ = columns.rows();
-    try {
-        RowOrder order = order_rows(call, columns, keys_, partition_keys_);
-        later_starts_ = std::move(order.group_starts);
-        if (order.rows.empty()) return;
+    RowOrder order;
+    const auto find_order = [&] {
+        order = order_rows(call, columns, keys_, partition_keys_);
         // Running out of memory between two columns would leave the rows mixed up.
-        require_host_memory(rows_ * Column::bytes_per_row);
-        for (std::size_t i = 0; i < columns.width(); ++i) columns[i].permute(call, order.rows);
-    } catch (const Error& error) {
-        if (!is_out_of_host_memory(error)) throw;
-        spill_unsorted();
+        if (!order.rows.empty()) require_host_memory(rows_ * Column::bytes_per_row);
+    };
+    if (!fits_in_memory(find_order)) return spill_unsorted();
+    later_starts_ = std::move(order.group_starts);
+    for (std::size_t i = 0; i < columns.width(); ++i) {
+        if (!uses_[i].is_passed && !uses_[i].is_argument) {
+            columns[i] = Column(layout(i));
+        } else if (!order.rows.empty()) {
+            columns[i].permute(call, order.rows);
+        }
     }
 }
 
@@ -155,7 +134,6 @@ void SortedInput::spill_unsorted() {
     spilled_.emplace(description_, keys_, partition_keys_);
     spilled_->add(*columns_, 0);
     columns_.reset();
-    later_starts_ = Vector<Index>();
     has_spilled_ = true;
 }
 
@@ -201,11 +179,6 @@ void SortedInput::clear() {
 
 std::size_t SortedInput::partition_of(std::size_t row) const {
     return std::ranges::upper_bound(later_starts_, row) - later_starts_.begin();
-}
-
-TypeLayout SortedInput::layout(std::size_t column) const {
-    const FormData_pg_attribute* attribute = TupleDescAttr(description_, column);
-    return {attribute->attlen, attribute->attbyval};
 }
 
 Block SortedInput::block_at(std::span<const std::size_t> columns, std::size_t first, std::size_t end,

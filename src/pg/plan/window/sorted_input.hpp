@@ -7,6 +7,7 @@
 
 #include "pg/input/block.hpp"
 #include "pg/input/column_set.hpp"
+#include "pg/plan/window/forecaster.hpp"
 #include "pg/plan/window/spilled_rows.hpp"
 #include "pg/server/held_memory.hpp"
 #include "pg/server/memory_context.hpp"
@@ -23,11 +24,12 @@ namespace shoal::pg {
 // are also spilled, and keep their numbers, when anything else needs the memory while they are not pinned.
 class SortedInput {
 public:
-    // Estimates the work from the rows that have been read so far, and from how many there will probably be.
-    using Forecast = FunctionRef<Cost(const ColumnSet& rows, double expected_rows)>;
+    // The first `partition_keys` keys make partitions. Only the columns that `passed` lists can be output.
+    SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_t partition_keys, const List* passed);
 
-    // The first `partition_keys` keys make partitions.
-    SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_t partition_keys);
+    // Announces a function's arguments, of which the first holds its data. The source's block is released
+    // when the rows spill.
+    void add_reader(BlockSource& source, std::span<const std::size_t> columns, bool has_data);
 
     // Reads all rows of the child, and moves to the first batch.
     void read(const CallSite& site, Forecast forecast);
@@ -45,11 +47,8 @@ public:
         ++pins_;
         return std::unique_ptr<int, void (*)(int*)>(&pins_, [](int* pins) { --*pins; });
     }
-    // The source's block is released when the rows spill.
-    void add_reader(BlockSource& source) { readers_.push_back(&source); }
 
     std::size_t rows() const { return rows_; }
-    bool has_partition_keys() const { return partition_keys_ > 0; }
     std::size_t partitions() const { return later_starts_.size() + 1; }
     std::size_t partition_of(std::size_t row) const;
     // The partition after the last starts at rows().
@@ -58,7 +57,7 @@ public:
     }
     std::span<const Index> later_starts() const { return later_starts_; }
 
-    TypeLayout layout(std::size_t column) const;
+    TypeLayout layout(std::size_t column) const { return TypeLayout::of(description_, column); }
     // Returns a block whose argument i is the column columns[i]. Spilled rows are copied to the buffer, which
     // must have those columns' layouts.
     Block block_at(std::span<const std::size_t> columns, std::size_t first, std::size_t end,
@@ -77,9 +76,14 @@ public:
     }
 
 private:
-    bool read_with_threads(const Call& call, Forecast forecast, std::size_t memory);
-    void read_with_executor(const Call& call, Forecast forecast, std::size_t memory,
-                            const TupleTableSlot* row);
+    struct Use {
+        bool is_passed = false;
+        bool is_argument = false;
+        bool is_data = false;
+    };
+
+    std::vector<std::size_t> expanded_columns() const;
+    void read_with_executor(Forecaster& forecaster, std::size_t memory, const TupleTableSlot* row);
     const TupleTableSlot* next_child_row();
     void sort(const Call& call);
     void spill_unsorted();
@@ -89,6 +93,8 @@ private:
     TupleDesc description_;
     std::vector<SortKey> keys_;
     std::size_t partition_keys_;
+    std::vector<Use> uses_;  // A column that has none is only a key.
+    WorkerReader workers_;
 
     std::optional<ColumnSet> columns_;
     std::optional<SpilledRows> spilled_;
@@ -104,10 +110,5 @@ private:
     std::size_t output_end_ = 0;  // The row of output() is the one before this.
     const TupleTableSlot* output_slot_ = nullptr;
 };
-
-// Returns true for the error of shoal.memory_limit, which spilling may cure.
-inline bool is_out_of_host_memory(const Error& error) {
-    return error.state == sqlstate::out_of_memory && dynamic_cast<const GpuError*>(&error) == nullptr;
-}
 
 }  // namespace shoal::pg

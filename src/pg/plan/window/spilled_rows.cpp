@@ -52,7 +52,7 @@ void SpilledRows::add(FunctionRef<NullableDatum(std::size_t)> value_of) {
 
 void SpilledRows::add(const ColumnSet& rows, std::size_t first) {
     for (std::size_t row = first; row < rows.rows(); ++row)
-        add([&](std::size_t column) { return rows[column][row]; });
+        add([&](std::size_t column) { return rows[column].size() > 0 ? rows[column][row] : null_datum; });
 }
 
 bool SpilledRows::begins_partition(TupleTableSlot* row) {

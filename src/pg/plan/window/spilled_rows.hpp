@@ -21,7 +21,7 @@ public:
     SpilledRows(TupleDesc columns, std::span<const SortKey> keys, std::size_t partition_keys);
 
     void add(FunctionRef<NullableDatum(std::size_t column)> value_of);
-    // Adds the rows from `first` on.
+    // Adds the rows from `first` on. A column that has been emptied gives NULLs.
     void add(const ColumnSet& rows, std::size_t first);
 
     // Moves on to the next batch and returns its number of rows, which is 0 after the last. `later_starts`
