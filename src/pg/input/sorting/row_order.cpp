@@ -20,100 +20,123 @@ struct Word {
     std::uint64_t group_mask = 0;  // These bits of the keys make the groups.
 };
 
+// Each step can be run again after an interrupt has stopped it.
 class PackedKeys {
 public:
-    explicit PackedKeys(std::size_t rows) : rows_(rows) {}
+    PackedKeys(const Call& call, std::size_t rows) : call_(call), rows_(rows) {}
 
-    // Adds a less significant field, of which value_of(row) has at most `bits` bits.
-    template <class ValueOf>
-    void add_field(const Cpu& cpu, int bits, bool makes_groups, const ValueOf& value_of) {
-        if (bits == 0) return;
-        if (words_.empty() || words_.back().bits + bits > 64) words_.push_back({Codes(rows_)});
-        Word& word = words_.back();
-        const auto shifted = [&](std::uint64_t earlier) { return word.bits == 0 ? 0 : earlier << bits; };
-        cpu.for_each(rows_,
-                     [&](std::size_t row) { word.values[row] = shifted(word.values[row]) | value_of(row); });
-        word.group_mask = shifted(word.group_mask) | (makes_groups ? ~std::uint64_t{0} >> (64 - bits) : 0);
-        word.bits += bits;
+    // Adds a less significant key.
+    void add(Values values, const Codes& codes, bool nulls_first, bool makes_groups) {
+        using Range = std::pair<std::uint64_t, std::uint64_t>;
+        constexpr Range empty{~std::uint64_t{0}, 0};
+        Range range;
+        step(seconds_per::integer, [&](Cpu& cpu) {
+            range = cpu.reduce(
+                rows_, empty,
+                [&](std::size_t row) { return values[row].isnull ? empty : Range{codes[row], codes[row]}; },
+                [](Range a, Range b) {
+                    return Range{std::min(a.first, b.first), std::max(a.second, b.second)};
+                });
+        });
+        if (range == empty) return;
+        add_field(values.may_have_nulls() ? 1 : 0, makes_groups,
+                  [&](std::size_t row) { return values[row].isnull != nulls_first ? 1U : 0U; });
+        add_field(static_cast<int>(std::bit_width(range.second - range.first)), makes_groups,
+                  [&](std::size_t row) { return values[row].isnull ? 0 : codes[row] - range.first; });
     }
 
-    bool is_sorted(const Cpu& cpu) const {
+    bool is_sorted() const {
         const auto is_in_order = [&](std::size_t row) {
             for (const Word& word : words_) {
                 if (word.values[row] != word.values[row + 1]) return word.values[row] < word.values[row + 1];
             }
             return true;
         };
-        return rows_ < 2 || cpu.reduce(rows_ - 1, true, is_in_order, std::logical_and());
+        bool holds = rows_ < 2;
+        if (!holds)
+            step(seconds_per::integer,
+                 [&](Cpu& cpu) { holds = cpu.reduce(rows_ - 1, true, is_in_order, std::logical_and()); });
+        return holds;
     }
 
     // Leaves the words that make groups in the new order.
-    Vector<Index> sort(Cpu& cpu) {
-        Vector<Index> order = indices(cpu, rows_);
+    Vector<Index> sort() {
+        Vector<Index> order;
+        step(seconds_per::integer, [&](Cpu& cpu) { order = indices(cpu, rows_); });
+        const auto in_order = [&](const Word& word) {
+            Codes values;
+            step(seconds_per::moved_row, [&](Cpu& cpu) { values = gather(cpu, word.values.data(), order); });
+            return values;
+        };
+        // A sort that is stopped leaves the pairs whole, and equal keys in their order.
+        const auto sort_by = [&](Codes& keys) {
+            step(seconds_per::sorted_row, [&](Cpu& cpu) { cpu.sort_pairs(keys, order); });
+        };
         for (std::size_t i = words_.size(); i-- > 1;) {
-            Codes keys = gather(cpu, words_[i].values.data(), order);
-            cpu.sort_pairs(keys, order);
+            Codes keys = in_order(words_[i]);
+            sort_by(keys);
         }
-        if (words_.size() > 1) words_[0].values = gather(cpu, words_[0].values.data(), order);
-        cpu.sort_pairs(words_[0].values, order);
+        if (words_.size() > 1) words_[0].values = in_order(words_[0]);
+        sort_by(words_[0].values);
         for (std::size_t i = 1; i < words_.size() && words_[i].group_mask != 0; ++i)
-            words_[i].values = gather(cpu, words_[i].values.data(), order);
+            words_[i].values = in_order(words_[i]);
         return order;
     }
 
-    Vector<Index> group_starts(Cpu& cpu) const {
-        if (words_.empty() || words_[0].group_mask == 0) return {};
-        return indices_where(cpu, rows_, [&](std::size_t row) {
+    Vector<Index> group_starts() const {
+        Vector<Index> starts;
+        if (words_.empty() || words_[0].group_mask == 0) return starts;
+        const auto begins_group = [&](std::size_t row) {
             return row > 0 && std::ranges::any_of(words_, [&](const Word& word) {
                        return ((word.values[row] ^ word.values[row - 1]) & word.group_mask) != 0;
                    });
-        });
+        };
+        step(seconds_per::moved_row, [&](Cpu& cpu) { starts = indices_where(cpu, rows_, begins_group); });
+        return starts;
     }
 
 private:
+    void step(double seconds_per_row, FunctionRef<void(Cpu&)> body) const {
+        call_.run_on_cpu(seconds_per_row * static_cast<double>(rows_), [&](Cpu& cpu) {
+            cpu.job().enter("sorting rows");
+            body(cpu);
+        });
+    }
+
+    // Fields fill a word from its highest bit down. value_of(row) has at most `bits` bits.
+    template <class ValueOf>
+    void add_field(int bits, bool makes_groups, const ValueOf& value_of) {
+        if (bits == 0) return;
+        const bool is_first = words_.empty() || words_.back().bits + bits > 64;
+        if (is_first) words_.push_back({Codes(rows_)});
+        Word& word = words_.back();
+        word.bits += bits;
+        const int shift = 64 - word.bits;
+        step(seconds_per::moved_row, [&](Cpu& cpu) {
+            cpu.for_each(rows_, [&](std::size_t row) {
+                word.values[row] = (is_first ? 0 : word.values[row]) | std::uint64_t{value_of(row)} << shift;
+            });
+        });
+        if (makes_groups) word.group_mask = ~std::uint64_t{0} << shift;
+    }
+
+    const Call& call_;
     std::size_t rows_;
     std::vector<Word> words_;
 };
-
-void add_key(const Cpu& cpu, PackedKeys& packed, Values values, const Codes& codes, bool nulls_first,
-             bool makes_groups) {
-    using Range = std::pair<std::uint64_t, std::uint64_t>;
-    constexpr Range empty{~std::uint64_t{0}, 0};
-    const auto [least, greatest] = cpu.reduce(
-        codes.size(), empty,
-        [&](std::size_t row) { return values[row].isnull ? empty : Range{codes[row], codes[row]}; },
-        [](Range a, Range b) { return Range{std::min(a.first, b.first), std::max(a.second, b.second)}; });
-    if (least > greatest) return;
-
-    packed.add_field(cpu, values.may_have_nulls() ? 1 : 0, makes_groups,
-                     [&](std::size_t row) { return values[row].isnull != nulls_first ? 1U : 0U; });
-    packed.add_field(
-        cpu, static_cast<int>(std::bit_width(greatest - least)), makes_groups,
-        [&, base = least](std::size_t row) { return values[row].isnull ? 0 : codes[row] - base; });
-}
 
 }  // namespace
 
 RowOrder order_rows(const Call& call, const ColumnSet& columns, std::span<const SortKey> keys,
                     std::size_t group_keys) {
-    RowOrder order;
-    if (keys.empty()) return order;
-    const auto rows = static_cast<double>(columns.rows());
-    PackedKeys packed(columns.rows());
+    if (keys.empty()) return {};
+    PackedKeys packed(call, columns.rows());
     for (std::size_t i = 0; i < keys.size(); ++i) {
         const Column& column = columns[keys[i].column];
-        const Codes codes = sort_codes(call, column, keys[i]);
-        call.run_on_cpu(seconds_per::moved_row * rows, [&](Cpu& cpu) {
-            cpu.job().enter("sorting rows");
-            add_key(cpu, packed, column.values(), codes, keys[i].nulls_first, i < group_keys);
-        });
+        packed.add(column.values(), sort_codes(call, column, keys[i]), keys[i].nulls_first, i < group_keys);
     }
-    call.run_on_cpu(seconds_per::sorted_row * rows, [&](Cpu& cpu) {
-        cpu.job().enter("sorting rows");
-        if (!packed.is_sorted(cpu)) order.rows = packed.sort(cpu);
-        order.group_starts = packed.group_starts(cpu);
-    });
-    return order;
+    Vector<Index> rows = packed.is_sorted() ? Vector<Index>() : packed.sort();
+    return {std::move(rows), packed.group_starts()};
 }
 
 }  // namespace shoal::pg
