@@ -23,16 +23,16 @@ FROM (SELECT *, st_gpu_changes_win(geom, is_b, max_shift => 15) OVER (ORDER BY i
 CREATE TABLE building_changes AS
 SELECT row_number() OVER (ORDER BY hash, group_id)::int AS fid,
        hash || '-' || row_number() OVER (PARTITION BY hash ORDER BY group_id) AS name,
-       change, iou, dx, dy, moved_by,
+       change, iou, dx, dy, moved_by, outline_distance,
        (SELECT string_agg(key, ', ' ORDER BY key) FROM jsonb_each(before) AS old JOIN jsonb_each(after) AS new USING (key)
         WHERE old.value <> new.value AND moved_by IS NOT NULL) AS changed_attributes,
        ST_Multi(ST_CollectionExtract(geom, 3)) AS geom
-FROM (SELECT group_id, change, iou, dx, dy, moved_by,
+FROM (SELECT group_id, change, iou, dx, dy, moved_by, outline_distance,
              md5(string_agg(ST_AsBinary(geom), '' ORDER BY geom) FILTER (WHERE is_b = (change = 'new'))) AS hash,
              jsonb_agg(attributes) FILTER (WHERE NOT is_b) -> 0 AS before,
              jsonb_agg(attributes) FILTER (WHERE is_b) -> 0 AS after,
              ST_Union(ST_MakeValid(geom)) FILTER (WHERE is_b = (change <> 'gone')) AS geom
-      FROM compared WHERE change <> 'unusable' GROUP BY group_id, change, iou, dx, dy, moved_by) AS groups;
+      FROM compared WHERE change <> 'unusable' GROUP BY group_id, change, iou, dx, dy, moved_by, outline_distance) AS groups;
 
 -- QGIS and GeoPackage want an integer key, and a column that declares its geometry type and SRID.
 ALTER TABLE building_changes ADD PRIMARY KEY (fid);

@@ -57,6 +57,35 @@ CREATE VIEW twins AS SELECT id, b(0, 0, 3, 3) AS geom FROM unnest('{9, 7, 8}'::i
 SELECT change, a_ids, b_ids FROM st_gpu_changes('twins', 'shed');
 SELECT change, a_ids, b_ids FROM st_gpu_changes('twins', 'twins');
 
+-- Before that, it goes to equal keys: the first of three stacked flats was deleted
+CREATE VIEW later_twins AS SELECT * FROM twins WHERE id > 7;
+SELECT change, a_ids, b_ids FROM st_gpu_changes('twins', 'later_twins');
+CREATE VIEW named_twins AS SELECT id::text, geom FROM later_twins;
+SELECT change, a_ids, b_ids FROM st_gpu_changes_text('named_twins', 'twins');
+
+-- Two parcels exchange 1,500 square metres, a shed is off by 0.4, and a house by 3
+CREATE TABLE plots (id int, before geometry, after geometry);
+INSERT INTO plots VALUES
+    (1, b(0, 0, 100, 100), b(0, 0, 115, 100)), (2, b(100, 0, 200, 100), b(115, 0, 200, 100)),
+    (3, b(300, 0, 302, 2), b(300.4, 0, 302.4, 2)), (4, b(400, 0, 440, 40), b(403, 0, 443, 40.5));
+SELECT tolerance, array_agg(change ORDER BY group_id) AS changes
+FROM unnest('{NULL, 0, 0.4, 1, 15}'::float8[]) tolerance,
+     st_gpu_changes('plots', 'plots', a_geom => 'before', b_geom => 'after', tolerance => tolerance)
+GROUP BY 1 ORDER BY 1;
+SELECT id, (c).change, r((c).a_area) AS a_area, r((c).b_area) AS b_area, r((c).outline_distance) AS outline_distance
+FROM (SELECT id, is_b, st_gpu_changes_win(geom, is_b, tolerance => 1) OVER () AS c
+      FROM plots, LATERAL (VALUES (before, false), (after, true)) sides (geom, is_b)) compared WHERE is_b ORDER BY id;
+
+-- outline_distance is PostGIS's Hausdorff distance after aligning, with holes and islands too
+CREATE TABLE blobs AS
+SELECT id, ST_Translate(before, 40 * (id % 8), 40 * (id / 8)) AS before, ST_Translate(after, 40 * (id % 8) + 3, 40 * (id / 8) - 2) AS after
+FROM generate_series(0, 63) id, ST_Buffer(b(0, 0, 5 + id % 7, 6 + id % 5), 4, 1 + id) shell,
+     ST_Difference(shell, ST_Buffer(ST_Point(2, 2), id % 3)) before,
+     ST_Union(ST_Rotate(ST_Simplify(shell, id % 4 * 0.1), 0.03 * sin(id)), ST_Buffer(ST_Point(-6, 0), id % 2 * 0.5)) after;
+SELECT count(outline_distance) AS pairs, every(abs(dx - 3) < 0.5) AS is_aligned,
+       max(abs(outline_distance - ST_HausdorffDistance(before, ST_Translate(after, -dx, -dy)))) < 1e-9 AS is_equal
+FROM st_gpu_changes('blobs', 'blobs', 6, a_geom => 'before', b_geom => 'after') JOIN blobs ON id = a_ids[1];
+
 -- Empty layers
 CREATE VIEW nothing AS SELECT * FROM shed WHERE false;
 SELECT * FROM st_gpu_changes('nothing', 'nothing', 5);
@@ -81,6 +110,7 @@ GROUP BY 1, 2, 3;
 SELECT change, count(*) FROM st_gpu_changes('in_degrees', 'in_utm') GROUP BY 1;
 SELECT * FROM st_gpu_changes('in_degrees', 'in_utm', 5);
 SELECT * FROM st_gpu_changes('as_geography', 'in_utm', 5);
+SELECT * FROM st_gpu_changes('in_degrees', 'in_utm', tolerance => 1);
 SELECT * FROM st_gpu_changes('in_utm', 'in_utm', 0.0001, srid => 4258);
 
 -- The window form numbers groups in its own order
@@ -98,7 +128,8 @@ CREATE VIEW houses_a AS SELECT * FROM houses WHERE part = 3 AND NOT is_b;
 CREATE VIEW houses_b AS SELECT * FROM houses WHERE part = 3 AND is_b;
 CREATE VIEW agreement AS
 SELECT count(*) AS rows, count(DISTINCT (c).change) AS kinds,
-       count(*) FILTER (WHERE c IS DISTINCT FROM ROW(group_id, change, iou, dx, dy, moved_by)::polygon_change) AS differing
+       count(*) FILTER (WHERE c IS DISTINCT FROM ROW(group_id, change, iou, dx, dy, moved_by, a_area, b_area,
+                                                     outline_distance)::polygon_change) AS differing
 FROM (SELECT *, st_gpu_changes_win(geom, is_b, 1 + 2 * part) OVER (PARTITION BY part ORDER BY is_b, id) AS c FROM houses) w
 JOIN st_gpu_changes('houses_a', 'houses_b', 7) ON id = ANY (CASE WHEN is_b THEN b_ids ELSE a_ids END);
 TABLE agreement;
@@ -111,6 +142,8 @@ RESET shoal.enable_scan;
 SELECT * FROM st_gpu_changes('earlier', 'later', -1);
 SELECT * FROM st_gpu_changes('earlier', 'later', same_iou => 80);
 SELECT * FROM st_gpu_changes('earlier', 'later', min_iou => 1);
+SELECT * FROM st_gpu_changes('earlier', 'later', tolerance => 'NaN');
+SELECT st_gpu_changes_win(geom, is_b, tolerance => nullif(1, id)) OVER (ORDER BY id DESC) FROM both_layers;
 SELECT settings, sqlstate_of(format('SELECT * FROM st_gpu_changes(''earlier'', ''later'', %s)', settings))
 FROM unnest(ARRAY['NULL', '''NaN''', '''Infinity''', '1e100', '0, NULL', '0, -0.1', '0, ''NaN''', '0, 0, NULL']) settings;
 SELECT st_gpu_changes_win(geom, is_b, id) OVER (ORDER BY id) FROM both_layers;

@@ -21,6 +21,7 @@ SELECT expect('every pair is drawn where the survey has it', count(*) = (SELECT 
        expect('iou and moved_by are what PostGIS finds after moving b back',
               max(abs(iou - ST_Area(ST_Intersection(a, b)) / ST_Area(ST_Union(a, b)))) < 1e-6
               AND max(abs(moved_by - ST_Distance(ST_Centroid(a), ST_Centroid(b)))) < 1e-6),
+       expect('so is outline_distance', max(abs(outline_distance - ST_HausdorffDistance(a, b))) < 1e-6),
        expect('a name depends on the first source alone', every(name = md5(ST_AsBinary(a)) || '-1')),
        expect('the attributes that differ are listed',
               every(changed_attributes IS NOT DISTINCT FROM CASE WHEN is_renumbered THEN 'ogc_fid' END))

@@ -5,6 +5,7 @@
 
 #include "core/algorithms.hpp"
 #include "engines/changes/grouping/grouping.hpp"
+#include "engines/changes/outline_distance.hpp"
 
 namespace shoal::changes {
 namespace {
@@ -44,6 +45,9 @@ public:
     // Takes the area that each row of b shares with its partner once their centroids are laid together.
     void name_moves(const Vector<double>& shared_areas);
 
+    // Sets outline_distance, and names the pairs anew if there is a tolerance.
+    void compare_outlines(const Vector<Feature>& a, const Vector<Feature>& b);
+
     ChangesResult finish() && { return std::move(result_); }
 
 private:
@@ -74,6 +78,9 @@ ChangeTable::ChangeTable(Cpu& cpu, const ChangesRequest& request, const Vector<F
                  name_change(rows.size() - b_rows.size(), b_rows.size(), areas, request.same_iou),
                  {0, 0},
                  areas.iou(),
+                 0,
+                 areas.a,
+                 areas.b,
                  0};
         if (!group.has_offset()) return;
 
@@ -88,7 +95,7 @@ ChangeTable::ChangeTable(Cpu& cpu, const ChangesRequest& request, const Vector<F
         const Point apart = b[b_row].centroid - a[rows.front()].centroid;
         group.moved_by = length(apart - group.offset);
         const double best_iou = iou(areas.a, areas.b, std::min(areas.a, areas.b));
-        if (group.change == Change::same || !reaches(best_iou, request.same_iou)) return;
+        if (request.tolerance || group.change == Change::same || !reaches(best_iou, request.same_iou)) return;
         moves_.partners[b_row] = rows.front();
         moves_.offsets[b_row] = apart;
     });
@@ -108,6 +115,32 @@ void ChangeTable::name_moves(const Vector<double>& shared_areas) {
         if (reaches(iou(request_.a.area(a), request_.b.area(b), shared_areas[b]), request_.same_iou))
             group.change = Change::moved;
     });
+}
+
+void ChangeTable::compare_outlines(const Vector<Feature>& a, const Vector<Feature>& b) {
+    cpu_.job().enter("comparing outlines");
+    const auto compare = [&](std::size_t i) {
+        ChangeGroup& group = result_.groups[i];
+        if (!group.is_pair()) return;
+        const LayerRow before{request_.a, result_.members[group.a_begin]};
+        const LayerRow after{request_.b, result_.members[group.b_begin] - a.size()};
+        group.outline_distance = outline_distance(cpu_.job(), before, after, group.offset);
+        if (!request_.tolerance) return;
+
+        // The margin covers the rounding of offsets, so that a tolerance of 0 finds exact copies.
+        const Feature& feature = a[before.row];
+        const double limit = *request_.tolerance + 1e-9 * feature.size + 0x1p-48 * length(feature.centroid);
+        const Point apart = b[after.row].centroid - feature.centroid;
+        // Moving a polygon changes the distance by no more than the move.
+        const auto has_moved = [&] {
+            return group.outline_distance - group.moved_by <= limit &&
+                   outline_distance(cpu_.job(), before, after, apart) <= limit;
+        };
+        group.change = group.outline_distance <= limit ? Change::same
+                       : has_moved()                   ? Change::moved
+                                                       : Change::reshaped;
+    };
+    cpu_.for_each(result_.groups.size(), compare, rows_per_range(request_.a));
 }
 
 }  // namespace
@@ -131,6 +164,7 @@ ChangesResult find_changes(Cpu& cpu, const ChangesRequest& request, cocluster::O
         overlay.move_b_back(moves.offsets);
         table.name_moves(overlay.shared_areas(moves.partners));
     }
+    if (request.tolerance || request.wants_outline_distance) table.compare_outlines(a, b);
     ChangesResult result = std::move(table).finish();
     result.lacks_evidence = alignment.lacks_evidence;
     return result;

@@ -12,7 +12,7 @@ struct Alignment {
 
 // Returns an upper bound on the device memory that aligning needs.
 inline std::size_t alignment_bytes(std::size_t a_rows, std::size_t b_rows) {
-    return (std::size_t{1} << 16) + 160 * a_rows + 800 * b_rows;
+    return (std::size_t{1} << 16) + 160 * a_rows + 1900 * b_rows;
 }
 
 Alignment align(Cpu& cpu, const Vector<Feature>& a, const Vector<Feature>& b, double max_shift);

@@ -2,6 +2,8 @@
 //   1. Describe each polygon by its centroid, size and second moments (features.hpp).
 //   2. Let each polygon of b that clearly has a partner in a vote for its displacement (votes.hpp).
 //   3. At each polygon of b, fit the offset to the nearest votes of the others (offset_fit.hpp).
+//   4. Where that gives no evidence, find the offset at which the neighbours overlap a best
+//   (correlation.hpp).
 //
 // Every sum runs within one thread in a fixed order, so both devices give the same bits.
 //
@@ -14,7 +16,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "engines/changes/alignment/votes.hpp"
+#include "engines/changes/alignment/correlation.hpp"
 #include "engines/changes/steps.hpp"
 
 namespace shoal::changes {
@@ -57,6 +59,16 @@ struct OffsetField {
     }
 };
 
+// The rows before and after one along the curve are near it, and need no search.
+SHOAL_HD inline bool has_no_votes_around(std::size_t row, std::span<const Vote> votes) {
+    const std::size_t begin = row > neighbourhood / 2 ? row - neighbourhood / 2 : 0;
+    const std::size_t end = std::min(row + neighbourhood / 2, votes.size());
+    for (std::size_t i = begin; i < end; ++i) {
+        if (votes[i].likeness > 0) return false;
+    }
+    return true;
+}
+
 template <class Device>
 OffsetField<Device> estimate_offsets(Device& device, VoteSearch search) {
     const Votes<Device> votes = find_votes(device, search);
@@ -85,6 +97,7 @@ OffsetField<Device> estimate_offsets(Device& device, VoteSearch search) {
         const std::span<const Index> near = voters[row].empty() ? neighbours[row] : voters[row];
         estimate[row] =
             OffsetFit(static_cast<Index>(row), near, search.b.data(), vote).estimate(search.max_shift);
+        estimate[row].is_remote = has_no_votes_around(row, {vote, rows});
     };
     device.for_each(rows, fit, 256);
     return {std::move(estimates), votes.crowded_rows};
@@ -131,22 +144,42 @@ void look_farther(Device& device, VoteSearch search, std::size_t with_area, Offs
     }
 }
 
+inline std::size_t rows_with_area(Cpu& cpu, const Vector<Feature>& features) {
+    return cpu.reduce(
+        features.size(), std::size_t{0},
+        [&](std::size_t row) -> std::size_t { return features[row].size > 0 ? 1 : 0; }, std::plus());
+}
+
 template <class Device>
 Alignment align_on(Device& device, const Vector<Feature>& a, const Vector<Feature>& b, double max_shift) {
-    const std::size_t with_area = device.host().reduce(
-        b.size(), std::size_t{0}, [&](std::size_t row) -> std::size_t { return b[row].size > 0 ? 1 : 0; },
-        std::plus());
+    const std::size_t with_area = rows_with_area(device.host(), b);
     const auto sorted_a = sort_features(device, a);
     const auto sorted_b = sort_features(device, b);
     const VoteSearch search{sorted_a.view(), sorted_b.view(), max_shift, 0, nullptr};
     OffsetField<Device> field = estimate_offsets(device, search);
     look_farther(device, search, with_area, field);
+    const std::size_t a_with_area = rows_with_area(device.host(), a);
+    const auto typical_size = [&] {
+        return std::min(size_at_rank(device, search.a, a_with_area / 2),
+                        size_at_rank(device, search.b, with_area / 2));
+    };
+    if (a_with_area > 0) correlate(device, search, typical_size, field.estimates.data());
 
     ArrayOn<Device, Point> offsets(b.size());
     const Index* row = sorted_b.rows.data();
     const OffsetEstimate* along_curve = field.estimates.data();
     Point* offset = offsets.data();
-    device.for_each(b.size(), [=] SHOAL_HD(std::size_t i) { offset[row[i]] = along_curve[i].offset; });
+    // Copies of a polygon, such as stacked flats, take the offset of the first, so that they stay copies.
+    const auto originals = indices_where(device, b.size(), [=] SHOAL_HD(std::size_t i) {
+        return i == 0 || search.b[i].centroid != search.b[i - 1].centroid ||
+               search.b[i].size != search.b[i - 1].size;
+    });
+    const std::span<const Index> original(originals.data(), originals.size());
+    device.for_each(original.size(), [=] SHOAL_HD(std::size_t i) {
+        const std::size_t end = i + 1 < original.size() ? original[i + 1] : search.b.size();
+        for (std::size_t copy = original[i]; copy < end; ++copy)
+            offset[row[copy]] = along_curve[original[i]].offset;
+    });
     return {device.download(std::move(offsets)),
             2 * field.rows_with_confidence(device, OffsetEstimate::min_confidence) < with_area};
 }

@@ -6,6 +6,12 @@
 namespace shoal::changes {
 namespace {
 
+// Returns length^2 * (cos 4t, sin 4t), where t is the edge's angle.
+Point fourfold(Point edge) {
+    const auto square = [](Point z) { return Point{z.x * z.x - z.y * z.y, 2 * z.x * z.y}; };
+    return (1 / (dot(edge, edge) + 1e-30)) * square(square(edge));
+}
+
 // Integrates over the triangles between the first vertex and each edge. Lengths are scaled to the polygon's
 // size, because their fourth powers could overflow. The scale is a power of two, so it rounds nothing.
 Feature describe(const Layer& layer, const cocluster::Polygon& polygon) {
@@ -18,6 +24,7 @@ Feature describe(const Layer& layer, const cocluster::Polygon& polygon) {
     double xx = 0;
     double xy = 0;
     double yy = 0;
+    Point walls{0, 0};
     for (const auto& chunk : std::span(layer.chunks).subspan(polygon.start.chunk, polygon.chunks)) {
         for (Index i = chunk.first; i < chunk.last(); ++i) {
             const Point p = scale * (points[i] - points[0]);
@@ -29,27 +36,33 @@ Feature describe(const Layer& layer, const cocluster::Polygon& polygon) {
             xx += weight * (sum.x * sum.x + p.x * p.x + q.x * q.x);
             xy += weight * (sum.x * sum.y + p.x * p.y + q.x * q.y);
             yy += weight * (sum.y * sum.y + p.y * p.y + q.y * q.y);
+            walls = walls + fourfold(q - p);
         }
     }
     const Point mean{first.x / (3 * twice_area), first.y / (3 * twice_area)};
     const Point centroid = points[0] + (1 / scale) * mean;
     // Rounding can cancel the whole area of a needle.
-    if (!(length(centroid) < 2 * geometry::max_coordinate)) return {points[0], size, 0, 0, 0};
+    if (!(length(centroid) < 2 * geometry::max_coordinate)) return {points[0], size, 0, 0, 0, 0, 0};
     const auto central = [&](double sum, double product_of_means) {
         return static_cast<float>((sum / (12 * twice_area) - product_of_means) / (twice_area / 2));
     };
-    return {centroid, size, central(xx, mean.x * mean.x), central(xy, mean.x * mean.y),
-            central(yy, mean.y * mean.y)};
+    const double norm = 1 / (1 + std::abs(walls.x) + std::abs(walls.y));
+    return {centroid,
+            size,
+            central(xx, mean.x * mean.x),
+            central(xy, mean.x * mean.y),
+            central(yy, mean.y * mean.y),
+            static_cast<float>(norm * walls.x),
+            static_cast<float>(norm * walls.y)};
 }
 
 }  // namespace
 
 Vector<Feature> describe_polygons(Cpu& cpu, const Layer& layer) {
-    constexpr std::size_t points_per_range = 1 << 14;
     Vector<Feature> features(layer.rows());
     cpu.for_each(
         layer.rows(), [&](std::size_t row) { features[row] = describe(layer, layer.polygons[row]); },
-        divide_up(points_per_range, layer.points.size() / (layer.rows() + 1) + 1));
+        rows_per_range(layer));
     return features;
 }
 

@@ -13,7 +13,27 @@ struct Feature {
     float xx;
     float xy;
     float yy;
+    // (cos 4t, sin 4t) has the direction of its sum over the edges, weighted by length^2, where t is an
+    // edge's angle. All four sides of a rectangle agree in it.
+    float cos_4t;
+    float sin_4t;
+
+    // Returns (cos t, sin t).
+    SHOAL_HD Point wall_direction() const {
+        Point direction{cos_4t, sin_4t};
+        for (int halving = 0; halving < 2; ++halving) {
+            direction.x += length(direction);
+            direction = length(direction) > 0 ? (1 / length(direction)) * direction : Point{0, 1};
+        }
+        return direction;
+    }
 };
+
+// Returns the grain for a loop that reads each row's outline.
+inline std::size_t rows_per_range(const Layer& layer) {
+    constexpr std::size_t points_per_range = 1 << 14;
+    return divide_up(points_per_range, layer.points.size() / (layer.rows() + 1) + 1);
+}
 
 Vector<Feature> describe_polygons(Cpu& cpu, const Layer& layer);
 

@@ -22,6 +22,8 @@ struct OffsetEstimate {
     Point offset{0, 0};
     // confidence = mean over the votes of likeness * biweight(residual), from 0 to 1.
     float confidence = 0;
+    // No polygon nearby has voted, so the votes may be a chance likeness somewhere else.
+    bool is_remote = false;
 
     // Evidence that the offset is 0 counts too.
     SHOAL_HD bool has_evidence() const { return confidence >= min_confidence; }

@@ -131,6 +131,17 @@ struct Candidates {
         for (Index i = 0; i < counts[row] && sum > 0; ++i) out[at(row, i)] /= sum;
     }
 
+    // Each round squares the ratio of two weights that the neighbours share. So where nothing else decides,
+    // as in a grid of equal houses, a small lead lets the shortest displacement win.
+    SHOAL_HD void start_weights(Index row, float* out) const {
+        constexpr float lead = 1.1F;
+        Index shortest = 0;
+        for (Index i = 1; i < counts[row]; ++i) {
+            if (length(displacements[at(row, i)]) < length(displacements[at(row, shortest)])) shortest = i;
+        }
+        normalise(row, [&](Index i) { return (i == shortest ? lead : 1) * likenesses[at(row, i)]; }, out);
+    }
+
     SHOAL_HD void reweigh(Index row, std::span<const Index> neighbours, const float* before,
                           float* after) const {
         Index rivals = 0;
@@ -209,11 +220,8 @@ ArrayOn<Device, float> weigh_candidates(Device& device, Candidates candidates, N
     ArrayOn<Device, float> weights(Candidates::kept * rows);
     ArrayOn<Device, float> earlier(Candidates::kept * rows);
     float* first = weights.data();
-    device.for_each(rows, [=] SHOAL_HD(std::size_t i) {
-        const auto row = static_cast<Index>(i);
-        candidates.normalise(
-            row, [&](Index entry) { return candidates.likenesses[candidates.at(row, entry)]; }, first);
-    });
+    device.for_each(rows,
+                    [=] SHOAL_HD(std::size_t i) { candidates.start_weights(static_cast<Index>(i), first); });
     for (int round = 0; round < Candidates::rounds; ++round) {
         device.job().enter("weighing candidates", round, Candidates::rounds);
         weights.swap(earlier);

@@ -53,6 +53,7 @@ private:
         double merit;
         Index place;
         Index other;
+        bool has_equal_key = false;
     };
 
     const OverlapGraph& graph() const { return objective_.graph; }
@@ -60,7 +61,8 @@ private:
     void sort_by_merit(Vector<Choice>& choices) const {
         std::ranges::sort(choices, [&](const Choice& x, const Choice& y) {
             job_.check_stop();
-            return std::tie(y.merit, x.place, x.other) < std::tie(x.merit, y.place, y.other);
+            return std::tie(y.merit, y.has_equal_key, x.place, x.other) <
+                   std::tie(x.merit, x.has_equal_key, y.place, y.other);
         });
     }
 
@@ -81,11 +83,12 @@ private:
         Vector<Choice> links;
         for (Index a = 0; a < rows_.size() && !graph().is_b(rows_[a]); ++a) {
             for_each_overlap(a, [&](Index b, const Overlap& overlap) {
-                if (overlap.is_link) links.push_back({areas_of_pair(a, overlap).iou(), a, b});
+                if (overlap.is_link)
+                    links.push_back({areas_of_pair(a, overlap).iou(), a, b, overlap.has_equal_key});
             });
         }
         sort_by_merit(links);
-        for (const auto& [merit, a, b] : links) {
+        for (const auto& [merit, a, b, has_equal_key] : links) {
             if (pair_of_[a] != no_index || pair_of_[b] != no_index) continue;
             pair_of_[a] = pair_of_[b] = static_cast<Index>(groups_.size());
             groups_.push_back(areas_of_pair(a, graph().between(rows_[a], rows_[b])));
@@ -154,10 +157,12 @@ void ExactDivision::score_groups(const Objective& objective) {
     for (Index i = 0; i < rows_.size(); ++i) {
         const Subset bit = Subset{1} << i;
         std::array<double, max_size> with_a;
+        Subset namesakes = 0;
         const Index partners = i < a_size ? 0 : a_size;
         for (Index j = 0; j < partners; ++j) {
             const Overlap overlap = graph.between(rows_[i], rows_[j]);
             with_a[j] = overlap.area;
+            if (overlap.has_equal_key) namesakes |= Subset{1} << j;
             if (!overlap.is_link) continue;
             linked[i] |= Subset{1} << j;
             linked[j] |= bit;
@@ -175,6 +180,7 @@ void ExactDivision::score_groups(const Objective& objective) {
             for (Subset left = a; left != 0; left &= left - 1) shared[subset] += with_a[lowest_bit(left)];
             if (is_connected(subset, linked))
                 scores_[subset] = objective.score({own[a], own[subset ^ a], shared[subset]});
+            if (rest == namesakes && scores_[subset] > 0) ++scores_[subset];
         }
     }
 }

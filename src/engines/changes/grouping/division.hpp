@@ -9,7 +9,8 @@
 
 namespace shoal::changes {
 
-// A group's score is iou - min_iou, in fixed point. So the order of a sum cannot decide a tie.
+// A group's score is iou - min_iou, in fixed point. So the order of a sum cannot decide a tie. A pair
+// with equal keys gets 1 more, which is too little to decide anything else.
 using Score = std::int64_t;
 
 struct Objective {
@@ -19,13 +20,15 @@ struct Objective {
     // Returns 0 for rows that are better left unmatched.
     Score score(const GroupAreas& areas) const {
         constexpr double scale = 0x1p32;
+        constexpr Score room_for_keys = 8;
         // NOLINTNEXTLINE(*-incorrect-roundings): the value is not negative, and llround would be a call.
-        return static_cast<Score>(std::max(areas.iou() - min_iou, 0.0) * scale + 0.5);
+        return room_for_keys * static_cast<Score>(std::max(areas.iou() - min_iou, 0.0) * scale + 0.5);
     }
 };
 
 // Finds the best division of a few rows, by dynamic programming over their subsets. Bit i of a subset stands
-// for rows[i]. Of equally good divisions, it takes the one that gives the lowest row the lowest partners.
+// for rows[i]. Of equally good divisions, it takes the one with most pairs of equal keys, and then the one
+// that gives the lowest row the lowest partners.
 class ExactDivision {
 public:
     static constexpr std::size_t max_size = 12;

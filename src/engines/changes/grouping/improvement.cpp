@@ -101,7 +101,7 @@ private:
     // Returns the leaders of the neighbours to try. The places that are not needed hold no_index.
     std::array<Overlap, max_neighbours> neighbours_of(Index leader) const {
         std::array<Overlap, max_neighbours> neighbours{};
-        neighbours.fill({no_index, false, 0});
+        neighbours.fill({no_index, false, false, 0});
         const Union own = unite(leader, no_index);
         for (const Index row : own.list()) {
             for (const Overlap& overlap : objective_.graph.overlaps(row)) {
@@ -110,7 +110,7 @@ private:
                 auto place = std::ranges::find(neighbours, other, &Overlap::row);
                 if (place == neighbours.end())
                     place = std::ranges::min_element(neighbours, {}, &Overlap::area);
-                if (overlap.area > place->area) *place = {other, true, overlap.area};
+                if (overlap.area > place->area) *place = {other, true, false, overlap.area};
             }
         }
         return neighbours;

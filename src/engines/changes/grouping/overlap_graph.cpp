@@ -32,8 +32,9 @@ OverlapGraph::OverlapGraph(Cpu& cpu, const ChangesRequest& request, const Vector
         const Index b = a_rows_ + pairs[i].b;
         const double shared = pairs[i].shared_area;
         const bool links = cocluster::is_link(shared, std::min(area(a), area(b)), request.min_overlap);
-        overlaps_[atomic::add(ends[a], Index{1})] = {b, links, shared};
-        overlaps_[atomic::add(ends[b], Index{1})] = {a, links, shared};
+        const bool are_namesakes = request.have_equal_keys && request.have_equal_keys(a, pairs[i].b);
+        overlaps_[atomic::add(ends[a], Index{1})] = {b, links, are_namesakes, shared};
+        overlaps_[atomic::add(ends[b], Index{1})] = {a, links, are_namesakes, shared};
     });
     cpu.for_each(rows(), [&](std::size_t row) {
         // One polygon can overlap millions.
@@ -48,7 +49,7 @@ OverlapGraph::OverlapGraph(Cpu& cpu, const ChangesRequest& request, const Vector
 Overlap OverlapGraph::between(Index row, Index other) const {
     const std::span<const Overlap> all = overlaps(row);
     const auto found = std::ranges::lower_bound(all, other, {}, &Overlap::row);
-    return found != all.end() && found->row == other ? *found : Overlap{other, false, 0};
+    return found != all.end() && found->row == other ? *found : Overlap{other, false, false, 0};
 }
 
 GroupAreas OverlapGraph::measure(RowList group) const {

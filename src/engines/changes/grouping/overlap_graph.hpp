@@ -16,6 +16,7 @@ Index place_in(RowList rows, Index row);
 struct Overlap {
     Index row;  // This is the other polygon.
     bool is_link;
+    bool has_equal_key;
     double area;
 };
 

@@ -29,21 +29,34 @@ double read_same_iou(NullableDatum argument) {
                 iou_hint);
 }
 
+std::optional<double> read_tolerance(NullableDatum argument) {
+    if (argument.isnull) return std::nullopt;
+    const double value = DatumGetFloat8(argument.value);
+    if (value >= 0) return value;
+    throw Error(
+        sqlstate::invalid_parameter_value, concat("tolerance must be at least 0, not ", value),
+        "Give the farthest that two drawings of one outline can be apart, in the units of their SRID.");
+}
+
 changes::ChangesResult find_changes(Call& call, Matching& matching, int srid,
-                                    const changes::ChangeSettings& settings, const char* how_to_project) {
+                                    const changes::ChangeSettings& settings, const char* how_to_project,
+                                    std::function<bool(Index, Index)> have_equal_keys) {
     if (is_longitude_latitude(srid)) {
         const std::string cause = concat("SRID ", srid, " is longitude and latitude, so ");
-        if (settings.max_shift > 0)
-            throw Error(sqlstate::invalid_parameter_value, cause + "max_shift would be in degrees",
-                        how_to_project);
-        call.notice_once("moves in degrees", cause + "moved_by is in degrees", how_to_project);
+        if (settings.max_shift > 0 || settings.tolerance > 0) {
+            throw Error(
+                sqlstate::invalid_parameter_value,
+                concat(cause, settings.max_shift > 0 ? "max_shift" : "tolerance", " would be in degrees"),
+                how_to_project);
+        }
+        call.notice_once("moves in degrees", cause + "distances and areas are in degrees", how_to_project);
     }
     matching.load(srid, settings.max_shift);
-    changes::ChangesResult found =
-        matching.solve_with_valid_polygons(changes::ChangesRequest{matching.request(), settings});
+    changes::ChangesResult found = matching.solve_with_valid_polygons(
+        changes::ChangesRequest{matching.request(), settings, std::move(have_equal_keys)});
     if (found.lacks_evidence) {
         call.notice_once("no offset", "the offset of most polygons of b is unknown, and was taken to be 0",
-                         "It is found from several neighbours that look alike in both layers. If the layers "
+                         "It is found from several neighbours that are in both layers. If the layers "
                          "may be farther apart, raise max_shift.");
     }
     return found;

@@ -13,10 +13,12 @@ inline constexpr double min_overlap_for_changes = 0.1;
 double read_max_shift(NullableDatum argument);
 double read_min_iou(NullableDatum argument);
 double read_same_iou(NullableDatum argument);
+std::optional<double> read_tolerance(NullableDatum argument);
 
 // Loads the layers in this SRID and compares them. `how_to_project` is the hint for layers in degrees.
 changes::ChangesResult find_changes(Call& call, Matching& matching, int srid,
-                                    const changes::ChangeSettings& settings, const char* how_to_project);
+                                    const changes::ChangeSettings& settings, const char* how_to_project,
+                                    std::function<bool(Index, Index)> have_equal_keys = {});
 
 std::string_view change_value(const changes::ChangeGroup& group);
 
@@ -30,6 +32,10 @@ inline std::optional<double> dy_value(const changes::ChangeGroup& group) {
 
 inline std::optional<double> moved_by_value(const changes::ChangeGroup& group) {
     return only_if(group.is_pair(), group.moved_by);
+}
+
+inline std::optional<double> outline_distance_value(const changes::ChangeGroup& group) {
+    return only_if(group.is_pair(), group.outline_distance);
 }
 
 }  // namespace shoal::pg

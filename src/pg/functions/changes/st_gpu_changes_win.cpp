@@ -1,4 +1,4 @@
-// st_gpu_changes_win(geom, is_b, max_shift, min_iou, same_iou, on_invalid).
+// st_gpu_changes_win(geom, is_b, max_shift, min_iou, same_iou, on_invalid, tolerance).
 #include "pg/functions/changes/change_functions.hpp"
 #include "pg/functions/cocluster/window_layers.hpp"
 #include "pg/input/partition_setting.hpp"
@@ -7,11 +7,12 @@
 namespace shoal::pg {
 namespace {
 
-enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou, on_invalid };
+enum Argument : std::uint8_t { max_shift = 2, min_iou, same_iou, on_invalid, tolerance };
 
 class PolygonChanges final : public WindowFunction {
 public:
-    explicit PolygonChanges(const WindowSite& /*site*/) {}
+    explicit PolygonChanges(const WindowSite& site)
+        : wants_outline_distance_(site.wants("outline_distance")) {}
 
     Cost forecast(double rows, double bytes_per_value) const override {
         return WindowLayers::forecast(rows, bytes_per_value);
@@ -22,13 +23,16 @@ public:
         const PartitionSetting least(call, rows, min_iou, "min_iou", read_min_iou);
         const PartitionSetting same(call, rows, same_iou, "same_iou", read_same_iou);
         const PartitionSetting if_invalid(call, rows, on_invalid, "on_invalid", read_on_invalid);
+        const PartitionSetting distance(call, rows, tolerance, "tolerance", read_tolerance);
         WindowLayers layers(call, rows, [&](const Block& block, std::size_t i) {
             for (const auto* setting : {&farthest, &least, &same}) setting->check(block, i);
             if_invalid.check(block, i);
+            distance.check(block, i);
         });
         Matching matching(call, layers.a(), layers.b(), {min_overlap_for_changes, *if_invalid, {}});
         changes::ChangesResult found =
-            find_changes(call, matching, matching.common_srid(), {*farthest, *least, *same},
+            find_changes(call, matching, matching.common_srid(),
+                         {*farthest, *least, *same, *distance, wants_outline_distance_},
                          "Use ST_Transform to bring both layers to a local projection in metres, such as "
                          "their UTM zone.");
 
@@ -39,8 +43,13 @@ public:
                 through([=](std::size_t row) { return placed->group_of[row]; },
                         record_of({[=](std::size_t group) { return placed->numbers[group]; },
                                    column(change_value), column(&changes::ChangeGroup::iou), column(dx_value),
-                                   column(dy_value), column(moved_by_value)}))};
+                                   column(dy_value), column(moved_by_value),
+                                   column(&changes::ChangeGroup::a_area),
+                                   column(&changes::ChangeGroup::b_area), column(outline_distance_value)}))};
     }
+
+private:
+    bool wants_outline_distance_;
 };
 
 }  // namespace

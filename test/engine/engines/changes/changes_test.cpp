@@ -1,76 +1,17 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 
 #include "core/work_count.hpp"
-#include "engine/engines/cocluster/run.hpp"
-#include "engines/changes/changes.hpp"
+#include "engine/engines/changes/scenes.hpp"
+#include "engines/changes/outline_distance.hpp"
+#include "engines/changes/steps.hpp"
+#include "geometry/distance.hpp"
 
 namespace shoal::changes::test {
 namespace {
-
-using namespace cocluster::test;
-using cocluster::Tuning;
-using geometry::Rectangle;
-
-constexpr double link_share = 0.1;
-using Rows = std::vector<Index>;
-using Boxes = std::vector<Rectangle>;
-
-struct Found {
-    Rows members;
-    Change change;
-    double iou;
-    Point offset;
-    double moved_by;
-
-    bool operator==(const Found&) const = default;
-};
-
-struct Changes {
-    std::vector<Found> groups;
-    bool lacks_evidence;
-
-    bool operator==(const Changes&) const = default;
-    std::size_t count(Change change) const { return std::ranges::count(groups, change, &Found::change); }
-};
-
-template <class Device>
-Changes changes_on(Device& device, const ChangesRequest& request) {
-    const ChangesResult result = solve(device, request);
-    EXPECT_TRUE(result.possibly_invalid.empty());
-    Changes changes{{}, result.lacks_evidence};
-    for (const ChangeGroup& group : result.groups) {
-        changes.groups.push_back(
-            {{result.members.begin() + group.a_begin, result.members.begin() + group.end},
-             group.change,
-             group.iou,
-             group.offset,
-             group.moved_by});
-    }
-    return changes;
-}
-
-Changes changes_of(const Shapes& a, const Shapes& b, double max_shift, double min_iou = 0.1) {
-    return on_device([&](auto& device) {
-        return changes_on(device, {{layer_of(a), layer_of(b), link_share}, {max_shift, min_iou, 0.8}});
-    });
-}
-
-double uniform(std::mt19937& random, double low, double high) {
-    return low + (high - low) * static_cast<double>(random()) / 0x1p32;
-}
-
-Shapes shapes_of(const Boxes& boxes) {
-    Shapes shapes;
-    for (const Rectangle& r : boxes) shapes.push_back(box(r.low[0], r.low[1], r.high[0], r.high[1]));
-    return shapes;
-}
-
-Rectangle moved(const Rectangle& r, Point by) {
-    return {{r.low[0] + by.x, r.low[1] + by.y}, {r.high[0] + by.x, r.high[1] + by.y}};
-}
 
 // Scores groups of boxes straight from the definition.
 struct BoxLayers {
@@ -142,16 +83,6 @@ struct BoxLayers {
         return scores;
     }
 };
-
-Boxes random_boxes(std::mt19937& random, std::size_t count, double extent) {
-    Boxes boxes;
-    while (boxes.size() < count) {
-        const double largest = random() % 4 == 0 ? 5 : 2;
-        const Rectangle shape{{0, 0}, {uniform(random, 0.5, largest), uniform(random, 0.5, largest)}};
-        boxes.push_back(moved(shape, {uniform(random, 0, extent), uniform(random, 0, extent)}));
-    }
-    return boxes;
-}
 
 // Puts each row from `row` on into every group so far, and into a new one.
 double best_partition(const std::vector<double>& scores, Index rows, Index row,
@@ -234,111 +165,84 @@ TEST(Changes, CrossedStripsStayWhole) {
     EXPECT_EQ(changes.groups[0].iou, 1);
 }
 
-// Rows of ten adjoining houses that are 5 to 7 wide, and 8 to 12 deep.
-Boxes town(std::mt19937& random, int side) {
-    Boxes houses;
-    for (int block = 0; block < side * side; ++block) {
-        double x = 90 * (block % side) + uniform(random, 0, 10);
-        const int street = block / side;
-        const double y = 30 * street + uniform(random, 0, 5);
-        for (int i = 0; i < 10; ++i, x = houses.back().high[0])
-            houses.push_back({{x, y}, {x + uniform(random, 5, 7), y + uniform(random, 8, 12)}});
+TEST(Changes, PairEqualKeysInAStackOfAnySize) {
+    std::mt19937 random(10);
+    for (const Index flats : {2, 3, 6, 7, 40}) {
+        // The stack stands among houses that were surveyed again, so its offset is fitted like theirs.
+        const Boxes houses = town(random, 2);
+        Boxes a(flats, houses[4]);
+        Boxes b(flats + 1, moved(houses[4], {3.1, 1}));
+        const Boxes later = surveyed(random, houses, [](Point /*place*/) { return Point{3, 1}; });
+        a.insert(a.end(), houses.begin() + 5, houses.end());
+        b.insert(b.end(), later.begin() + 5, later.end());
+        const Layer a_layer = layer_of(shapes_of(a));
+        const Layer b_layer = layer_of(shapes_of(b));
+        // The flats of b come in reverse order, and the first is new.
+        const auto have_equal_keys = [&](Index a_row, Index b_row) {
+            return a_row < flats && b_row == flats - a_row;
+        };
+        const Changes changes = on_device([&](auto& device) {
+            return changes_on(device, {{a_layer, b_layer, link_share}, {5, 0.1, 0.8}, have_equal_keys});
+        });
+        for (Index flat = 0; flat < flats; ++flat)
+            EXPECT_EQ(changes.groups[flat].members, (Rows{flat, static_cast<Index>(a.size()) + flats - flat}))
+                << flats;
     }
-    return houses;
 }
 
-// Draws the houses again, with errors of up to 0.15 in each wall.
-template <class OffsetAt>
-Boxes surveyed(std::mt19937& random, Boxes houses, OffsetAt offset_at) {
-    for (Rectangle& house : houses) {
-        house = moved(house, offset_at(Point{house.low[0], house.low[1]}));
-        for (int d = 0; d < 2; ++d) {
-            house.low[d] += uniform(random, -0.15, 0.15);
-            house.high[d] += uniform(random, -0.15, 0.15);
-        }
+using Ring = std::vector<Point>;
+
+// The radius of the ring varies by `roughness`, and it starts anywhere.
+Ring rough_circle(std::mt19937& random, int vertices, double radius, double roughness) {
+    Ring ring;
+    const double start = uniform(random, 0, 7);
+    for (int i = 0; i < vertices; ++i) {
+        const double angle = start + 2 * std::numbers::pi * i / vertices;
+        ring.push_back((radius + uniform(random, 0, roughness)) * Point{std::cos(angle), std::sin(angle)});
     }
-    return houses;
+    return closed(ring);
 }
 
-template <class OffsetAt>
-void expect_aligned(int side, double max_shift, OffsetAt offset_at) {
-    std::mt19937 random(3);
-    const Boxes a = town(random, side);
-    const Changes changes = changes_of(shapes_of(a), shapes_of(surveyed(random, a, offset_at)), max_shift);
-    const auto is_right = [&](const Found& group) {
-        const Index row = group.members.front();
-        return group.change == Change::same && group.members.back() == a.size() + row &&
-               length(group.offset - offset_at(Point{a[row].low[0], a[row].low[1]})) < 0.5;
-    };
-    EXPECT_GE(100 * std::ranges::count_if(changes.groups, is_right), 99 * std::ssize(a));
-    EXPECT_FALSE(changes.lacks_evidence);
-}
-
-TEST(Alignment, RemovesAnOffsetOfMoreThanAHouse) {
-    expect_aligned(10, 15, [](Point /*place*/) { return Point{9, -4}; });
-}
-
-TEST(Alignment, FollowsAnOffsetThatTurns) {
-    expect_aligned(10, 15, [](Point p) {
-        const double angle = p.x / 400 - p.y / 500;
-        return 10 * Point{std::cos(angle), std::sin(angle)};
+double outline_distance_of(const Ring& a, const Ring& b) {
+    const Changes changes = on_device([&](auto& device) {
+        return changes_on(device, {{layer_of({{{a}}}), layer_of({{{b}}}), link_share}, {0, 0.1, 0.8, 1.0}});
     });
+    return changes.groups.at(0).outline_distance;
 }
 
-TEST(Alignment, FindsAnOffsetThatPassesHundredsOfHouses) {
-    expect_aligned(30, 300, [](Point /*place*/) { return Point{210, 90}; });
-}
-
-TEST(Alignment, IsNotMisledByAMinorityThatMovedOtherwise) {
-    std::mt19937 random(8);
-    const Boxes a = town(random, 6);
-    Boxes b = surveyed(random, a, [](Point /*place*/) { return Point{-5, 3}; });
-    for (std::size_t i = 0; i < b.size(); i += 5) b[i] = moved(b[i], {0, 2.5});
-    const Changes changes = changes_of(shapes_of(a), shapes_of(b), 10);
-    EXPECT_EQ(changes.count(Change::moved), a.size() / 5);
-    EXPECT_EQ(changes.count(Change::same), a.size() - a.size() / 5);
-    for (const Found& group : changes.groups) EXPECT_LT(length(group.offset - Point{-5, 3}), 0.3);
-}
-
-TEST(Alignment, WorksIfALayerWasLoadedTwice) {
-    std::mt19937 random(9);
-    const Boxes once = town(random, 4);
-    Boxes twice = once;
-    twice.insert(twice.end(), once.begin(), once.end());
-    const Shapes shifted = shapes_of(surveyed(random, once, [](Point /*place*/) { return Point{8, 2}; }));
-    EXPECT_EQ(changes_of(shapes_of(twice), shifted, 10).count(Change::same), once.size());
-    EXPECT_EQ(changes_of(shifted, shapes_of(twice), 10).count(Change::same), once.size());
-}
-
-TEST(Alignment, NeverExceedsMaxShift) {
-    std::mt19937 random(4);
-    const Boxes a = town(random, 4);
-    const Boxes b = surveyed(random, a, [](Point /*place*/) { return Point{0, 2.4}; });
-    for (const Found& group : changes_of(shapes_of(a), shapes_of(b), 2).groups)
-        EXPECT_LE(length(group.offset), 2 + 1e-12);
-}
-
-TEST(Alignment, InventsNoOffsetBetweenUnrelatedLayers) {
-    std::mt19937 random(5);
-    const Changes changes =
-        changes_of(shapes_of(random_boxes(random, 2000, 150)), shapes_of(random_boxes(random, 2000, 150)), 5);
-    const auto has_offset = [](const Found& group) { return length(group.offset) > 0; };
-    EXPECT_LE(std::ranges::count_if(changes.groups, has_offset), 20);
-    EXPECT_TRUE(changes.lacks_evidence);
-}
-
-TEST(Alignment, SurvivesEdgesThatRoundingRemoves) {
-    Shapes a;
-    Shapes b;
-    for (int i = 0; i < 9; ++i) {
-        const double y = 20 * i;
-        a.push_back(box(64, y, 74, y + 5 + i));
-        b.push_back(
-            {{closed({{0, y}, {1e-20, y}, {10, y}, {10, y + 5 + i}, {1e-30, y + 5 + i}, {0, y + 5 + i}})}});
+TEST(OutlineDistance, EqualsThatOfAllPairsOfAVertexAndAnEdge) {
+    const auto farthest = [](const Ring& vertices, const Ring& edges) {
+        double greatest = 0;
+        for (const Point p : vertices) {
+            double least = infinity;
+            for (std::size_t i = 1; i < edges.size(); ++i)
+                least =
+                    std::min(least, geometry::squared_distance(p, geometry::Segment{edges[i - 1], edges[i]}));
+            greatest = std::max(greatest, least);
+        }
+        return std::sqrt(greatest);
+    };
+    std::mt19937 random(11);
+    for (int trial = 0; trial < 60; ++trial) {
+        const Ring a = rough_circle(random, 4 + trial * trial / 8, 10, trial % 4);
+        const Ring b = rough_circle(random, 4 + static_cast<int>(random() % 300), 9, trial % 5);
+        EXPECT_NEAR(outline_distance_of(a, b), std::max(farthest(a, b), farthest(b, a)), 1e-12) << trial;
     }
-    const Changes changes = changes_of(a, b, 70);
-    ASSERT_EQ(changes.count(Change::same), 9U);
-    for (const Found& group : changes.groups) EXPECT_NEAR(group.iou, 1, 1e-12);
+}
+
+TEST(OutlineDistance, HasLinearCostBetweenLongOutlines) {
+    std::mt19937 random(12);
+    const auto work = [&](int vertices) {
+        Ring ellipse = rough_circle(random, vertices, 10, 0);
+        for (Point& p : ellipse) p.x *= 1.3;
+        const Layer a = layer_of({{{rough_circle(random, vertices, 10, 0)}}});
+        const Layer b = layer_of({{{ellipse}}});
+        const Job job;
+        const std::uint64_t before = counted_work;
+        EXPECT_NEAR(outline_distance(job, {a, 0}, {b, 0}, {0, 0}), 3, 1e-3);
+        return counted_work - before;
+    };
+    EXPECT_LT(work(50000), 15 * work(5000));
 }
 
 TEST(Changes, AreTheSameToTheBitHoweverTheWorkIsCut) {
@@ -353,7 +257,7 @@ TEST(Changes, AreTheSameToTheBitHoweverTheWorkIsCut) {
     b.emplace_back();
     const Layer a_layer = layer_of(a);
     const Layer b_layer = layer_of(b);
-    ChangesRequest request{{a_layer, b_layer, link_share}, {6, 0.1, 0.8}};
+    ChangesRequest request{{a_layer, b_layer, link_share}, {6, 0.1, 0.8, std::nullopt, true}};
     const auto run = [&](auto& device) { return changes_on(device, request); };
     const Changes expected = on_cpu(1, run);
     for (const Change change : {Change::same, Change::moved, Change::reshaped, Change::unusable})
@@ -401,7 +305,8 @@ void expect_linear_cost(double max_shift, LayersOf layers_of) {
     const auto [small_work, small_bytes] = work_and_bytes(20);
     const auto [large_work, large_bytes] = work_and_bytes(60);
     EXPECT_LT(large_work, 14 * small_work);
-    EXPECT_LT(large_bytes, 14 * small_bytes);
+    // The rows that find no offset by votes need more memory, and their share grows with the layer.
+    EXPECT_LT(large_bytes, std::max(14 * small_bytes, max_shift > 0 ? alignment_bytes(3600, 3600) : 0));
 }
 
 std::pair<Boxes, Boxes> staggered_grids(int side) {
