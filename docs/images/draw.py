@@ -146,6 +146,24 @@ def draw_road_speeds(axes: Axes, database: str) -> None:
     axes.axis("off")
 
 
+def draw_line_attributes(axes: Axes, database: str) -> None:
+    """Map the streets by whether they have a cycleway, and the cycleways by whether they follow a street."""
+    for label, colour, width, source in (
+        ("street with a cycleway", "#6b747c", 2.5, "(SELECT way AS geom FROM streets) AS streets"),
+        ("street without", GREY, 2.8, "streets_without_cycleway"),
+        ("cycleway along a street", BLUE, 1.4, "cycleway_stretches WHERE street_id IS NOT NULL"),
+        ("cycleway along none", ORANGE, 1.4, "cycleway_stretches WHERE street_id IS NULL"),
+    ):
+        found = rows(database, f"SELECT ST_Transform(geom, 3067) AS line FROM {source}")
+        lines = [row["line"]["coordinates"] for row in found]
+        axes.add_collection(LineCollection(lines, color=colour, linewidth=width, label=label))
+    axes.autoscale()
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    axes.annotate("© OpenStreetMap contributors", (1, 0), xycoords="axes fraction", size=7, color="grey")
+    axes.set(aspect="equal", title="Helsinki's cycleways, matched to its streets")
+    axes.axis("off")
+
+
 def main() -> None:
     """Run the examples that have a picture, and save it."""
     for example, draw, height in (
@@ -154,6 +172,7 @@ def main() -> None:
         ("mixed_density", partial(draw_hot_spots, "Hot spots of any density, with 20 towns or more"), 4.9),
         ("regimes", draw_regimes, 3.0),
         ("forecast", draw_forecast, 3.0),
+        ("line_attributes", draw_line_attributes, 6.4),
         ("road_speeds", draw_road_speeds, 4.4),
     ):
         run_example(example)

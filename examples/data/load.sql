@@ -9,6 +9,7 @@ CREATE TABLE counties_new (id int PRIMARY KEY, name text, geom geometry(MultiPol
 CREATE TABLE georgia (id int PRIMARY KEY, population int, percent_poor float8, geom geometry(MultiPolygon, 26916));
 CREATE TABLE buildings (id int PRIMARY KEY, geom geometry(Polygon, 3067));
 CREATE TABLE streets (osm_id bigint PRIMARY KEY, name text, oneway text, maxspeed int, way geometry(LineString, 4326));
+CREATE TABLE cycleways (osm_id bigint PRIMARY KEY, surface text, way geometry(LineString, 4326));
 CREATE TABLE drives (car int, ts timestamptz, geom geometry(Point, 4326), true_street bigint);
 CREATE TABLE cities (id int PRIMARY KEY, name text, country text, population int, geom geometry(Point, 4326));
 CREATE TABLE cases (id int PRIMARY KEY, day date, geom geometry(Point));
@@ -22,6 +23,7 @@ CREATE TABLE genomes (name text PRIMARY KEY, bases text);
 \copy georgia FROM 'examples/data/georgia.csv' (FORMAT csv, HEADER)
 \copy buildings FROM 'examples/data/buildings.csv' (FORMAT csv, HEADER)
 \copy streets FROM 'examples/data/streets.csv' (FORMAT csv, HEADER, ENCODING 'UTF8')
+\copy cycleways FROM 'examples/data/cycleways.csv' (FORMAT csv, HEADER)
 \copy drives FROM 'examples/data/drives.csv' (FORMAT csv, HEADER)
 \copy cities FROM 'examples/data/cities.csv' (FORMAT csv, HEADER, ENCODING 'UTF8')
 \copy cases FROM 'examples/data/cases.csv' (FORMAT csv, HEADER)

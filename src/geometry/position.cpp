@@ -16,6 +16,13 @@ Position position_of(const Surface& surface, Point point) {
     return {x, y, z};
 }
 
+Point point_on_great_circle(Point a, Point b, double share) {
+    constexpr double degrees = 180 / std::numbers::pi;
+    const Surface sphere = Spheroid{1, 0};
+    const Position p = (1 - share) * position_of(sphere, a) + share * position_of(sphere, b);
+    return {degrees * std::atan2(p.y, p.x), degrees * std::atan2(p.z, std::hypot(p.x, p.y))};
+}
+
 Point point_between(const Surface& surface, Point a, Point b, double share) {
     if (share <= 0) return a;
     if (share >= 1) return b;
@@ -23,12 +30,7 @@ Point point_between(const Surface& surface, Point a, Point b, double share) {
 
     // Next to a pole, a line that is straight in degrees is far from straight on the ground.
     constexpr double polar_latitude = 89;
-    if (std::min(std::abs(a.y), std::abs(b.y)) > polar_latitude) {
-        constexpr double degrees = 180 / std::numbers::pi;
-        const Surface sphere = Spheroid{1, 0};
-        const Position p = (1 - share) * position_of(sphere, a) + share * position_of(sphere, b);
-        return {degrees * std::atan2(p.y, p.x), degrees * std::atan2(p.z, std::hypot(p.x, p.y))};
-    }
+    if (std::min(std::abs(a.y), std::abs(b.y)) > polar_latitude) return point_on_great_circle(a, b, share);
     const bool wraps = std::abs(b.x - a.x) > 180;
     const double longitude = a.x + share * (wraps ? std::remainder(b.x - a.x, 360) : b.x - a.x);
     return {wraps ? std::remainder(longitude, 360) : longitude, a.y + share * (b.y - a.y)};

@@ -73,6 +73,9 @@ struct PackedVector {
 
 Position position_of(const Surface& surface, Point point);
 
+// Takes longitudes and latitudes, and returns the point that lies above a share of their chord.
+Point point_on_great_circle(Point a, Point b, double share);
+
 // Returns the point at a share of the way from a to b. On a spheroid, it takes the short way round.
 Point point_between(const Surface& surface, Point a, Point b, double share);
 

@@ -35,7 +35,8 @@ LayerTraits traits_of(const Call& call, const GeometryValues& geometries) {
         throw Error(
             sqlstate::invalid_parameter_value,
             concat(geometries.describe(row), " is a ", name_of(result.of_row[row].type), ", not a polygon"),
-            "Leave out points and lines with ST_Dimension(geom) = 2, or give them area with ST_Buffer.");
+            "Leave out points and lines with ST_Dimension(geom) = 2. To match lines, use "
+            "st_gpu_line_matches.");
     }
     return result;
 }

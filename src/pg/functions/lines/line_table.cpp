@@ -1,0 +1,142 @@
+#include "pg/functions/lines/line_table.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "pg/postgis/new_geometry.hpp"
+#include "pg/server/memory_context.hpp"
+
+namespace shoal::pg {
+namespace {
+
+bool is_line_or_collection(const GeometryTraits& traits) {
+    using enum GeometryType;
+    return traits.type == collection ||
+           (traits.is_point_or_line() && traits.type != point && traits.type != multi_point);
+}
+
+}  // namespace
+
+LineTable::LineTable(Call& call, const Table& table, const TableColumn& key, const TableColumn& geometry,
+                     IdType id_type)
+    : call_(call),
+      rows_(read_table(call, table, key, id_type, geometry.expression())),
+      is_geography_(geometry.type == Postgis().geography_type),
+      traits_(rows_.values.size()) {
+    call.run_on_cpu(seconds_per::line * static_cast<double>(traits_.size()), [&](Cpu& cpu) {
+        cpu.job().enter("reading geometry types");
+        cpu.for_each(traits_.size(), [&](std::size_t row) {
+            const NullableDatum value = rows_.values[row];
+            traits_[row] = value.isnull ? GeometryTraits{} : traits_of(value.value, is_geography_);
+        });
+    });
+    const Index other = first_row_where(std::not_fn(is_line_or_collection));
+    if (other == no_index) return;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat(ids()->describe(other), " is a ", name_of(traits_[other].type), ", not a line"),
+                "Leave out points and polygons with ST_Dimension(geom) = 1. To match polygons, use "
+                "st_gpu_cocluster or st_gpu_changes.");
+}
+
+Index LineTable::first_row_where(FunctionRef<bool(const GeometryTraits&)> test) const {
+    const auto found = std::ranges::find_if(
+        traits_, [&](const GeometryTraits& row) { return row.has_vertices && test(row); });
+    check_for_interrupts();
+    return found == traits_.end() ? no_index : static_cast<Index>(found - traits_.begin());
+}
+
+std::optional<int> LineTable::only_srid() const {
+    const Index first = first_row_where([](const GeometryTraits& /*row*/) { return true; });
+    if (first == no_index) return std::nullopt;
+    const int srid = traits_[first].srid;
+    const Index other = first_row_where([&](const GeometryTraits& row) { return row.srid != srid; });
+    if (other == no_index) return srid;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat(ids()->describe(first), " has SRID ", srid, ", but ", ids()->describe(other),
+                       " has SRID ", traits_[other].srid),
+                "Set srid to the one to measure distances in.");
+}
+
+void LineTable::stroke_curves() {
+    GeometryTools tools;
+    for_each_on_backend(0, traits_.size(), [&](std::size_t row) {
+        const GeometryTraits& traits = traits_[row];
+        if (!traits.has_curves) return;
+        const auto name = [&] { return ids()->describe(row); };
+        rows_.values.replace(row,
+                             not_null(tools.flatten(rows_.values[row].value, traits, traits.srid, name)));
+    });
+}
+
+// Fractions refer to the lines as they are stored, so the projected points are kept beside those.
+Vector<geometry::Point> LineTable::project(const geometry::Shapes& stored, int srid) const {
+    GeometryTools tools;
+    Vector<geometry::Point> points(stored.points.size());
+    for_each_on_backend(0, stored.rows(), [&](std::size_t row) {
+        const auto name = [&] { return ids()->describe(row); };
+        GeometryTraits plain{};
+        plain.srid = traits_[row].srid;
+        for (Index path = stored.first_paths[row]; path < stored.first_paths[row + 1]; ++path) {
+            if (plain.srid != srid) check_projectable(name, plain.srid, srid);
+            const Datum line =
+                tools.flatten(new_line(stored.points_of_path(path), plain.srid), plain, srid, name);
+            const geometry::PathView images = StoredGeometry(payload(line)).path();
+            for (std::size_t i = 0; i < images.size; ++i)
+                points[stored.paths[path].first_point + i] = images[i];
+        }
+    });
+    return points;
+}
+
+void LineTable::check_coordinates(Cpu& cpu, const geometry::Shapes& shapes,
+                                  const geometry::Surface& surface) const {
+    const auto is_bad = [&](geometry::Point point) { return !is_on(surface, point); };
+    const std::size_t row = cpu.reduce(
+        shapes.rows(), shapes.rows(),
+        [&](std::size_t i) {
+            return std::ranges::any_of(shapes.points_of_row(i), is_bad) ? i : shapes.rows();
+        },
+        std::ranges::min);
+    if (row == shapes.rows()) return;
+    const geometry::Point point = *std::ranges::find_if(shapes.points_of_row(row), is_bad);
+    throw Error(sqlstate::numeric_value_out_of_range,
+                concat(ids()->describe(row), " has the vertex (", point.x, ", ", point.y, "), which is ",
+                       surface ? "no longitude and latitude" : "out of range"),
+                surface ? "Check the SRID, and that the longitude comes first." : "");
+}
+
+lines::MeasuredLines LineTable::measure(int srid, double max_distance) {
+    if (first_row_where([](const GeometryTraits& row) { return row.has_curves; }) != no_index)
+        stroke_curves();
+    geometry::ShapeStore store;
+    call_.run_on_cpu(seconds_per::shape * static_cast<double>(traits_.size()), [&](Cpu& cpu) {
+        cpu.job().enter("reading lines");
+        store = {};
+        store.append(cpu, traits_.size(), [&](std::size_t row, geometry::PathVisitor visit) {
+            if (!traits_[row].has_vertices) return;
+            StoredGeometry(payload(rows_.values[row].value)).for_each_path([&](const StoredPath& path) {
+                if (path.role == geometry::PathRole::line) visit(path);
+            });
+        });
+    });
+    const geometry::Shapes stored = store.view();
+    const bool is_projected =
+        first_row_where([&](const GeometryTraits& row) { return row.srid != srid; }) != no_index;
+    const Vector<geometry::Point> projected =
+        is_projected ? project(stored, srid) : Vector<geometry::Point>();
+    {
+        const Column unused = std::move(rows_.values);
+    }
+
+    const lines::LineSource source{
+        stored, is_projected ? projected : store.points,
+        is_longitude_latitude(srid) ? geometry::Surface(spheroid_of(srid)) : std::nullopt, is_geography_};
+    lines::MeasuredLines measured;
+    call_.run_on_cpu(seconds_per::line * static_cast<double>(stored.points.size()), [&](Cpu& cpu) {
+        check_coordinates(cpu, {source.projected, stored.paths, stored.first_paths}, source.surface);
+        measured = lines::measure_lines(cpu, source, max_distance);
+    });
+    return measured;
+}
+
+}  // namespace shoal::pg
