@@ -89,14 +89,18 @@ SELECT * FROM (VALUES (12000, 3, false, NULL), (20000, 6, true, NULL), (30000, 4
 SELECT wrong_k_distances('geog', 5, tolerance => 1e-6);
 
 -- Distances from a micrometre to the antipode, in all directions and at all latitudes
-SELECT CASE WHEN expected <= 1e5 THEN 1e-6 WHEN expected <= 1.5e7 THEN 0.005 ELSE 0.05 END AS tolerance, count(*) > 50 AS is_tried,
-       max(abs(found - expected) / greatest(expected, 1)) <=
-           CASE WHEN max(expected) <= 1e5 THEN 1e-6 WHEN max(expected) <= 1.5e7 THEN 0.005 ELSE 0.05 END AS holds
-FROM (SELECT ST_Distance(a, b) AS expected, gpu_kdistance(geog, 2) OVER (PARTITION BY i) AS found
-      FROM generate_series(1, 400) i, CAST(ST_Point(draw(i, 1) * 360 - 180, draw(i, 2) * 180 - 90) AS geography) a,
-           ST_Project(a, CASE i % 2 WHEN 0 THEN 10 ^ (draw(i, 3) * 11 - 6) ELSE draw(i, 3) * 1.999e7 END, draw(i, 4) * 2 * pi()) b,
-           LATERAL (VALUES (a), (b)) pair (geog)) measured
-GROUP BY 1 ORDER BY 1;
+CREATE TABLE far_pairs AS
+SELECT i, a, b, ST_Distance(a, b) AS expected
+FROM generate_series(1, 1200) i,
+     LATERAL (VALUES (draw(i, 1) * 360 - 180, CASE WHEN i % 7 > 0 THEN draw(i, 2) * 180 - 90 ELSE 0 END)) v (x, y),
+     CAST(ST_Point(x, y) AS geography) a,
+     ST_Project(CASE WHEN i % 3 > 0 THEN a ELSE ST_Point(x - sign(x) * 180, -y)::geography END,
+                CASE i % 2 WHEN 0 THEN 10 ^ (draw(i, 3) * 12 - 6) ELSE draw(i, 3) * 1.999e7 END, (i % 11) * pi() / 4) b;
+SELECT count(*) FILTER (WHERE expected > 1.995e7) > 100 AS has_antipodes, max(abs(found - expected)) < 1e-3 AS within_a_millimetre,
+       count(just_within) AS just_within, count(just_beyond) FILTER (WHERE expected > 1e-3) AS just_beyond
+FROM (SELECT expected, gpu_kdistance(geog, 2) OVER w AS found, gpu_dbscan(geog, expected + 1e-3, 2) OVER w AS just_within,
+             gpu_dbscan(geog, greatest(expected - 1e-3, 0), 2) OVER w AS just_beyond
+      FROM far_pairs, LATERAL (VALUES (a), (b)) pair (geog) WINDOW w AS (PARTITION BY i)) measured;
 
 -- Vectors, in the dimensions of each method
 CREATE PROCEDURE measure(metric text) LANGUAGE sql AS $$

@@ -12,6 +12,11 @@ SELECT count(cluster) FROM (
     SELECT gpu_dbscan(ST_SetSRID(geom, srid), 500, 2) OVER (PARTITION BY srid) AS cluster
     FROM places, unnest('{0,3857,26918,990000}'::int[]) srid) labelled;
 
+-- Functions that rank distances raise it whatever the size of the distances
+SELECT count(*) FROM gpu_knn('places');
+SELECT gpu_hdbscan(geom, 2) OVER () FROM places;
+SELECT gpu_hdbscan(geom::geography, 2) OVER (), gpu_kdistance(ST_SetSRID(geom, 3857), 1) OVER () FROM places;
+
 -- Geography is measured on its SRID's spheroid: WGS 84, Clarke 1866, a sphere, and Mars
 CREATE TABLE pairs AS
 SELECT srid, id, ST_Point(10 + id / 10.0, 50 + id / 10.0, srid)::geography AS geog
@@ -26,7 +31,7 @@ WHERE id = 1 ORDER BY srid;
 CREATE VIEW on_mars AS SELECT id, geog FROM pairs WHERE srid = 104905;
 SELECT * FROM gpu_dbscan_clusters('on_mars', 8000, 2);
 
--- The day on which the clocks go back has 25 hours
+-- A date or a timestamp counts as written, although the day on which the clocks go back has 25 hours
 CREATE DOMAIN day AS date;
 CREATE TABLE visits AS SELECT ST_Point(0, 0) AS geom, unnest('{2024-11-03,2024-11-04}'::date[]) AS d;
 CREATE FUNCTION clustered(ts text) RETURNS bigint LANGUAGE plpgsql AS $$
@@ -37,16 +42,21 @@ BEGIN
     RETURN result;
 END $$;
 SET timezone = 'America/New_York';
+SELECT ts, clustered(ts) FROM unnest(ARRAY['d', 'd::timestamp', 'd::day', 'd::timestamptz']) ts;
+SET shoal.enable_scan = off;
 SELECT clustered('d');
-SELECT clustered('d::timestamp');
-SELECT clustered('d::day');
-SELECT clustered('coalesce(d, now())');
--- No NOTICE for the remedy, or where the clocks no longer change
-SELECT clustered($$d::timestamp AT TIME ZONE 'UTC'$$);
-SET timezone = 'Asia/Tokyo';
-SELECT clustered('d');
-SET timezone = 'UTC';
-SELECT clustered('d');
+RESET shoal.enable_scan;
+-- The clocks skip the hour from 02:00
+SELECT t::time, gpu_dbscan(ST_Point(0, 0), 1, 2, ts => t, eps_time => '45 min') OVER (ORDER BY t)
+FROM unnest('{2024-03-10 01:45,2024-03-10 02:30,2024-03-10 03:30}'::timestamp[]) t;
+-- An interval is as long as extract() says
+SELECT DISTINCT length, seconds_more, cluster FROM (
+    SELECT length, seconds_more,
+           gpu_dbscan(ST_Point(0, 0), 1, 2, ts => to_timestamp(i * (extract(epoch FROM length) + seconds_more)), eps_time => length)
+               OVER (PARTITION BY length, seconds_more) AS cluster
+    FROM unnest('{1 year,14 mons,1 year -1 mon 2 days}'::interval[]) length, generate_series(0, 1) seconds_more,
+         generate_series(0, 1) i) labelled
+ORDER BY 1, 2;
 RESET timezone;
 
 -- Whole numbers that float8 would round are refused
@@ -71,6 +81,31 @@ SELECT expression, outcomes(expression) FROM unnest(ARRAY[
 SELECT outcomes('ARRAY[1, x]', 'cosine');
 SELECT gpu_dbscan(x, 100, 2) OVER (ORDER BY id) FROM ticks;
 SELECT gpu_dbscan(x - 1700000000000000000, 100, 2) OVER (ORDER BY id) FROM ticks;
+
+-- The cosine takes vectors of any length
+SELECT scale, round(min(distance)::numeric, 6) AS distance
+FROM (SELECT scale, gpu_kdistance(ARRAY[scale, i * scale] || array_fill(0.0::float8, ARRAY[zeros]), 2, 'cosine')
+                        OVER (PARTITION BY scale, zeros) AS distance
+      FROM unnest('{1e-300,1e-80,1,1e80,1e300}'::float8[]) scale, generate_series(0, 1) i, unnest('{1,9}'::int[]) zeros) measured
+GROUP BY scale HAVING min(distance) = max(distance) ORDER BY scale;
+
+-- Distances that float8 cannot hold are refused, but only where they would decide something
+CREATE FUNCTION magnitudes(expression text, eps float8) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE result text;
+BEGIN
+    EXECUTE format('CREATE VIEW items AS SELECT id, %s AS x FROM unnest(''{0,10,11,30}''::int[]) id', expression);
+    result := concat_ws(' ',
+        sqlstate_of(format('SELECT gpu_dbscan(x, %s, 2) OVER () FROM items', eps)),
+        sqlstate_of('SELECT gpu_hdbscan(x, 2) OVER () FROM items'),
+        sqlstate_of('SELECT * FROM gpu_knn(''items'', a_col => ''x'')'));
+    DROP VIEW items;
+    RETURN result;
+END $$;
+SELECT expression, eps::float8, magnitudes(expression, eps) FROM (VALUES
+    ('id * 1e160::float8', 2e160), ('id * 1e160::float8', 1), ('ST_Point(id * 1e160, 0)', 2e160),
+    ('ST_MakeLine(ST_Point(id * 1e160, 0), ST_Point(id * 1e160, 1))', 2e160),
+    ('id * 1e-170::float8', 2e-170), ('ST_Point(1, id * 1e-170)', 0), ('ARRAY[id, id * 1e-170]::float8[]', 0),
+    ('id * 1e140::float8', 2e140), ('id * 1e-120::float8', 2e-120)) v (expression, eps);
 
 SET client_min_messages = warning;
 DROP SCHEMA units CASCADE;

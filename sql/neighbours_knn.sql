@@ -82,6 +82,15 @@ FROM (VALUES ('items', NULL, 'point', NULL, 5, 'Infinity'::float8, 'euclidean'),
              ('few', NULL, 'long', NULL, 3, 'Infinity', 'euclidean'), ('few', 'items', 'long', 'long', NULL, 6, 'manhattan'),
              ('items', 'few', 'long', 'long', 2, 0.02, 'cosine')) job (a, b, a_col, b_col, k, radius, metric),
      compare(a::regclass, b::regclass, a_col::name, b_col::name, k, radius, metric);
+-- Geography at any distance: one set covers the Earth, and the others lie around two antipodes.
+CREATE TABLE world AS
+SELECT id, ST_Point(x * 180, y * 90)::geography AS anywhere, ST_Point(x * 2 - 4, y * 2 + 40)::geography AS spain,
+       ST_Point(y * 2 + 176, x * 2 - 40)::geography AS new_zealand
+FROM generate_series(1, 100) id, LATERAL (VALUES (hashint4(id) / 2.2e9, hashint4(id + 999) / 2.2e9)) v (x, y);
+SELECT a_col, k, radius, pairs, wrong
+FROM (VALUES ('anywhere', 'anywhere', 30, 'Infinity'::float8), ('anywhere', 'anywhere', NULL, 19000000),
+             ('spain', 'new_zealand', 20, 'Infinity'), ('new_zealand', 'spain', NULL, 19900000)) job (a_col, b_col, k, radius),
+     compare('world', 'world', a_col::name, b_col::name, k, radius, 'euclidean');
 SELECT used_the_expected_device();
 
 -- The planner expects k pairs for each row.
@@ -116,7 +125,8 @@ SELECT refusal(call) FROM unnest(ARRAY[
     $$gpu_knn('shops', metric => 'cosine')$$, $$gpu_knn('shops', b_col => 'x')$$, $$gpu_knn('shops', a_id => 'name')$$,
     $$gpu_knn('homes', 'projected')$$, $$gpu_knn('homes', 'items', b_col => 'geog')$$, $$gpu_knn('homes', 'items')$$,
     $$gpu_knn('items', 'items', a_col => 'short', b_col => 'long')$$, $$gpu_knn('homes', 'twice')$$,
-    $$gpu_knn('damaged', a_col => 'vec')$$]) call;
+    $$gpu_knn('damaged', a_col => 'vec')$$, $$gpu_knn('shops', a_col => 'name')$$,
+    $$gpu_knn('items', 'damaged', a_col => 'short')$$, $$gpu_knn('items', 'homes', a_col => 'short')$$]) call;
 SELECT count(*) FROM gpu_knn('degrees', max_distance => 500);
 
 CREATE VIEW crowd AS

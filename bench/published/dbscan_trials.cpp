@@ -50,7 +50,7 @@ Problem problem(Index count) {
     for (const Point point : points) coordinates.insert(coordinates.end(), {point.x, point.y});
     const auto method = [points](auto& device) { return g_dbscan(device, points, eps, minpoints); };
     const auto engine = [coordinates](auto& device) {
-        return dbscan::solve(device, dbscan::ClusterRequest{dbscan::Points{.doubles = coordinates},
+        return dbscan::solve(device, dbscan::ClusterRequest{spatial::Points{.doubles = coordinates},
                                                             {.eps = eps, .min_points = minpoints}})
             .labels;
     };

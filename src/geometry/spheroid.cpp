@@ -1,6 +1,5 @@
 #include "geometry/spheroid.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -19,11 +18,6 @@ std::array<double, 3> Spheroid::earth_centred(double longitude, double latitude)
     const double normal = equatorial_radius / std::sqrt(1 - squared_eccentricity * sine * sine);
     return {normal * cosine * std::cos(east), normal * cosine * std::sin(east),
             normal * (1 - squared_eccentricity) * sine};
-}
-
-double Spheroid::arc_over(double chord) const {
-    const double mean_diameter = 2 * equatorial_radius * (1 - flattening / 3);
-    return mean_diameter * std::asin(std::min(chord / mean_diameter, 1.0));
 }
 
 }  // namespace shoal::geometry

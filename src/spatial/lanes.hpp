@@ -23,6 +23,10 @@ SHOAL_HD inline Mask first(Index n) {
     return n < count ? (Mask{1} << n) - 1 : all;
 }
 
+SHOAL_HD inline bool has(Mask mask, std::size_t lane) {
+    return (mask >> lane & 1U) != 0;
+}
+
 // A variable with a value for each lane, which only that lane may touch.
 template <class T>
 class Each {
@@ -63,7 +67,7 @@ SHOAL_HD Mask where(Test test) {
 template <class Step>
 SHOAL_HD void each(Mask mask, Step step) {
 #ifdef __CUDA_ARCH__
-    if ((mask >> threadIdx.x % count & 1U) != 0) step(threadIdx.x % count);
+    if (has(mask, threadIdx.x % count)) step(threadIdx.x % count);
     __syncwarp();
 #else
     for (; mask != 0; mask &= mask - 1) step(lowest_bit(mask));

@@ -26,7 +26,14 @@ template <class T, Index Capacity, class Before = std::less<>>
 class TopK {
 public:
     // NOLINTNEXTLINE(*-member-init): each item is written before it is read.
-    SHOAL_HD explicit TopK(Index k = Capacity) : k_(k) { assert(k >= 1 && k <= Capacity); }
+    SHOAL_HD TopK() {}  // NOLINT(*-equals-default): that would zero the items.
+
+    // Empties the list, and lets it hold k items in place of its capacity.
+    SHOAL_HD void restart(Index k) {
+        assert(k >= 1 && k <= Capacity);
+        k_ = k;
+        size_ = 0;
+    }
 
     SHOAL_HD void offer(const T& item) {
         if (is_full() && !Before()(item, back())) return;
@@ -42,7 +49,7 @@ public:
 
 private:
     std::array<T, Capacity> items_;
-    Index k_;
+    Index k_ = Capacity;
     Index size_ = 0;
 };
 

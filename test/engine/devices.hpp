@@ -20,6 +20,11 @@ inline bool gpu_is_under_test() {
 #define SKIP_WITHOUT_GPU() \
     if (!::shoal::test::gpu_is_under_test()) GTEST_SKIP() << "This test needs SHOAL_DEVICE=gpu."
 
+// The GPU takes every seventh seed, because its sanitizers make each launch slow.
+inline int seed_step() {
+    return gpu_is_under_test() ? 7 : 1;
+}
+
 // Returns body(cpu).
 template <class Body>
 auto on_cpu(int threads, const Body& body) {

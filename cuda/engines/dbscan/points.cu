@@ -1,5 +1,5 @@
 #include "engines/dbscan/methods.hpp"
-#include "engines/dbscan/point_methods.hpp"
+#include "engines/dbscan/point_clusters.hpp"
 #include "spatial/lanes.cuh"
 #include "spatial/vectors/gpu_filter.cuh"
 
@@ -11,10 +11,6 @@ Vector<Label> cluster(Gpu& gpu, const Points& points, const Density& density) {
 
 ClusterResult solve(Gpu& gpu, const ClusterRequest& request) {
     return cluster(gpu, request);
-}
-
-KDistanceResult solve(Gpu& gpu, const KDistanceRequest& request) {
-    return k_distances(gpu, request);
 }
 
 }  // namespace shoal::dbscan

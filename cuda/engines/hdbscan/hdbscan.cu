@@ -1,11 +1,11 @@
-#include "engines/hdbscan/hdbscan.hpp"
+#include "engines/hdbscan/hierarchy.hpp"
 #include "spatial/lanes.cuh"
 #include "spatial/vectors/gpu_filter.cuh"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 
 HdbscanResult solve(Gpu& gpu, const HdbscanRequest& request) {
     return cluster_by_hierarchy(gpu, request);
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

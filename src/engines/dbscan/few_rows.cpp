@@ -1,8 +1,6 @@
-#include "engines/dbscan/few_rows.hpp"
-
-#include "engines/dbscan/weights.hpp"
-#include "spatial/lanes.hpp"
-#include "spatial/points/period.hpp"
+// DBSCAN on a handful of rows, without an index.
+#include "engines/dbscan/labels.hpp"
+#include "engines/dbscan/methods.hpp"
 
 namespace shoal::dbscan {
 

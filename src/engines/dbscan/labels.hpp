@@ -1,11 +1,17 @@
-// The last step of every method, which turns sets of core rows into numbered clusters.
+// What every method shares: the weights that make a row core, and the numbering of the clusters.
 #pragma once
 
 #include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
 #include "engines/dbscan/dbscan.hpp"
+#include "spatial/points/point_tree.hpp"
 
 namespace shoal::dbscan {
+
+// `values` are density.weights in the device's memory. A row is core if its neighbours' sum reaches the cap.
+inline spatial::Weights weights_of(const Density& density, const double* values) {
+    return spatial::Weights::capped_at(density.min_points, density.weights.empty() ? nullptr : values);
+}
 
 // Item i is row rows[i]. Its *anchor* is the core item whose cluster it belongs to: itself if it is core, its
 // earliest core neighbour if it is on a border, and no_index if it is noise.

@@ -7,12 +7,11 @@
 #pragma once
 
 #include "engines/dbscan/labels.hpp"
-#include "engines/dbscan/weights.hpp"
 
 namespace shoal::dbscan {
 
 // Item i is row rows[i].
-struct Links {
+struct PairLinks {
     struct Pair {
         Index a;
         Index b;
@@ -77,28 +76,27 @@ struct Links {
 
 // stream(links) must call links.add() for every pair of neighbours that are not yet joined.
 template <class Device>
-Vector<Label> cluster_pairs(Device& device, std::span<const Index> rows, const Density& density,
-                            FunctionRef<void(const Links&)> stream) {
+Vector<Label> cluster_pairs(Device& device, std::span<const Index> rows, spatial::Weights weights,
+                            Index min_points, FunctionRef<void(const PairLinks&)> stream) {
     constexpr std::size_t most_deferred_per_row = 24;
     const std::size_t n = rows.size();
-    const std::size_t deferred_per_row =
-        density.weights.empty() ? std::min<std::size_t>(density.min_points, most_deferred_per_row)
-                                : most_deferred_per_row;
-    const auto row_weights = device.upload(density.weights);
+    const std::size_t deferred_per_row = weights.values == nullptr
+                                             ? std::min<std::size_t>(min_points, most_deferred_per_row)
+                                             : most_deferred_per_row;
     auto parents = indices(device, n);
     ArrayOn<Device, std::uint64_t> sums(n);
     ArrayOn<Device, Index> is_core(n);
     auto earliest_core = filled(device, n, ~std::uint64_t{0});
-    ArrayOn<Device, Links::Pair> deferred(n * deferred_per_row);
+    ArrayOn<Device, PairLinks::Pair> deferred(n * deferred_per_row);
     auto deferred_count = filled(device, 1, std::uint64_t{0});
-    Links links{.rows = rows.data(),
-                .weights = weights_of(density, row_weights.data()),
-                .sets = {parents.data()},
-                .sums = sums.data(),
-                .is_core = is_core.data(),
-                .earliest_core = earliest_core.data(),
-                .deferred = {deferred.data(), deferred.size()},
-                .deferred_count = deferred_count.data()};
+    PairLinks links{.rows = rows.data(),
+                    .weights = weights,
+                    .sets = {parents.data()},
+                    .sums = sums.data(),
+                    .is_core = is_core.data(),
+                    .earliest_core = earliest_core.data(),
+                    .deferred = {deferred.data(), deferred.size()},
+                    .deferred_count = deferred_count.data()};
     device.for_each(n, [=] SHOAL_HD(std::size_t i) {
         links.sums[i] = links.weights[rows[i]];
         links.is_core[i] = links.sums[i] >= links.weights.cap ? 1 : 0;

@@ -5,6 +5,15 @@
 
 namespace shoal::dbscan {
 
+using geometry::Shapes;
+using spatial::Points;
+
+// For a handful of rows, any index costs more than it saves. Many partitions are that small.
+inline constexpr std::size_t few_rows = 32;
+
+// is_near(i, j) is called for each j < i. It tests only the distance, and not the times.
+Vector<Label> cluster_few(std::size_t rows, const Density& density, FunctionRef<bool(Index, Index)> is_near);
+
 Vector<Label> cluster(Cpu& cpu, const Points& points, const Density& density);
 Vector<Label> cluster(Gpu& gpu, const Points& points, const Density& density);
 Vector<Label> cluster(Cpu& cpu, const Shapes& shapes, const Density& density);

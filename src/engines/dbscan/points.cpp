@@ -1,17 +1,15 @@
-#include "engines/dbscan/few_rows.hpp"
 #include "engines/dbscan/methods.hpp"
-#include "engines/dbscan/point_methods.hpp"
+#include "engines/dbscan/point_clusters.hpp"
 #include "spatial/vectors/cpu_filter.hpp"
 
 namespace shoal::dbscan {
 
 namespace {
 
-Vector<Label> cluster_few(Cpu& cpu, const Points& given, const Density& density) {
-    const double limit = given.reduced_limit(density.eps);
-    const spatial::CartesianPoints cartesian(cpu, given);
-    const Points& points = cartesian.points();
-    const auto all = spatial::Coordinates::of(points, points.doubles.data(), points.floats.data());
+Vector<Label> cluster_few(Cpu& cpu, const Points& points, const Density& density) {
+    const double limit = points.reduced_limit(density.eps);
+    const spatial::LoadedPoints<Cpu> loaded(cpu, points);
+    const spatial::Coordinates all = loaded.coordinates();
     std::array<double, few_rows> squared_lengths{};
     std::array<bool, few_rows> is_isolated{};
     for (std::size_t row = 0; row < all.rows; ++row) {
@@ -19,8 +17,12 @@ Vector<Label> cluster_few(Cpu& cpu, const Points& given, const Density& density)
         is_isolated[row] = all.is_isolated(points.metric, row);
     }
     const auto row = [&](Index i) { return spatial::RowOf{all, i, squared_lengths.data()}; };
+    const geometry::Geodesics geodesics(all.spheroid);
+    const auto place = [&](Index i) { return std::array{all.at(i, 0), all.at(i, 1), all.at(i, 2)}; };
     return dbscan::cluster_few(all.rows, density, [&](Index i, Index j) {
-        return !is_isolated[i] && !is_isolated[j] && reduced_distance(points.metric, row(i), row(j)) <= limit;
+        if (is_isolated[i] || is_isolated[j]) return false;
+        return (points.spheroid ? geodesics.squared_length(place(i), place(j))
+                                : reduced_distance(points.metric, row(i), row(j))) <= limit;
     });
 }
 
@@ -33,10 +35,6 @@ Vector<Label> cluster(Cpu& cpu, const Points& points, const Density& density) {
 
 ClusterResult solve(Cpu& cpu, const ClusterRequest& request) {
     return cluster(cpu, request);
-}
-
-KDistanceResult solve(Cpu& cpu, const KDistanceRequest& request) {
-    return k_distances(cpu, request);
 }
 
 }  // namespace shoal::dbscan

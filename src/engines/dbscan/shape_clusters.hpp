@@ -1,4 +1,4 @@
-// DBSCAN on shapes. A BoxTree proposes pairs, their edges decide, and Links makes the clusters.
+// DBSCAN on shapes. A BoxTree proposes pairs, their edges decide, and PairLinks makes the clusters.
 //
 // In the first pass, a shape meets only those that are close to it in the tree's order. Where shapes are
 // dense, that already makes long runs of them core and joins them. Later passes, for the other pairs, can
@@ -6,11 +6,11 @@
 #pragma once
 
 #include "engines/dbscan/links.hpp"
+#include "engines/dbscan/methods.hpp"
 #include "spatial/boxes/box_tree.hpp"
 #include "spatial/boxes/rank_order.hpp"
 #include "spatial/boxes/shape_index.hpp"
 #include "spatial/boxes/shape_proximity.hpp"
-#include "spatial/points/period.hpp"
 
 namespace shoal::dbscan {
 
@@ -20,10 +20,10 @@ using spatial::Period;
 
 // Shapes are measured as Euclidean points are, so eps becomes the same limit on the squared distance.
 inline double squared_limit(double eps) {
-    return Points{.metric = Metric::euclidean}.reduced_limit(eps);
+    return Points().reduced_limit(eps);
 }
 
-// The items of Links are the tree's leaves. The tree's third axis, if it has one, is time.
+// The items of PairLinks are the tree's leaves. The tree's third axis, if it has one, is time.
 template <int Axes>
 struct ShapeSearch {
     using Range = typename spatial::BoxTreeView<Axes>::Range;
@@ -43,7 +43,7 @@ struct ShapeSearch {
 
     // Links a leaf to its neighbours in the ranges that pass is_wanted(range, a member of the leaf's set).
     template <class IsWanted>
-    SHOAL_HD void link(Index leaf, const Links& links, IsWanted is_wanted) const {
+    SHOAL_HD void link(Index leaf, const PairLinks& links, IsWanted is_wanted) const {
         const Index row = rows[leaf];
         const spatial::VertexRange own = edges.of(row);
         if (own.size() == 0) return;
@@ -93,7 +93,7 @@ inline std::size_t core_window(Cpu& cpu, const Density& density) {
 // Each pass links the leaves that are at most a window apart in the order. The window grows in steps up to
 // `enough`, because heavier shapes become core in a smaller one. The last pass takes all pairs that are left.
 template <class Device, int Axes>
-void link_shapes(Device& device, ShapeSearch<Axes> search, Links links, std::size_t enough) {
+void link_shapes(Device& device, ShapeSearch<Axes> search, PairLinks links, std::size_t enough) {
     using Range = typename ShapeSearch<Axes>::Range;
     const std::size_t n = search.tree.leaves;
     // A run is a range of leaves that are all in one set. run_of numbers the runs.
@@ -153,8 +153,9 @@ Vector<Label> cluster_in_box_tree(Device& device, EdgeIndex edges, std::size_t r
                                    .eps_time = density.eps_time,
                                    .limit = squared_limit(density.eps)};
     const std::size_t window = core_window(device.host(), density);
-    return cluster_pairs(device, tree.order(), density,
-                         [&](const Links& links) { link_shapes(device, search, links, window); });
+    const auto weights = device.upload(density.weights);
+    return cluster_pairs(device, tree.order(), weights_of(density, weights.data()), density.min_points,
+                         [&](const PairLinks& links) { link_shapes(device, search, links, window); });
 }
 
 template <class Device>

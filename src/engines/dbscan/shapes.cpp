@@ -1,4 +1,3 @@
-#include "engines/dbscan/few_rows.hpp"
 #include "engines/dbscan/methods.hpp"
 #include "engines/dbscan/shape_clusters.hpp"
 

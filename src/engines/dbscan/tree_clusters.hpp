@@ -6,7 +6,6 @@
 #pragma once
 
 #include "engines/dbscan/labels.hpp"
-#include "engines/dbscan/weights.hpp"
 #include "spatial/points/range_tests.hpp"
 
 namespace shoal::dbscan {
@@ -64,7 +63,7 @@ struct TreeSearches {
     // Returns true if all points of the node are near each other. The node must have points.
     SHOAL_HD bool is_clique(Index node) const {
         const spatial::Period period = tree().nodes[node].period;
-        return S::diameter(tree().nodes[node].box) <= range.limit &&
+        return S::diameter(tree().leaves[0], tree().nodes[node].box) <= range.limit &&
                spatial::Period::around(period.first, range.time_limit).holds(period.last);
     }
 
@@ -241,37 +240,28 @@ void link_to_previous_leaves(Device& device, TreeSearches<S> searches) {
         if (leaf > 0) searches.link_cores(leaf, true);
     });
     spatial::find_sets_of_nodes(device, shape, searches.node_sets, [=] SHOAL_HD(Index place) {
-        const bool is_core = (searches.cores[place / lanes::count] >> place % lanes::count & 1U) != 0;
+        const bool is_core = lanes::has(searches.cores[place / lanes::count], place % lanes::count);
         return is_core ? searches.sets.find(place) : Index{spatial::no_set};
     });
 }
 
 // `limit` is eps as a reduced distance.
-template <class S, class Device>
-Vector<Label> cluster_in_tree(Device& device, spatial::Coordinates points, double limit,
-                              const Density& density) {
+template <class Device, class S>
+Vector<Label> cluster_index(Device& device, const spatial::PointTree<Device, S>& tree, double limit,
+                            spatial::Weights weights, const Density& density) {
     using Searches = TreeSearches<S>;
     using Core = typename Searches::Core;
-    const auto row_weights = device.upload(density.weights);
-    const auto row_times = device.upload(density.times);
-    const auto weights = weights_of(density, row_weights.data());
-    const bool is_timed = !density.times.empty();
-    // On the curve, eps_time is as long as eps. The bounds keep every scaled time finite, and apart from the
-    // next.
-    const double time_scale =
-        std::clamp(density.eps / std::max(static_cast<double>(density.eps_time), 1.0), 1e-200, 1e200);
-    const auto tree = spatial::build_point_tree<S>(device, points, weights,
-                                                   is_timed ? row_times.data() : nullptr, time_scale);
+    const std::size_t rows = tree.order.rows.size();
     const spatial::TreeShape shape = tree.shape;
 
     device.job().enter("finding core rows");
-    auto parents = indices(device, points.rows);
+    auto parents = indices(device, rows);
     ArrayOn<Device, lanes::Mask> cores(shape.leaves);
     ArrayOn<Device, lanes::Mask> leaf_components(shape.points);
     ArrayOn<Device, Core> earliest(shape.nodes());
     auto is_connected = filled(device, shape.nodes(), Index{0});
     ArrayOn<Device, Index> node_sets(Searches::links_in_two_passes ? shape.nodes() : 0);
-    ArrayOn<Device, Index> anchors(points.rows);
+    ArrayOn<Device, Index> anchors(rows);
     const Searches searches{
         .range = {tree.view(), tree.view(), limit, density.eps_time},
         .weights = weights,
@@ -299,7 +289,7 @@ Vector<Label> cluster_in_tree(Device& device, spatial::Coordinates points, doubl
         searches.find_anchors(leaf);
     });
     // An isolated row is core only by its own weight.
-    device.for_each(points.rows - shape.points, [=] SHOAL_HD(std::size_t isolated) {
+    device.for_each(rows - shape.points, [=] SHOAL_HD(std::size_t isolated) {
         const Index at = shape.points + static_cast<Index>(isolated);
         searches.anchors[at] = weights[searches.tree().rows[at]] >= weights.cap ? at : no_index;
     });

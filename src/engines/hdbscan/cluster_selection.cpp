@@ -10,12 +10,12 @@
 
 #include "engines/hdbscan/condensed_tree.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 namespace {
 
 // A sum of numbers below 2 in fixed point, with 63 bits after the point. Each word has room for max_rows
 // terms.
-struct FixedSum {
+struct ExcessSum {
     std::uint64_t high = 0;
     std::uint64_t low = 0;
 
@@ -35,7 +35,7 @@ struct Cluster {
     // These two are about the rows that fall out of this cluster itself. The sum is of the densities that
     // they reach beyond that of the birth, in units of `unit`.
     Index rows = 0;
-    FixedSum excess{};
+    ExcessSum excess{};
     double unit = 1;
 
     double lifetime() const { return 1 / death - 1 / birth; }
@@ -102,7 +102,7 @@ Vector<Index> place_items(const Cpu& cpu, CondensedTree& tree, Hierarchy& hierar
         while (item < end) {
             const std::size_t first = item;
             Cluster& cluster = clusters[cluster_of[first]];
-            FixedSum excess;
+            ExcessSum excess;
             for (; item < end && cluster_of[item] == cluster_of[first]; ++item) {
                 if (!cluster.ends_in_duplicates())
                     excess.add((1 / tree.exit_weights[item] - 1 / cluster.birth) / cluster.unit);
@@ -184,7 +184,7 @@ double strength_of(double exit, const Cluster& cluster) {
 }  // namespace
 
 HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest& request) {
-    const Points& points = request.points;
+    const spatial::Points& points = request.points;
     cpu.job().enter("selecting clusters");
     HdbscanResult result{filled(cpu, points.rows(), no_index), filled(cpu, points.rows(), 0.0)};
     if (tree.branches.empty()) return result;
@@ -219,4 +219,4 @@ HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest
     return result;
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

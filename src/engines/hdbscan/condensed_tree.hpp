@@ -2,10 +2,10 @@
 // under it. The large nodes are cut into *branches*, which are paths that no other large node joins.
 #pragma once
 
-#include "engines/dbscan/dbscan.hpp"
 #include "engines/hdbscan/dendrogram.hpp"
+#include "engines/hdbscan/hdbscan.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 
 struct Branch {
     Index parent;   // This is a later branch. The last branch is the root, and has no_index.
@@ -68,7 +68,7 @@ CondensedTree condense(Device& device, DendrogramView tree, std::span<const Inde
 }
 
 // Selects clusters from the tree, and labels the rows. A tree without branches makes all rows noise. This
-// always runs on the host, because distances on a spheroid need its arcsine.
+// always runs on the host.
 HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest& request);
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

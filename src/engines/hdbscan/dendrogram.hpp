@@ -16,7 +16,7 @@
 #include "core/set_numbers.hpp"
 #include "engines/hdbscan/spanning_tree.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 
 struct RankedEdge {
     Index a;
@@ -126,7 +126,7 @@ struct Dendrogram {
 
 // There must be an edge.
 template <class Device>
-Dendrogram<Device> build_dendrogram(Device& device, ArrayOn<Device, Edge> edges) {
+Dendrogram<Device> build_dendrogram(Device& device, ArrayOn<Device, TreeEdge> edges) {
     const auto nodes = static_cast<Index>(edges.size());
     const Index items = nodes + 1;
 
@@ -134,7 +134,7 @@ Dendrogram<Device> build_dendrogram(Device& device, ArrayOn<Device, Edge> edges)
     device.job().enter("sorting edges");
     ArrayOn<Device, std::uint64_t> keys(nodes);
     ArrayOn<Device, RankedEdge> ranked_edges(nodes);
-    const Edge* edge = edges.data();
+    const TreeEdge* edge = edges.data();
     std::uint64_t* key = keys.data();
     device.for_each(nodes, [=] SHOAL_HD(std::size_t e) { key[e] = sort_key(edge[e].weight); });
     auto order = indices(device, nodes);
@@ -145,7 +145,7 @@ Dendrogram<Device> build_dendrogram(Device& device, ArrayOn<Device, Edge> edges)
         const Index e = by_rank[rank];
         ranked[e] = {edge[e].a, edge[e].b, static_cast<Index>(rank)};
     });
-    edges = ArrayOn<Device, Edge>();
+    edges = ArrayOn<Device, TreeEdge>();
 
     // 2. Find each edge's chain, and sort the edges into the order of the nodes.
     device.job().enter("contracting the spanning tree");
@@ -196,4 +196,4 @@ Dendrogram<Device> build_dendrogram(Device& device, ArrayOn<Device, Edge> edges)
     return result;
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

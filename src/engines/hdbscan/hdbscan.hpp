@@ -1,59 +1,32 @@
-// HDBSCAN* in five steps: core distances, the spanning tree, its dendrogram, the condensed tree, and the
-// selection of clusters. Each device instantiates this once.
+// The HDBSCAN engine's public header. docs/internals/clusters.md has the methods.
 #pragma once
 
-#include "engines/dbscan/with_index.hpp"
-#include "engines/hdbscan/condensed_tree.hpp"
-#include "engines/hdbscan/tree_edges.hpp"
-#include "engines/hdbscan/vector_edges.hpp"
-#include "spatial/points/tree_k_distances.hpp"
-#include "spatial/vectors/vector_k_distances.hpp"
+#include "spatial/search_cost.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 
-// Item i is row rows[i]. Isolated rows are no items.
-template <class Device>
-struct SpanningTree {
-    ArrayOn<Device, Edge> edges;
-    ArrayOn<Device, Index> rows;
+// HDBSCAN selects the clusters with the greatest total stability (excess of mass), or the smallest ones.
+enum class Selection : std::uint8_t { excess_of_mass, leaf };
+inline constexpr std::array<std::string_view, 2> selection_names{"eom", "leaf"};
+
+struct HdbscanRequest {
+    spatial::Points points;
+    Index min_cluster_size = 2;  // This is 2 or more.
+    Index min_points = 1;        // This is 1 or more, and counts the row itself.
+    Selection selection = Selection::excess_of_mass;
+    // Clusters that are less than this apart are selected as one.
+    double eps = 0;
 };
 
-// The tree has no edges if fewer than min_points rows, or fewer than two, are not isolated.
-template <class Device>
-SpanningTree<Device> build_spanning_tree(Device& device, const Points& points, Index min_points) {
-    auto cores = filled(device, points.rows(), 0.0);
-    const Index least_items = std::max(min_points, Index{2});
-    return with_index(
-        device, points, infinity,
-        [&]<class S>(S, spatial::Coordinates rows) -> SpanningTree<Device> {
-            auto tree = spatial::build_point_tree<S>(device, rows);
-            if (tree.shape.points < least_items) return {};
-            if (min_points > 1) measure_k_distances(device, tree.view(), min_points, cores.data());
-            return {span_points(device, tree.view(), cores.data()), std::move(tree.order.rows)};
-        },
-        [&](spatial::VectorIndex<Device>& index) -> SpanningTree<Device> {
-            if (index.sketch.slots < least_items) return {};
-            if (min_points > 1) measure_k_distances(device, index, min_points, cores.data());
-            return {span_vectors(device, index, cores.data()), std::move(index.rows)};
-        });
-}
+struct HdbscanResult {
+    // Clusters count from 0, in the order of their first rows. Noise has no_index.
+    Vector<Index> clusters;
+    // A strength is from 0 to 1, and is 0 for noise.
+    Vector<double> strengths;
+};
 
-template <class Device>
-CondensedTree build_condensed_tree(Device& device, const HdbscanRequest& request) {
-    // The root is never selected, so there are no clusters unless two fit.
-    const std::size_t least_rows = 2 * std::size_t{request.min_cluster_size};
-    if (request.points.rows() < least_rows) return {};
-    SpanningTree<Device> tree = build_spanning_tree(device, request.points, request.min_points);
-    const std::span<const Index> rows(tree.rows.data(), tree.edges.empty() ? 0 : tree.edges.size() + 1);
-    if (rows.size() < least_rows) return {};
-    const auto dendrogram = build_dendrogram(device, std::move(tree.edges));
-    return condense(device, dendrogram.view(), rows, request.min_cluster_size);
-}
+Cost estimate(const HdbscanRequest& request);
+HdbscanResult solve(Cpu& cpu, const HdbscanRequest& request);
+HdbscanResult solve(Gpu& gpu, const HdbscanRequest& request);
 
-template <class Device>
-HdbscanResult cluster_by_hierarchy(Device& device, const HdbscanRequest& request) {
-    assert(request.min_cluster_size >= 2 && request.min_points >= 1 && request.eps >= 0);
-    return select_clusters(device.host(), build_condensed_tree(device, request), request);
-}
-
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

@@ -10,13 +10,20 @@
 #include "core/algorithms.hpp"
 #include "core/union_find.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 
 // The weight is a reduced distance.
-struct Edge {
+struct TreeEdge {
     Index a;
     Index b;
     double weight;
+};
+
+// Item i is row rows[i]. Isolated rows are no items.
+template <class Device>
+struct SpanningTree {
+    ArrayOn<Device, TreeEdge> edges;
+    ArrayOn<Device, Index> rows;
 };
 
 // Returns the weight of an edge. It is finite even if a distance has overflowed, so that some edge is always
@@ -52,7 +59,7 @@ struct Forest {
 
 // Joins the sets of an edge's ends unless they are joined already. The edge is stored under the root that it
 // removes, and each item but the first is such a root once.
-SHOAL_HD inline void add_edge(UnionFind sets, Edge edge, Edge* edges) {
+SHOAL_HD inline void add_edge(UnionFind sets, TreeEdge edge, TreeEdge* edges) {
     for (Index a = sets.find(edge.a), b = sets.find(edge.b); a != b; a = sets.find(a), b = sets.find(b)) {
         const Index high = a < b ? b : a;
         if (atomic::compare_exchange(sets.parents[high], high, a < b ? a : b) != high) continue;
@@ -67,9 +74,9 @@ SHOAL_HD inline void add_edge(UnionFind sets, Edge edge, Edge* edges) {
 // search(forest) must make `lightest` exact for each component, with an item that has such a target. It may
 // instead set it to infinity for one component, which then waits for the others.
 template <class Device>
-ArrayOn<Device, Edge> span_items(Device& device, Index n, std::span<const double> cores,
-                                 FunctionRef<void(const Forest&)> search) {
-    ArrayOn<Device, Edge> edges(n - 1);
+ArrayOn<Device, TreeEdge> span_items(Device& device, Index n, std::span<const double> cores,
+                                     FunctionRef<void(const Forest&)> search) {
+    ArrayOn<Device, TreeEdge> edges(n - 1);
     auto parents = indices(device, n);
     auto components = indices(device, cores.size());
     auto lightest = filled(device, n, sort_key(infinity));
@@ -78,7 +85,7 @@ ArrayOn<Device, Edge> span_items(Device& device, Index n, std::span<const double
     ArrayOn<Device, double> floors(n);
     const Forest forest{n, cores.data(), components.data(), lightest.data(), floors.data(), targets.data()};
     const UnionFind sets{parents.data()};
-    Edge* edge = edges.data();
+    TreeEdge* edge = edges.data();
     Index* source = sources.data();
     device.for_each(n,
                     [=] SHOAL_HD(std::size_t i) { forest.floors[i] = mutual_reachability(0, cores[i], 0); });
@@ -120,4 +127,4 @@ ArrayOn<Device, Edge> span_items(Device& device, Index n, std::span<const double
     return edges;
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

@@ -5,7 +5,7 @@
 #include "engines/hdbscan/spanning_tree.hpp"
 #include "spatial/points/point_tree.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 
 // The items of the forest are the tree's places.
 template <class S>
@@ -40,12 +40,10 @@ struct TreeEdges {
             const Index component = node_components[node];
             if (component == spatial::no_set || (component == shared && shared != spatial::several_sets))
                 return Mask{0};
-            const auto box = tree.nodes[node].box;
             const double core = least_cores[node];
-            return asking & lanes::where([&](std::size_t lane) {
-                       const double least =
-                           mutual_reachability(S::to_nearest(own, lane, box), floors[lane], core);
-                       return (components[lane] != component) & (least < bounds[lane]);
+            return asking & S::where_nearest(own, tree.nodes[node].box, [&](std::size_t lane, double least) {
+                       return (components[lane] != component) &
+                              (mutual_reachability(least, floors[lane], core) < bounds[lane]);
                    });
         };
         const auto scan = [&](Index other, Mask asking) {
@@ -62,16 +60,18 @@ struct TreeEdges {
                     targets[lane] = no_index;
                 }
                 // No edge that leaves is lighter than the floor, so that can stand for the core distance.
-                const auto weight = [&](std::size_t j) {
-                    return mutual_reachability(S::between(own, lane, theirs, j), floor, their_cores[j]);
+                const auto weight_at = [&](double distance, std::size_t j) {
+                    return mutual_reachability(distance, floor, their_cores[j]);
                 };
                 Mask lighter = tree.shape.present(other) & lanes::in_one_lane([&](std::size_t j) {
-                                   return (their_components[j] != component) & (weight(j) < bound);
+                                   return (their_components[j] != component) &
+                                          (weight_at(S::least_between(own, lane, theirs, j), j) < bound);
                                });
                 for (; lighter != 0; lighter &= lighter - 1) {
                     const Index j = lowest_bit(lighter);
-                    if (weight(j) >= bound) continue;
-                    bound = weight(j);
+                    const double weight = weight_at(S::between(own, lane, theirs, j), j);
+                    if (weight >= bound) continue;
+                    bound = weight;
                     targets[lane] = other_first + j;
                 }
                 if (targets[lane] != no_index) forest.offer(component, bound);
@@ -95,9 +95,11 @@ void find_lightest_edges(Device& device, TreeEdges<S> edges, Index* node_compone
     spatial::lanes::for_each_group(device, shape.leaves, [=] SHOAL_HD(Index leaf) { edges.search(leaf); });
 }
 
-// Returns the spanning tree of the places. `row_cores` has the core distance of each row.
-template <class S, class Device>
-ArrayOn<Device, Edge> span_points(Device& device, spatial::PointTreeView<S> tree, const double* row_cores) {
+// Returns the spanning tree of the places, and uses up the index. `row_cores` has each row's core distance.
+template <class Device, class S>
+SpanningTree<Device> span_index(Device& device, spatial::PointTree<Device, S>& index,
+                                const double* row_cores) {
+    const spatial::PointTreeView<S> tree = index.view();
     const spatial::TreeShape shape = tree.shape;
     ArrayOn<Device, double> cores(std::size_t{shape.leaves} * spatial::lanes::count);
     ArrayOn<Device, double> least_cores(shape.nodes());
@@ -116,10 +118,11 @@ ArrayOn<Device, Edge> span_points(Device& device, spatial::PointTreeView<S> tree
                              [] SHOAL_HD(double a, double b) { return a < b ? a : b; });
 
     ArrayOn<Device, Index> components(shape.nodes());
-    return span_items(device, shape.points, {core, cores.size()}, [&](const Forest& forest) {
+    auto found = span_items(device, shape.points, {core, cores.size()}, [&](const Forest& forest) {
         const TreeEdges<S> edges{tree, forest, least_core, components.data(), device.stop_token()};
         find_lightest_edges(device, edges, components.data());
     });
+    return {std::move(found), std::move(index.order.rows)};
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

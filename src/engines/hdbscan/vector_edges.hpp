@@ -7,7 +7,7 @@
 #include "engines/hdbscan/spanning_tree.hpp"
 #include "spatial/vectors/vector_sweep.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
 
 // This is a Search for sweep_vectors(). The items of the forest are the index's slots, and query i is
 // items[i].
@@ -71,13 +71,14 @@ void find_lightest_edges(Device& device, spatial::VectorIndex<Device>& index, Fo
     device.for_each(1, [=] SHOAL_HD(std::size_t /*i*/) { forest.lightest[waiting] = sort_key(infinity); });
 }
 
-// Returns the spanning tree of the slots. `row_cores` has the core distance of each row.
+// Returns the spanning tree of the slots, and uses up the index. `row_cores` has each row's core distance.
 template <class Device>
-ArrayOn<Device, Edge> span_vectors(Device& device, spatial::VectorIndex<Device>& index,
-                                   const double* row_cores) {
+SpanningTree<Device> span_index(Device& device, spatial::VectorIndex<Device>& index,
+                                const double* row_cores) {
     const auto cores = gather(device, row_cores, {index.sketch.rows, index.sketch.slots});
-    return span_items(device, index.sketch.slots, {cores.data(), cores.size()},
-                      [&](const Forest& forest) { find_lightest_edges(device, index, forest); });
+    auto found = span_items(device, index.sketch.slots, {cores.data(), cores.size()},
+                            [&](const Forest& forest) { find_lightest_edges(device, index, forest); });
+    return {std::move(found), std::move(index.rows)};
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

@@ -4,15 +4,17 @@
 // is too large is refused early. Each list then serves as its query's heap.
 #pragma once
 
-#include "engines/dbscan/dbscan.hpp"
+#include "engines/neighbours/neighbours.hpp"
 #include "spatial/boxes/shape_neighbours.hpp"
-#include "spatial/points/loaded_points.hpp"
+#include "spatial/point_index.hpp"
+#include "spatial/points/tree_k_distances.hpp"
 #include "spatial/points/tree_neighbours.hpp"
 #include "spatial/vectors/vector_neighbours.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::neighbours {
 
 using spatial::NeighbourLimits;
+using spatial::Points;
 
 // Returns how many pairs fit in shoal.memory_limit.
 std::uint64_t room_for_pairs();
@@ -75,39 +77,22 @@ NeighbourResult list_neighbours(Device& device, Search search, std::size_t queri
 }
 
 template <class Device>
-NeighbourResult join_rows(Device& device, const Points& given_queries, const Points& given,
+NeighbourResult join_rows(Device& device, const Points& queries, const Points& points,
                           NeighbourLimits limits) {
-    const bool has_queries = !limits.is_self_join;
-    const spatial::CartesianPoints cartesian(device.host(), given);
-    const spatial::CartesianPoints cartesian_queries(device.host(), has_queries ? given_queries : Points{});
-    const Points& points = cartesian.points();
-    device.job().enter("loading rows");
     const spatial::LoadedPoints<Device> rows(device, points);
-    const spatial::LoadedPoints<Device> queries(device, cartesian_queries.points());
-
-    if (suits_tree(device.host(), points) && suits_tree(device.host(), cartesian_queries.points())) {
-        return with_metric_space(points.metric, points.dimensions, [&]<class S>(S) {
-            const auto tree = spatial::build_point_tree<S>(device, rows.coordinates(),
-                                                           spatial::Weights::capped_at(max_rows, nullptr));
-            std::optional<spatial::PointTree<Device, S>> own;
-            if (has_queries) own.emplace(spatial::build_point_tree<S>(device, queries.coordinates()));
-            const spatial::TreeNeighbours<S> search{(own ? *own : tree).view(), tree.view(),
-                                                    device.stop_token()};
-            return list_neighbours(device, search, given_queries.rows(), limits);
-        });
-    }
-    auto index =
-        build_vector_index(device, rows.coordinates(), points.metric, scaling_of(points), limits.limit);
-    std::optional<spatial::VectorIndex<Device>> own;
-    if (has_queries)
-        own.emplace(build_vector_index(device, queries.coordinates(), points.metric, index.scaling,
-                                       limits.limit, &index));
-    return list_neighbours(device, spatial::VectorNeighbours<Device>{own ? *own : index, index},
-                           given_queries.rows(), limits);
+    return with_index(device, points, rows.coordinates(), limits.limit, {}, [&](auto& index) {
+        const auto list = [&](auto& asking) {
+            return list_neighbours(device, neighbour_search(device, asking, index), queries.rows(), limits);
+        };
+        if (limits.is_self_join) return list(index);
+        const spatial::LoadedPoints<Device> loaded(device, queries);
+        auto outside = index_queries(device, index, loaded.coordinates());
+        return list(outside);
+    });
 }
 
 template <class Device>
-NeighbourResult join_rows(Device& device, const Shapes& queries, const Shapes& shapes,
+NeighbourResult join_rows(Device& device, const geometry::Shapes& queries, const geometry::Shapes& shapes,
                           NeighbourLimits limits) {
     using spatial::ShapeIndexView;
     const auto index = spatial::build_shape_index(device, shapes);
@@ -124,7 +109,7 @@ NeighbourResult find_neighbours(Device& device, const NeighbourRequest& request)
     const Points* points = std::get_if<Points>(&request.rows);
     const Points measure = points != nullptr ? *points : Points{};
     const NeighbourLimits limits{request.k, measure.reduced_limit(request.max_distance), !request.queries,
-                                 measure.metric == Metric::euclidean};
+                                 measure.metric == spatial::Metric::euclidean};
     const auto join = [&]<class Rows>(const Rows& rows) {
         const Rows& queries = request.queries ? std::get<Rows>(*request.queries) : rows;
         if (queries.rows() > 0 && rows.rows() > 0) return join_rows(device, queries, rows, limits);
@@ -135,4 +120,21 @@ NeighbourResult find_neighbours(Device& device, const NeighbourRequest& request)
     return result;
 }
 
-}  // namespace shoal::dbscan
+template <class Device>
+KDistanceResult find_k_distances(Device& device, const KDistanceRequest& request) {
+    const Points& points = request.points;
+    assert(request.k >= 1);
+    // Every row is its own nearest, even if it is isolated.
+    if (request.k == 1) return {filled(device.host(), points.rows(), 0.0)};
+
+    auto reduced = filled(device, points.rows(), std::numeric_limits<double>::quiet_NaN());
+    const spatial::LoadedPoints<Device> rows(device, points);
+    with_index(device, points, rows.coordinates(), infinity, {},
+               [&](auto& index) { measure_k_distances(device, index, request.k, reduced.data()); });
+    Vector<double> distances = device.download(std::move(reduced));
+    device.host().for_each(distances.size(),
+                           [&](std::size_t i) { distances[i] = points.true_distance(distances[i]); });
+    return {std::move(distances)};
+}
+
+}  // namespace shoal::neighbours

@@ -4,6 +4,7 @@
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_arguments.hpp"
 #include "pg/plan/window/planner.hpp"
+#include "pg/plan/written_times.hpp"
 #include "pg/server/guard.hpp"
 #include "pg/server/settings.hpp"
 
@@ -24,6 +25,7 @@ ExecutorStart_hook_type next_start_hook = nullptr;
 void on_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
                     void* extra) {
     if (next_upper_paths_hook != nullptr) next_upper_paths_hook(root, stage, input, output, extra);
+    if (stage == UPPERREL_WINDOW) keep_times_as_written(root);
     if (stage == UPPERREL_WINDOW && are_plan_nodes_enabled()) replace_window_paths(root, input, output);
 }
 

@@ -15,15 +15,17 @@ SHOAL_HD inline double cosine_distance(double ab, double aa, double bb) {
     return raised > 2 ? 2 : raised;
 }
 
-// A view of Points that loop bodies can capture.
+// A view of Points that loop bodies can capture. Points on a spheroid are Earth-centred here.
 struct Coordinates {
     const double* doubles;  // This is null if the numbers are floats.
     const float* floats;
     std::size_t dimensions;
     std::size_t rows;
+    geometry::Spheroid spheroid{};  // Only points on a spheroid use this.
 
     static Coordinates of(const Points& points, const double* doubles, const float* floats) {
-        return {points.doubles.empty() ? nullptr : doubles, floats, points.dimensions, points.rows()};
+        return {points.doubles.empty() ? nullptr : doubles, floats, points.spheroid ? 3 : points.dimensions,
+                points.rows(), points.spheroid.value_or(geometry::Spheroid())};
     }
 
     SHOAL_HD double at(std::size_t row, std::size_t d) const {
@@ -40,11 +42,6 @@ struct Coordinates {
         double sum = 0;
         for (std::size_t d = 0; d < dimensions; ++d) sum += at(row, d) * at(row, d);
         return sum;
-    }
-
-    // Outside this range the cosine's own products overflow or underflow, so no index can bound it.
-    SHOAL_HD static bool has_safe_length(double squared_length) {
-        return squared_length > 1e-150 && squared_length < 1e150;
     }
 
     SHOAL_HD bool is_isolated(Metric metric, std::size_t row) const {
@@ -97,8 +94,7 @@ SHOAL_HD double reduced_distance(Metric metric, RowOf first, const T* first_numb
             const double aa = first.squared_lengths[first.row];
             const double bb = second.squared_lengths[second.row];
             const double ab = sum_of_terms(a, b, n, [](double x, double y) { return x * y; });
-            const double distance = cosine_distance(ab, aa, bb);
-            return std::isnan(distance) ? double{infinity} : distance;
+            return cosine_distance(ab, aa, bb);
         }
     }
     __builtin_unreachable();

@@ -1,11 +1,12 @@
 // Reduced distances between the points and boxes of a PointTree.
 //
 // A distance to a box takes the same arithmetic steps as one to a point, and rounding is monotonic. So a
-// bound that holds for a box holds exactly for the computed distances of its points. Only cosine needs a
-// margin.
+// bound that holds for a box holds exactly for the computed distances of its points. Only cosine and the
+// spheroid need a margin.
 #pragma once
 
 #include "geometry/box.hpp"
+#include "geometry/geodesic.hpp"
 #include "spatial/lanes.hpp"
 #include "spatial/points/coordinates.hpp"
 
@@ -22,9 +23,11 @@ struct MetricSpace {
     static constexpr bool has_time = M == Metric::euclidean && D <= 3;
 
     // Under cosine, a vector's position in the tree is on the unit sphere. The distance there is half the
-    // squared chord, within this margin for rounding, provided that Coordinates::has_safe_length holds.
+    // squared chord, within this margin for rounding.
     static constexpr bool on_unit_sphere = is_angular(M);
     static constexpr double margin = 1e-13;
+    // Where the distance is costly, searches first try least_between() and most_between().
+    static constexpr bool is_costly = false;
 
     // x[d][lane] is a coordinate of a position. Under cosine, the positions are followed by the vectors
     // themselves and by their squared lengths.
@@ -65,6 +68,10 @@ struct MetricSpace {
         }
     }
 
+    SHOAL_HD static double least_between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
+        return between(a, i, b, j);
+    }
+
     // The next two return lower bounds on the distance to a box's points, and the two after them upper
     // bounds.
     SHOAL_HD static double between(const Box<D>& a, const Box<D>& b) {
@@ -85,8 +92,14 @@ struct MetricSpace {
             return down > up ? down : up;
         });
     }
-    SHOAL_HD static double diameter(const Box<D>& box) {
+    SHOAL_HD static double diameter(const Leaf& /*any*/, const Box<D>& box) {
         return at_most([&](int d) { return box.high[d] - box.low[d]; });
+    }
+
+    // Returns the lanes for which test(lane, a lower bound on the distance to the box's points) holds.
+    template <class Test>
+    SHOAL_HD static lanes::Mask where_nearest(const Leaf& a, Box<D> box, Test test) {
+        return lanes::where([&](std::size_t lane) { return test(lane, to_nearest(a, lane, box)); });
     }
 
 private:
@@ -126,13 +139,64 @@ private:
     }
 };
 
-// Returns use(space) for the smallest space that is compiled for this metric and has room for the dimensions.
+// Earth-centred points, whose distance is the geodesic. The chord between them bounds it on both sides.
+struct SpheroidSpace : MetricSpace<3, Metric::euclidean> {
+    using Chords = MetricSpace<3, Metric::euclidean>;
+    using Chords::between;
+    static constexpr bool is_costly = true;
+
+    struct Leaf : Chords::Leaf {
+        geometry::Geodesics geodesics;
+
+        SHOAL_HD std::array<double, 3> place(std::size_t i) const { return {x[0][i], x[1][i], x[2][i]}; }
+    };
+
+    SHOAL_HD static void store(Leaf& leaf, std::size_t lane, Coordinates points, Index row) {
+        Chords::store(leaf, lane, points, row);
+        if (lane == 0) leaf.geodesics = geometry::Geodesics(points.spheroid);
+    }
+
+    SHOAL_HD static double between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
+        return a.geodesics.squared_length(a.place(i), b.place(j));
+    }
+    SHOAL_HD static double least_between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
+        return a.geodesics.at_least(Chords::between(a, i, b, j));
+    }
+    SHOAL_HD static double most_between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
+        return a.geodesics.at_most(Chords::between(a, i, b, j));
+    }
+    SHOAL_HD static double to_nearest(const Leaf& a, std::size_t i, const Box<3>& box) {
+        return a.geodesics.at_least(Chords::to_nearest(a, i, box));
+    }
+    SHOAL_HD static double to_farthest(const Leaf& a, std::size_t i, const Box<3>& box) {
+        return a.geodesics.at_most(Chords::to_farthest(a, i, box));
+    }
+    SHOAL_HD static double diameter(const Leaf& any, const Box<3>& box) {
+        return any.geodesics.at_most(Chords::diameter(any, box));
+    }
+
+    // The bound for a stack of copies is exact, or a search that has found one of them could not skip the
+    // rest.
+    template <class Test>
+    SHOAL_HD static lanes::Mask where_nearest(const Leaf& a, Box<3> box, Test test) {
+        const lanes::Mask near =
+            lanes::where([&](std::size_t lane) { return test(lane, to_nearest(a, lane, box)); });
+        if (near == 0 || Chords::diameter(a, box) > 0) return near;
+        return lanes::where([&](std::size_t lane) {
+            return lanes::has(near, lane) && test(lane, a.geodesics.squared_length(a.place(lane), box.low));
+        });
+    }
+};
+
+// Returns use(space) for the smallest space that is compiled for the metric and has room for the dimensions.
 // Each space is a set of kernels, so there are few.
 template <class Use>
-auto with_metric_space(Metric metric, std::size_t dimensions, Use use) {
+auto with_metric_space(const Points& points, Use use) {
     constexpr int most = max_tree_dimensions;
+    const std::size_t dimensions = points.dimensions;
     assert(dimensions <= most);
-    switch (metric) {
+    if (points.spheroid) return use(SpheroidSpace());
+    switch (points.metric) {
         case Metric::euclidean:
             if (dimensions <= 2) return use(MetricSpace<2, Metric::euclidean>());
             if (dimensions == 3) return use(MetricSpace<3, Metric::euclidean>());

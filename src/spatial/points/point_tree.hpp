@@ -7,11 +7,52 @@
 
 #include "spatial/order/hilbert_order.hpp"
 #include "spatial/points/metric_space.hpp"
-#include "spatial/points/period.hpp"
 #include "spatial/points/tree_shape.hpp"
-#include "spatial/points/weights.hpp"
 
 namespace shoal::spatial {
+
+// A closed interval of time.
+struct Period {
+    std::int64_t first;
+    std::int64_t last;
+
+    // The period is cut short where it would overflow.
+    SHOAL_HD static Period around(std::int64_t time, std::int64_t eps) {
+        using Limits = std::numeric_limits<std::int64_t>;
+        return {std::max(time, Limits::min() + eps) - eps, std::min(time, Limits::max() - eps) + eps};
+    }
+
+    SHOAL_HD bool holds(std::int64_t time) const { return (first <= time) & (time <= last); }
+};
+
+// A view of the rows' weights as whole numbers of a small unit, so that their sum does not depend on its
+// order. Weights and sums stop growing at `cap`, which is below 2^61, so they cannot overflow.
+struct Weights {
+    const double* values = nullptr;  // This has one for each row, or is null if all weights are 1.
+    std::uint64_t cap = max_rows;
+
+    static constexpr double units_in_one = 1 << 30;
+
+    static Weights capped_at(Index cap, const double* values) {
+        return {values, cap * (values == nullptr ? 1 : static_cast<std::uint64_t>(units_in_one))};
+    }
+
+    SHOAL_HD std::uint64_t operator[](Index row) const {
+        if (values == nullptr) return 1;
+        const double units = std::ceil(values[row] * units_in_one);
+        return units < static_cast<double>(cap) ? static_cast<std::uint64_t>(units) : cap;
+    }
+
+    SHOAL_HD std::uint64_t add(std::uint64_t a, std::uint64_t b) const { return std::min(a + b, cap); }
+};
+
+// What a tree knows of its points besides their positions. The arrays are in the device's memory.
+struct PointAttributes {
+    Weights weights{};
+    // If there are times, they are one more axis of the curve. `time_scale` turns a time into a length.
+    const std::int64_t* times = nullptr;
+    double time_scale = 0;
+};
 
 // A summary of the points under a node, by which a query can skip them all or take them all.
 template <int D>
@@ -62,14 +103,13 @@ struct PointTree {
     ArrayOn<Device, std::int64_t> times;
     ArrayOn<Device, PointNode<S::dimensions>> nodes;
 
+    Index size() const { return shape.points; }
     PointTreeView<S> view() const {
         return {shape, leaves.data(), nodes.data(), order.rows.data(),
                 times.empty() ? nullptr : times.data()};
     }
 };
 
-// If there are times, they are one more axis of the curve. `time_scale` turns a difference in time into a
-// length.
 template <class S, class Device>
 RowOrder<Device> curve_order(Device& device, Coordinates points, const std::int64_t* times,
                              double time_scale) {
@@ -91,14 +131,14 @@ RowOrder<Device> curve_order(Device& device, Coordinates points, const std::int6
     return order;
 }
 
-// The points must pass suits_tree(). All arrays are in the device's memory.
 template <class S, class Device>
-PointTree<Device, S> build_point_tree(Device& device, Coordinates points, Weights weights = {},
-                                      const std::int64_t* times = nullptr, double time_scale = 0) {
+PointTree<Device, S> build_point_tree(Device& device, Coordinates points, PointAttributes attributes = {}) {
+    const Weights weights = attributes.weights;
+    const std::int64_t* times = attributes.times;
     constexpr int D = S::dimensions;
     assert(points.dimensions <= D && (times == nullptr || S::has_time));
     device.job().enter("sorting points");
-    auto order = curve_order<S>(device, points, times, time_scale);
+    auto order = curve_order<S>(device, points, times, attributes.time_scale);
 
     device.job().enter("indexing points");
     const TreeShape shape(order.indexed);
@@ -131,6 +171,13 @@ PointTree<Device, S> build_point_tree(Device& device, Coordinates points, Weight
                     [=]
                     SHOAL_HD(const PointNode<D>& a, const PointNode<D>& b) { return a.with(b, weights); });
     return tree;
+}
+
+// Puts points from outside into the form in which they can search the tree.
+template <class Device, class S>
+PointTree<Device, S> index_queries(Device& device, const PointTree<Device, S>& /*searched*/,
+                                   Coordinates queries) {
+    return build_point_tree<S>(device, queries);
 }
 
 }  // namespace shoal::spatial

@@ -12,7 +12,7 @@ namespace shoal::spatial {
 double Points::true_distance(double reduced) const {
     switch (metric) {
         case Metric::euclidean:
-            return spheroid ? spheroid->arc_over(std::sqrt(reduced)) : std::sqrt(reduced);
+            return std::sqrt(reduced);
         case Metric::manhattan:
         case Metric::cosine:
             return reduced;
@@ -41,6 +41,25 @@ double Points::reduced_limit(double radius) const {
         }
     }
     return std::bit_cast<double>(partition_point(begin, end, is_within) - 1);
+}
+
+void moderate_length(std::span<double> vector) {
+    double largest = 0;
+    for (const double x : vector) largest = std::max(largest, std::abs(x));
+    if (largest == 0 || largest == infinity || (largest > 1e-65 && largest < 1e65)) return;
+    for (double& x : vector) x = std::scalbn(x, -std::ilogb(largest));
+}
+
+Vector<double> earth_centred(Cpu& cpu, const Points& points) {
+    if (!points.spheroid) return {};
+    assert(points.dimensions == 2 && points.metric == Metric::euclidean && points.floats.empty());
+    cpu.job().enter("placing points on the spheroid");
+    Vector<double> places(3 * points.rows());
+    cpu.for_each(points.rows(), [&](std::size_t i) {
+        const auto place = points.spheroid->earth_centred(points.doubles[2 * i], points.doubles[2 * i + 1]);
+        std::ranges::copy(place, &places[3 * i]);
+    });
+    return places;
 }
 
 }  // namespace shoal::spatial

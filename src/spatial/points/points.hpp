@@ -1,13 +1,14 @@
 // Points and vectors in host memory, as the input of an index.
 //
 // Searches compare *reduced* distances. These order pairs as the true distances do, but lack the last, costly
-// step: the square root of a Euclidean distance, and on a spheroid also the step from the chord to the arc.
+// step: the square root of a Euclidean distance.
 #pragma once
 
 #include <cstddef>
 #include <optional>
 #include <span>
 
+#include "core/cpu.hpp"
 #include "geometry/spheroid.hpp"
 #include "spatial/points/metric.hpp"
 
@@ -19,7 +20,7 @@ inline constexpr int max_tree_dimensions = 6;
 
 // Each row is `dimensions` consecutive numbers, none of them NaN. Only one of the two arrays is used.
 // A row with an infinite number is *isolated*: it is near nothing but itself. So is a zero vector under
-// cosine.
+// cosine. Any other vector under cosine has been through moderate_length().
 struct Points {
     std::size_t dimensions = 2;
     Metric metric = Metric::euclidean;
@@ -37,5 +38,20 @@ struct Points {
     // that need not be the radius squared.
     double reduced_limit(double radius) const;
 };
+
+// Adds a number to the hash of a row. Both zeros hash alike.
+SHOAL_HD inline std::uint64_t hash_with(std::uint64_t hash, double x) {
+    hash ^= std::bit_cast<std::uint64_t>(x + 0.0);
+    for (int round = 0; round < 2; ++round) hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15;
+    return hash ^ hash >> 29;
+}
+
+// Scales a vector by a power of two if it is so long or short that the products in a cosine would overflow or
+// underflow. That keeps its direction.
+void moderate_length(std::span<double> vector);
+
+// Returns three coordinates for each point on a spheroid, and none for other points. This always runs on the
+// host, because a GPU's sine differs in its last bits.
+Vector<double> earth_centred(Cpu& cpu, const Points& points);
 
 }  // namespace shoal::spatial

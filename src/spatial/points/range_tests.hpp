@@ -37,7 +37,7 @@ struct RangeTests {
         const Box<S::dimensions> box = other.box;
         // No ball covers a box of more than twice its radius. A reduced distance may be a square, hence
         // the 4.
-        if (S::diameter(box) > 4 * limit) return 0;
+        if (S::diameter(queries.leaves[leaf], box) > 4 * limit) return 0;
         if (is_timed()) asking &= in_time(queries.times_of(leaf), other.period.last, other.period.first);
         const auto& own = queries.leaves[leaf];
         return asking &
@@ -53,7 +53,9 @@ struct RangeTests {
         const auto& theirs = index.leaves[other];
         for (; asking != 0; asking &= asking - 1) {
             const Index i = lowest_bit(asking);
-            Mask near = lanes::where([&](std::size_t j) { return S::between(own, i, theirs, j) <= limit; });
+            Mask near =
+                lanes::where([&](std::size_t j) { return S::least_between(own, i, theirs, j) <= limit; });
+            if constexpr (S::is_costly) near = confirm(own, i, theirs, near & wanted);
             if (is_timed()) {
                 const std::int64_t time = queries.times_of(leaf)[i];
                 near &= in_time(index.times_of(other), time, time);
@@ -63,6 +65,18 @@ struct RangeTests {
     }
 
 private:
+    // Returns those of the points that passed the lower bound which are truly near.
+    SHOAL_HD Mask confirm(const typename S::Leaf& own, Index i, const typename S::Leaf& theirs,
+                          Mask passed) const {
+        if (passed == 0) return 0;
+        const Mask doubtful =
+            passed & lanes::where([&](std::size_t j) { return S::most_between(own, i, theirs, j) > limit; });
+        if (doubtful == 0) return passed;
+        return passed & ~lanes::where([&](std::size_t j) {
+                   return lanes::has(doubtful, j) && S::between(own, i, theirs, j) > limit;
+               });
+    }
+
     SHOAL_HD bool is_timed() const { return S::has_time && index.times != nullptr; }
 
     // Returns the lanes whose time is from `from` - time_limit to `to` + time_limit.

@@ -1,65 +1,183 @@
-// Finds k-distances in a PointTree. The walk runs outwards, so it meets most nodes when they are already too
-// far.
+// Finds each point's distance to its k-th nearest in a PointTree, in constant memory for any k.
 #pragma once
 
-#include "spatial/nearest_heap.hpp"
 #include "spatial/points/point_tree.hpp"
+#include "spatial/top_k.hpp"
 
 namespace shoal::spatial {
 
-// Sets distance[row] to the reduced distance from each indexed row to its k-th nearest, if there are k.
-template <class S, class Device>
-void measure_k_distances(Device& device, PointTreeView<S> tree, Index k, double* distance) {
-    using lanes::Mask;
-    const TreeShape shape = tree.shape;
-    if (k > shape.points) return;
+// Narrows down the distance at which a count reaches `wanted`, from the counts within a few guesses.
+struct RankBracket {
+    double low = 0;
+    double high = 0;
+    double guess = 0;
+    double count = 0;  // This is the count within the last guess, which is `counted`.
+    double counted = 0;
+    double exponent = 1;  // The count grows about as the guess does to this power.
 
-    const std::size_t batch = rows_per_batch(shape.points, k, lanes::count) / lanes::count;
-    ArrayOn<Device, double> heaps(batch * lanes::count * k);
-    double* heap_values = heaps.data();
-    const Index* rows = tree.rows;
-    const typename S::Leaf* leaves = tree.leaves;
-    const PointNode<S::dimensions>* nodes = tree.nodes;
-    const StopToken stop = device.stop_token();
-    for (std::size_t first = 0; first < shape.leaves; first += batch) {
-        device.job().enter("finding nearest rows", first / batch, divide_up(shape.leaves, batch));
-        const auto measure = [=] SHOAL_HD(Index group) {
-            const auto leaf = static_cast<Index>(first + group);
-            const auto& own = leaves[leaf];
-            const auto nearest = [&](Index lane) {
-                return NearestHeap{heap_values + std::size_t{group} * lanes::count * k + lane, lanes::count,
-                                   k};
-            };
-            lanes::Each<double> bounds;
-            lanes::each(shape.present(leaf), [&](Index lane) {
-                nearest(lane).clear();
-                bounds[lane] = infinity;
-            });
-            const auto enter = [&](Index node, Mask asking) {
-                const auto box = nodes[node].box;
-                return asking & lanes::where([&](std::size_t lane) {
-                           return S::to_nearest(own, lane, box) < bounds[lane];
-                       });
-            };
-            const auto scan = [&](Index other, Mask asking) {
-                const Index size = bit_count(shape.present(other));
-                lanes::each(asking, [&](Index lane) {
-                    for (Index j = 0; j < size; ++j) {
-                        const double reduced = S::between(own, lane, leaves[other], j);
-                        if (reduced >= bounds[lane]) continue;
-                        nearest(lane).offer(reduced);
-                        bounds[lane] = nearest(lane).farthest();
-                    }
-                });
-            };
-            shape.search(leaf, shape.present(leaf), stop, enter, scan);
-            lanes::each(shape.present(leaf),
-                        [&](Index lane) { distance[rows[TreeShape::place(leaf, lane)]] = bounds[lane]; });
-        };
-        // With a large k, a batch has few leaves, and they should still use all threads.
-        const Index grain = std::clamp<Index>(256 / k, 1, 16);
-        lanes::for_each_group(device, std::min(batch, shape.leaves - first), measure, grain);
+    // Chooses a guess in [low, high) by Newton's method. Where counts jump, that fails and bisection is left.
+    SHOAL_HD void guess_again(double new_count, double wanted, int round) {
+        if (round > 1 && std::abs(new_count - count) > 4 * std::sqrt(wanted))
+            exponent = std::log(new_count / count) / std::log(guess / counted);
+        count = new_count;
+        counted = guess;
+        guess *= std::pow((wanted - 0.5) / count, 1 / exponent);
+        const double below_high = from_sort_key(sort_key(high) - 1);
+        const bool is_in_bracket = guess >= low && guess < high;
+        if (round < 8 && guess > 0 && (count < wanted ? guess < high : guess >= low)) {
+            guess = std::min(std::max(guess, low), below_high);
+        } else if (!is_in_bracket || round % 2 == 0) {
+            guess = from_sort_key(sort_key(low) + (sort_key(high) - sort_key(low)) / 2);
+        }
     }
+};
+
+template <class S>
+struct TreeKDistances {
+    using Mask = lanes::Mask;
+    // Up to this k, a list of the nearest distances is faster than counting.
+    static constexpr Index longest_list = 40;
+
+    PointTreeView<S> tree;
+    Index k;
+    StopToken stop;
+
+    // The walk runs outwards, so it meets most nodes when they are already too far.
+    SHOAL_HD void by_listing(Index leaf, lanes::Each<double>& bounds) const {
+        const auto& own = tree.leaves[leaf];
+        lanes::Each<TopK<double, longest_list>> nearest;
+        lanes::every([&](Index lane) {
+            nearest[lane].restart(k);
+            bounds[lane] = infinity;
+        });
+        const auto enter = [&](Index node, Mask asking) {
+            return asking & S::where_nearest(own, tree.nodes[node].box, [&](std::size_t lane, double least) {
+                       return least < bounds[lane];
+                   });
+        };
+        const auto scan = [&](Index other, Mask asking) {
+            const Index size = bit_count(tree.shape.present(other));
+            lanes::each(asking, [&](Index lane) {
+                for (Index j = 0; j < size; ++j) {
+                    if (S::least_between(own, lane, tree.leaves[other], j) >= bounds[lane]) continue;
+                    nearest[lane].offer(S::between(own, lane, tree.leaves[other], j));
+                    if (nearest[lane].is_full()) bounds[lane] = nearest[lane].back();
+                }
+            });
+        };
+        tree.shape.search(leaf, tree.shape.present(leaf), stop, enter, scan);
+    }
+
+    // Counts the points within each lane's guess, and moves one end of its bracket to the nearest point or
+    // box on that side. Nodes within the guess are counted whole, so only the rim of the ball is measured.
+    SHOAL_HD void count_within(Index leaf, Mask open, lanes::Each<RankBracket>& brackets, int round) const {
+        const auto& own = tree.leaves[leaf];
+        lanes::Each<double> guesses;
+        lanes::Each<std::uint64_t> counts;
+        // Each is the greatest distance within the guess or the least beyond it.
+        lanes::Each<double> last_box;
+        lanes::Each<double> next_box;
+        lanes::Each<std::int64_t> last_point;
+        lanes::Each<std::int64_t> next_point;
+        lanes::every([&](Index lane) {
+            guesses[lane] = brackets[lane].guess;
+            next_box[lane] = infinity;
+            next_point[lane] = std::bit_cast<std::int64_t>(double{infinity});
+        });
+        const auto enter = [&](Index node, Mask asking) {
+            if (tree.nodes[node].first_leaf == no_index) return Mask{0};
+            const auto box = tree.nodes[node].box;
+            lanes::Each<double> least;
+            lanes::Each<double> most;
+            lanes::every([&](Index lane) {
+                least[lane] = S::to_nearest(own, lane, box);
+                most[lane] = S::to_farthest(own, lane, box);
+            });
+            const Mask beyond = lanes::where([&](std::size_t lane) { return least[lane] > guesses[lane]; });
+            const Mask within = lanes::where([&](std::size_t lane) { return most[lane] <= guesses[lane]; });
+            lanes::each(asking & beyond,
+                        [&](Index lane) { next_box[lane] = std::min(next_box[lane], least[lane]); });
+            lanes::each(asking & within, [&](Index lane) {
+                last_box[lane] = std::max(last_box[lane], most[lane]);
+                counts[lane] += tree.nodes[node].weight;
+            });
+            return asking & ~beyond & ~within;
+        };
+        const auto scan = [&](Index other, Mask asking) {
+            lanes::each(asking, [&](Index lane) {
+                // Distances sort as their bits do, and a minimum of integers vectorises.
+                const auto guess = std::bit_cast<std::int64_t>(guesses[lane]);
+                std::int64_t last = last_point[lane];
+                std::int64_t next = next_point[lane];
+                const Mask near = lanes::in_one_lane([&](std::size_t j) {
+                    const auto bits =
+                        std::bit_cast<std::int64_t>(S::between(own, lane, tree.leaves[other], j));
+                    const std::int64_t if_beyond = (guess - bits) >> 63;
+                    last = std::max(last, bits & ~if_beyond);
+                    next = std::min(next, bits | (~if_beyond & INT64_MAX));
+                    return if_beyond == 0;
+                });
+                last_point[lane] = last;
+                next_point[lane] = next;
+                counts[lane] += bit_count(near & tree.shape.present(other));
+            });
+        };
+        tree.shape.search(leaf, open, stop, enter, scan);
+        lanes::each(open, [&](Index lane) {
+            RankBracket& bracket = brackets[lane];
+            const std::uint64_t count = counts[lane];
+            const auto last = std::bit_cast<double>(last_point[lane]);
+            const auto next = std::bit_cast<double>(next_point[lane]);
+            if (count >= k) {
+                bracket.high = std::max(last, last_box[lane]);
+                if (count == k && bracket.high == last) bracket.low = last;
+            } else {
+                bracket.low = std::min(next, next_box[lane]);
+                if (count + 1 == k && bracket.low == next) bracket.high = next;
+            }
+            bracket.guess_again(static_cast<double>(count), k, round);
+        });
+    }
+
+    SHOAL_HD void by_counting(Index leaf, lanes::Each<double>& distances) const {
+        Index node = tree.shape.first_leaf + leaf;
+        while (tree.nodes[node].weight < k) node = TreeShape::parent(node);
+        const auto& around = tree.nodes[node];
+        lanes::Each<RankBracket> brackets;
+        lanes::every([&](Index lane) {
+            RankBracket& bracket = brackets[lane];
+            bracket.high = S::to_farthest(tree.leaves[leaf], lane, around.box);
+            bracket.guess = S::diameter(tree.leaves[leaf], around.box) / 6;
+            bracket.exponent = S::metric == Metric::manhattan ? S::dimensions : S::dimensions / 2.0;
+            bracket.guess_again(static_cast<double>(around.weight), k, 0);
+        });
+        for (int round = 1; !lanes::must_stop(stop); ++round) {
+            const Mask open = tree.shape.present(leaf) & lanes::where([&](std::size_t lane) {
+                                  return brackets[lane].low < brackets[lane].high;
+                              });
+            if (open == 0) break;
+            count_within(leaf, open, brackets, round);
+        }
+        lanes::every([&](Index lane) { distances[lane] = brackets[lane].high; });
+    }
+};
+
+// Sets distance[row] to the reduced distance from each indexed row to its k-th nearest, if there are k. The
+// row itself is the first.
+template <class Device, class S>
+void measure_k_distances(Device& device, const PointTree<Device, S>& tree, Index k, double* distance) {
+    if (k > tree.shape.points) return;
+    device.job().enter("finding nearest rows");
+    const TreeKDistances<S> search{tree.view(), k, device.stop_token()};
+    const auto measure = [=] SHOAL_HD(Index leaf) {
+        lanes::Each<double> found;
+        k <= TreeKDistances<S>::longest_list ? search.by_listing(leaf, found)
+                                             : search.by_counting(leaf, found);
+        lanes::each(search.tree.shape.present(leaf), [&](Index lane) {
+            distance[search.tree.rows[TreeShape::place(leaf, lane)]] = found[lane];
+        });
+    };
+    lanes::for_each_group(device, tree.shape.leaves, measure, std::clamp<Index>(256 / k, 1, 16));
 }
 
 }  // namespace shoal::spatial

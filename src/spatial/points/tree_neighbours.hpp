@@ -113,10 +113,9 @@ struct TreeNeighbours {
         };
         const auto enter = [&](Index node, Mask asking) {
             if (first_rows[node] == no_index) return Mask{0};
-            const auto box = index.nodes[node].box;
             const Index first_row = first_rows[node];
-            return asking & lanes::where([&](std::size_t lane) {
-                       return may_take(lane, S::to_nearest(own, lane, box), first_row);
+            return asking & S::where_nearest(own, index.nodes[node].box, [&](std::size_t lane, double least) {
+                       return may_take(lane, least, first_row);
                    });
         };
         const auto offer_leaf = [&](Index lane, Index other) {
@@ -124,7 +123,7 @@ struct TreeNeighbours {
             const NeighbourHeap heap = lists.heap(own_rows[lane]);
             const double bound = bounds[lane] * Neighbour::tie;
             Mask near = index.shape.present(other) & lanes::in_one_lane([&](std::size_t j) {
-                            return S::between(own, lane, index.leaves[other], j) <= bound;
+                            return S::least_between(own, lane, index.leaves[other], j) <= bound;
                         });
             for (; near != 0; near &= near - 1) {
                 const Index j = lowest_bit(near);
@@ -156,6 +155,12 @@ struct TreeNeighbours {
         }
     }
 };
+
+template <class Device, class S>
+TreeNeighbours<S> neighbour_search(Device& device, const PointTree<Device, S>& queries,
+                                   const PointTree<Device, S>& index) {
+    return {queries.view(), index.view(), device.stop_token()};
+}
 
 // Sets sizes[row] to the number of neighbours, for the queries from `begin` up to `end` in query_rows().
 template <class Device, class S>

@@ -16,7 +16,7 @@ void multiply_on_cpu(const float* own, const float* theirs, Index dimensions, Pa
 // A *panel* is 32 vectors whose elements are interleaved. This is a view of whole panels.
 struct PanelVectors {
     float* elements;
-    float* lengths;  // A length is infinite if no bound holds for the vector.
+    float* lengths;
     Index dimensions;
 
     // Element d of the vector is at of(vector)[d * lanes::count].
@@ -103,7 +103,6 @@ void copy_to_panels(Device& device, Sketch sketch, std::span<const Index> rows, 
         const double unit = sketch.unit(row);
         panels.fill(first + static_cast<Index>(i),
                     [&](std::size_t d) { return sketch.element(row, unit, d); });
-        if (unit == 0) panels.lengths[first + i] = HUGE_VALF;
     };
     device.for_each(divide_up(rows.size(), lanes::count) * lanes::count, copy, 4 * lanes::count);
 }

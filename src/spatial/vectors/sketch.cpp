@@ -28,8 +28,7 @@ Scaling scaling_of(const Points& points) {
     std::vector<Sampled> sample;
     for (std::size_t row = 0; row < all.rows; row += divide_up(all.rows, sample_rows)) {
         const double square = is_angular(points.metric) ? all.squared_length(row) : 1;
-        if (all.is_finite(row) && Coordinates::has_safe_length(square))
-            sample.push_back({row, 1 / std::sqrt(square)});
+        if (all.is_finite(row) && square > 0) sample.push_back({row, 1 / std::sqrt(square)});
     }
     Scaling scaling{Vector<double>(all.dimensions, 0)};
     if (sample.empty()) return scaling;

@@ -35,10 +35,9 @@ struct Sketch {
     double scale;
     std::size_t filtered_dimensions;  // The filter sees only this many of the first dimensions.
 
-    // Returns the factor that normalises the row, or 0 if its length is too extreme to be bounded.
+    // Returns the factor that normalises the row.
     SHOAL_HD double unit(Index row) const {
-        if (!is_angular(metric)) return 1;
-        return Coordinates::has_safe_length(squared_lengths[row]) ? 1 / std::sqrt(squared_lengths[row]) : 0;
+        return is_angular(metric) ? 1 / std::sqrt(squared_lengths[row]) : 1;
     }
 
     // Returns an element before rounding, clamped to the range of float16.
@@ -77,7 +76,7 @@ struct Sketch {
 // These are the length of h and its error e, both in the filter's norm.
 struct Rounded {
     double length;
-    double error;  // This is infinite if no bound holds.
+    double error;
 };
 
 // round(x) returns an element as the filter holds it.
@@ -85,7 +84,7 @@ template <class Round>
 SHOAL_HD Rounded measure_rounding(const Sketch& sketch, Index slot, Round round) {
     const Index row = sketch.rows[slot];
     const double unit = sketch.unit(row);
-    if (unit == 0) return {0, infinity};
+
     const bool is_l1 = filter_norm(sketch.metric) == Norm::l1;
     double length = 0;
     double error = 0;

@@ -19,9 +19,8 @@
 namespace shoal::spatial {
 
 struct CellsView {
-    // These two are the clearances of an empty cell, and of one with a vector for which no bound holds.
+    // This is the clearance of an empty cell.
     static constexpr float empty = 1e30F;
-    static constexpr float unbounded = -1e35F;
 
     Index centres = 0;       // This is 0 if the slots are not sorted into cells.
     float radius = 0;        // This is a vector's usual distance from its centre.
@@ -135,8 +134,7 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
             const std::size_t other = panel * lanes::count + lane;
             const float error =
                 loss * (longest + tiny) * (centres.lengths[centre] + centres.lengths[other] + tiny);
-            float clearance = apart[lane] < tiny ? 0 : (least[lane] - error) / apart[lane] - tiny;
-            if (!(error < HUGE_VALF)) clearance = CellsView::unbounded;
+            const float clearance = apart[lane] < tiny ? 0 : (least[lane] - error) / apart[lane] - tiny;
             float& stored = clearances[std::size_t{cell} * view.centres + other];
             stored = std::min(stored, clearance);
         });

@@ -30,6 +30,8 @@ struct VectorIndex {
     Cells<Device> cells;
     Sketch sketch;
     Filter<Device> filter;
+
+    Index size() const { return sketch.slots; }
 };
 
 // Slots take the rows in steps of n divided by the golden ratio, modulo n. Any run of slots is then a fair
@@ -108,6 +110,12 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
     return result;
 }
 
+// Puts vectors from outside into the form in which they can search the index.
+template <class Device>
+VectorIndex<Device> index_queries(Device& device, VectorIndex<Device>& searched, Coordinates queries) {
+    return build_vector_index(device, queries, searched.sketch.metric, searched.scaling, infinity, &searched);
+}
+
 // Returns some of the index's vectors as queries. The slots must ascend, and the index must outlive the
 // result.
 template <class Device>
@@ -134,7 +142,7 @@ VectorIndex<Device> select_slots(Device& device, const VectorIndex<Device>& inde
 
 // This names some of the pairs of 32 rows of a block. Rows and groups of columns count from the block's
 // start.
-struct Candidates {
+struct PassedPairs {
     Index first_row;
     lanes::Mask rows;
     Index first_group;
@@ -145,7 +153,7 @@ struct Candidates {
 // Calls visit(lane, slot) for each of those pairs that passed the filter. A row has a lane, and the slot is
 // the column's.
 template <class Device, class Visit>
-SHOAL_HD void for_each_candidate(const PairBlock& block, Candidates wanted, StopToken stop, Visit visit) {
+SHOAL_HD void for_each_candidate(const PairBlock& block, PassedPairs wanted, StopToken stop, Visit visit) {
     for (Index group = wanted.first_group; group < wanted.end_group; ++group) {
         if (!block.is_wanted(wanted.first_row, group)) continue;
         const std::uint64_t* words = &block.word(wanted.first_row, group);

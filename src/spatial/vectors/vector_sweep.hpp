@@ -56,8 +56,8 @@ void visit_candidates(Device& device, SweepBatch<Search> batch, PairBlock block,
     const auto visit_band = [=] SHOAL_HD(Index band) {
         const Index row = band * lanes::count;
         const Index first = batch.first + row;
-        Candidates wanted{row, stage == 0 ? lanes::first(block.rows - row) : batch.unfinished[band], 0,
-                          block.groups(), stage_bits};
+        PassedPairs wanted{row, stage == 0 ? lanes::first(block.rows - row) : batch.unfinished[band], 0,
+                           block.groups(), stage_bits};
         if (wanted.rows == 0) return;
         lanes::Each<bool> has_measured;
         const auto visit = [&](Index lane, Index other) {

@@ -19,7 +19,8 @@ TEST(TopK, IsTheStartOfAStableSort) {
     std::mt19937 random(1);
     for (int trial = 0; trial < 200; ++trial) {
         const Index k = 1 + random() % 8;
-        TopK<Item, 8, ByFirst> least(k);
+        TopK<Item, 8, ByFirst> least;
+        least.restart(k);
         std::vector<Item> all;
         for (int i = 0; i < trial % 20; ++i) least.offer(all.emplace_back(random() % 6, i));
         std::vector<Item> sorted = all;

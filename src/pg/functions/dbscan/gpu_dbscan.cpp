@@ -1,7 +1,7 @@
 // gpu_dbscan and gpu_dbscan_detail, in these two forms:
 //   (geom or geog, eps, minpoints, weight, ts, eps_time)
 //   (vec, eps, minpoints, metric, weight)
-#include "pg/functions/dbscan/local_times.hpp"
+#include "pg/functions/dbscan/cluster_input.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
 #include "pg/input/partition_setting.hpp"
@@ -63,10 +63,7 @@ Error time_needs_both(std::string_view given, std::string_view missing) {
 class Dbscan final : public PointWindow {
 public:
     explicit Dbscan(const WindowSite& site)
-        : PointWindow(site),
-          is_detailed_(site.result_record() != nullptr),
-          has_local_times_(!takes_vectors() && is_cast_from_local_time(static_cast<Expr*>(
-                                                   list_nth(site.written_arguments, ts)))) {}
+        : PointWindow(site), is_detailed_(site.result_record() != nullptr) {}
 
     WindowResult solve(Call& call, Rows& rows) override {
         RowSelection selection;
@@ -105,16 +102,15 @@ private:
             if (is_timed) grow(times, selection.selected(), added.most_selected());
             input.add(call, added);
         });
-        if (is_timed && has_local_times_) notice_clock_changes(call, times);
         dbscan::Density density = reader.density();
         density.times = times;
         density.eps_time = (*longest_gap).value_or(std::chrono::microseconds(0)).count();
-        return input.cluster(call, density);
+        return cluster_input(call, input, density);
     }
 
     Vector<Label> cluster_vectors(Call& call, Rows& rows, RowSelection& selection) const {
         DensityReader reader(call, rows, vector_weight);
-        const PartitionSetting<dbscan::Metric> distance(call, rows, metric, "metric", read_metric);
+        const PartitionSetting<spatial::Metric> distance(call, rows, metric, "metric", read_metric);
         VectorInput input = vector_input(*distance);
         rows.for_each_block(call, [&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index position) {
@@ -129,11 +125,10 @@ private:
             reader.make_room(added);
             input.add(call, added);
         });
-        return input.cluster(call, reader.density());
+        return cluster_input(call, input, reader.density());
     }
 
     bool is_detailed_;
-    bool has_local_times_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // gpu_dbscan_clusters and its twin for keys of any type.
 #include "core/algorithms.hpp"
+#include "pg/functions/dbscan/cluster_input.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_table.hpp"
 #include "pg/plan/table_function.hpp"
@@ -48,9 +49,9 @@ ResultTable cluster_table(Call& call, Arguments arguments, IdType id_type) {
     PointTable points(table, {"id", arguments[id]}, {"col", arguments[col]}, read_metric(arguments[metric]));
     points.forecast(call);
     SridCache srids;
-    const Vector<Label> labels = points.is_spatial()
-                                     ? points.read_geometries(call, id_type, srids).cluster(call, density)
-                                     : points.read_vectors(call, id_type).cluster(call, density);
+    const Vector<Label> labels =
+        points.is_spatial() ? cluster_input(call, points.read_geometries(call, id_type, srids), density)
+                            : cluster_input(call, points.read_vectors(call, id_type), density);
 
     const auto members = share(list_members(call, points.ids()->size(), points.selection(), labels));
     return {members->starts.size(),

@@ -1,6 +1,7 @@
 // gpu_hdbscan and gpu_hdbscan_detail, in these two forms:
 //   (geom or geog, min_cluster_size, minpoints, selection, eps)
 //   (vec, min_cluster_size, minpoints, selection, eps, metric)
+#include "engines/hdbscan/hdbscan.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
 #include "pg/input/partition_setting.hpp"
@@ -19,9 +20,9 @@ std::optional<Index> read_optional_min_points(NullableDatum argument) {
     return read_count(argument, "minpoints", 1);
 }
 
-dbscan::Selection read_selection(NullableDatum argument) {
-    return static_cast<dbscan::Selection>(
-        choose("selection", text_view(required(argument, "selection")), dbscan::selection_names));
+hdbscan::Selection read_selection(NullableDatum argument) {
+    return static_cast<hdbscan::Selection>(
+        choose("selection", text_view(required(argument, "selection")), hdbscan::selection_names));
 }
 
 class Hdbscan final : public PointWindow {
@@ -34,7 +35,7 @@ public:
                                            read_min_cluster_size);
         const PartitionSetting<std::optional<Index>> min_points(call, rows, minpoints, "minpoints",
                                                                 read_optional_min_points);
-        const PartitionSetting<dbscan::Selection> method(call, rows, selection, "selection", read_selection);
+        const PartitionSetting<hdbscan::Selection> method(call, rows, selection, "selection", read_selection);
         const PartitionSetting<double> distance(call, rows, eps, "eps", read_eps);
         const auto check_settings = [&](const Block& block, std::size_t i) {
             size.check(block, i);
@@ -43,12 +44,12 @@ public:
             distance.check(block, i);
         };
         RowSelection selected;
-        dbscan::HdbscanResult result;
-        with_points(
-            call, rows, metric, selected, check_settings, *distance, [&](const dbscan::Points& points) {
-                result = call.run(
-                    dbscan::HdbscanRequest{points, *size, (*min_points).value_or(*size), *method, *distance});
-            });
+        hdbscan::HdbscanResult result;
+        with_points(call, rows, metric, selected, check_settings, *distance,
+                    [&](const spatial::Points& points) {
+                        result = call.run(hdbscan::HdbscanRequest{
+                            points, *size, (*min_points).value_or(*size), *method, *distance});
+                    });
         const auto found = share(std::move(result));
         const ResultColumn cluster = [=](std::size_t i) { return unless_no_index(found->clusters[i]); };
         const auto strength = [=](std::size_t i) -> double { return found->strengths[i]; };

@@ -1,6 +1,7 @@
 // gpu_kdistance(geom or geog, k) and gpu_kdistance(vec, k, metric).
 #include <cmath>
 
+#include "engines/neighbours/neighbours.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
 #include "pg/input/partition_setting.hpp"
@@ -19,8 +20,8 @@ public:
         const auto check_settings = [&](const Block& block, std::size_t i) { rank.check(block, i); };
         RowSelection selection;
         Vector<double> distances;
-        with_points(call, rows, metric, selection, check_settings, 0, [&](const dbscan::Points& points) {
-            distances = call.run(dbscan::KDistanceRequest{points, *rank}).distances;
+        with_points(call, rows, metric, selection, check_settings, 0, [&](const spatial::Points& points) {
+            distances = call.run(neighbours::KDistanceRequest{points, *rank}).distances;
         });
         return {rows.size(),
                 for_selected(std::move(selection), [distances = std::move(distances)](std::size_t i) {

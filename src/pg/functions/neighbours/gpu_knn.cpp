@@ -1,7 +1,9 @@
 // gpu_knn and its twin for keys of any type.
 #include "core/algorithms.hpp"
+#include "engines/neighbours/neighbours.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_table.hpp"
+#include "pg/functions/points/precision.hpp"
 #include "pg/plan/table_function.hpp"
 
 extern "C" {
@@ -23,7 +25,7 @@ Table table_b(Oid relation) {
     return Table(relation);
 }
 
-dbscan::NeighbourRequest read_limits(Arguments arguments) {
+neighbours::NeighbourRequest read_limits(Arguments arguments) {
     const double radius = read_distance(arguments[max_distance], "max_distance");
     if (arguments[k].isnull && radius == infinity) {
         throw Error(sqlstate::invalid_parameter_value, "max_distance must be finite when k is NULL",
@@ -54,15 +56,15 @@ private:
 };
 
 struct Pairs {
-    dbscan::NeighbourResult found;
+    neighbours::NeighbourResult found;
     SelectedIds a_ids;
     SelectedIds b_ids;
 };
 
 ResultTable join_nearest(Call& call, Arguments arguments, IdType id_type) {
     const Table first(DatumGetObjectId(required(arguments[a], "a")));
-    dbscan::NeighbourRequest request = read_limits(arguments);
-    const dbscan::Metric distance = read_metric(arguments[metric]);
+    neighbours::NeighbourRequest request = read_limits(arguments);
+    const spatial::Metric distance = read_metric(arguments[metric]);
     PointTable queries(first, {"a_id", arguments[a_id]}, {"a_col", arguments[a_col]}, distance);
     std::optional<PointTable> others;
     if (!arguments[b].isnull) {
@@ -72,7 +74,9 @@ ResultTable join_nearest(Call& call, Arguments arguments, IdType id_type) {
             throw Error(
                 sqlstate::datatype_mismatch,
                 concat(queries.describe_values(), ", but ", others->describe_values()),
-                "Both must be geometry, both geography, or both vectors. Cast one of them in a view.");
+                concat("Both must be geometry, both geography, or both vectors. ",
+                       arguments[b_col].isnull && !queries.is_spatial() ? "Name the column of b with b_col."
+                                                                        : "Cast one of them in a view."));
         }
     } else if (!arguments[b_id].isnull || !arguments[b_col].isnull) {
         throw Error(sqlstate::invalid_parameter_value,
@@ -91,16 +95,19 @@ ResultTable join_nearest(Call& call, Arguments arguments, IdType id_type) {
             request.queries = of_a.rows();
         }
         request.rows = of_b ? of_b->rows() : of_a.rows();
+        of_b ? require_measurable(call, {of_a.rows(), request.rows}, 0, request.max_distance)
+             : require_measurable(call, {request.rows}, 0, request.max_distance);
         return call.run(request);
     };
     SridCache srids;
     const auto read_geometries = [&](PointTable& table) {
         GeometryInput input = table.read_geometries(call, id_type, srids);
         if (request.max_distance < infinity) input.notice_degrees(call, "max_distance", request.max_distance);
+        input.notice_ranks_in_degrees(call);
         return input;
     };
     const auto read_vectors = [&](PointTable& table) { return table.read_vectors(call, id_type); };
-    dbscan::NeighbourResult found = queries.is_spatial() ? search(read_geometries) : search(read_vectors);
+    neighbours::NeighbourResult found = queries.is_spatial() ? search(read_geometries) : search(read_vectors);
 
     const auto pairs =
         share(Pairs{std::move(found), SelectedIds(call, queries), SelectedIds(call, searched)});

@@ -133,13 +133,13 @@ void GeometryInput::add_shapes(const Call& call, const InputBlock& input, Values
     });
 }
 
-dbscan::Points GeometryInput::points() const {
-    dbscan::Points points{.doubles = coordinates_};
+spatial::Points GeometryInput::points() const {
+    spatial::Points points{.doubles = coordinates_};
     if (kind_ == Kind::geography_points && srid_) points.spheroid = srids_.spheroid(*srid_);
     return points;
 }
 
-std::variant<dbscan::Points, dbscan::Shapes> GeometryInput::rows() const {
+spatial::PointsOrShapes GeometryInput::rows() const {
     if (shapes_) return shapes_->view();
     return points();
 }
@@ -154,17 +154,19 @@ void GeometryInput::unify(const Call& call, GeometryInput& a, GeometryInput& b) 
 }
 
 void GeometryInput::notice_degrees(Call& call, std::string_view name, double distance) const {
-    if (kind_ == Kind::geography_points || distance < suspicious_degrees || !srid_ ||
-        !srids_.is_in_degrees(*srid_))
-        return;
-    call.notice_once("eps in degrees",
-                     concat(name, " ", distance, " is in degrees, because the SRID is ", *srid_),
+    if (distance < suspicious_degrees || !is_in_degrees()) return;
+    call.notice_once("distances in degrees",
+                     concat(name, " ", distance, " is in degrees, because the SRID is ", srid_.value_or(0)),
                      "For metres, cast the geometry to geography.");
 }
 
-Vector<dbscan::Label> GeometryInput::cluster(Call& call, const dbscan::Density& density) const {
-    notice_degrees(call, "eps", density.eps);
-    return call.run(dbscan::ClusterRequest{rows(), density}).labels;
+void GeometryInput::notice_ranks_in_degrees(Call& call) const {
+    if (!is_in_degrees()) return;
+    call.notice_once("distances in degrees",
+                     concat("distances are in degrees, because the SRID is ", srid_.value_or(0)),
+                     has_shapes() ? "For metres, project the geometry with ST_Transform."
+                                  : "For metres, cast the geometry with ::geography. The nearest rows in "
+                                    "degrees need not be the nearest in metres.");
 }
 
 }  // namespace shoal::pg

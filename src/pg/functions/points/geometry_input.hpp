@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "engines/dbscan/dbscan.hpp"
 #include "pg/functions/points/input_block.hpp"
 #include "pg/postgis/srid_cache.hpp"
+#include "spatial/search_cost.hpp"
 
 namespace shoal::pg {
 
@@ -21,13 +21,17 @@ public:
     static void unify(const Call& call, GeometryInput& a, GeometryInput& b);
     // Raises a NOTICE if a distance, which has this name in SQL, looks like metres but is in degrees.
     void notice_degrees(Call& call, std::string_view name, double distance) const;
+    // Does the same for a function that ranks distances, whatever their size.
+    void notice_ranks_in_degrees(Call& call) const;
 
-    std::variant<dbscan::Points, dbscan::Shapes> rows() const;
+    spatial::PointsOrShapes rows() const;
     // This has no rows once there are shapes.
-    dbscan::Points points() const;
-    Vector<dbscan::Label> cluster(Call& call, const dbscan::Density& density) const;
+    spatial::Points points() const;
 
 private:
+    bool is_in_degrees() const {
+        return kind_ != Kind::geography_points && srid_ && srids_.is_in_degrees(*srid_);
+    }
     bool has_shapes() const { return shapes_.has_value(); }
     // Returns false if some row is no point.
     bool add_points(const Call& call, const InputBlock& input, Values values);

@@ -1,8 +1,6 @@
 #include "pg/functions/points/options.hpp"
 
-extern "C" {
-#include "utils/timestamp.h"
-}
+#include "pg/plan/written_times.hpp"
 
 namespace shoal::pg {
 
@@ -24,18 +22,15 @@ Index read_k(NullableDatum argument) {
     return read_count(argument, "k", 1);
 }
 
-dbscan::Metric read_metric(NullableDatum argument) {
-    return static_cast<dbscan::Metric>(
-        choose("metric", text_view(required(argument, "metric")), dbscan::metric_names));
+spatial::Metric read_metric(NullableDatum argument) {
+    return static_cast<spatial::Metric>(
+        choose("metric", text_view(required(argument, "metric")), spatial::metric_names));
 }
 
 EpsTime read_eps_time(NullableDatum argument) {
     if (argument.isnull) return std::nullopt;
-    const Interval* interval = DatumGetIntervalP(argument.value);
-    const int128 days = int128{interval->month} * DAYS_PER_MONTH + interval->day;
-    const int128 microseconds = days * USECS_PER_DAY + interval->time;
-    if (microseconds >= 0)
-        return std::chrono::microseconds(static_cast<int64>(Min(microseconds, PG_INT64_MAX)));
+    if (const int64 length = interval_microseconds(argument.value); length >= 0)
+        return std::chrono::microseconds(length);
     throw Error(sqlstate::invalid_parameter_value,
                 concat("eps_time must be 0 or more, not ", value_text(argument, INTERVALOID)));
 }

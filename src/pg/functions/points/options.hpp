@@ -1,11 +1,11 @@
-// DBSCAN's arguments other than the rows themselves. Each function throws unless the value is allowed.
+// The arguments that the functions on points share. Each function throws unless the value is allowed.
 #pragma once
 
 #include <chrono>
 #include <optional>
 
-#include "engines/dbscan/dbscan.hpp"
 #include "pg/server/datum.hpp"
+#include "spatial/search_cost.hpp"
 
 namespace shoal::pg {
 
@@ -13,9 +13,9 @@ double read_distance(NullableDatum argument, std::string_view name);
 double read_eps(NullableDatum argument);
 Index read_min_points(NullableDatum argument);
 Index read_k(NullableDatum argument);
-dbscan::Metric read_metric(NullableDatum argument);
+spatial::Metric read_metric(NullableDatum argument);
 
-// A month has 30 days and a day 24 hours, as when intervals are compared. NULL gives no value.
+// NULL gives no value.
 using EpsTime = std::optional<std::chrono::microseconds>;
 EpsTime read_eps_time(NullableDatum argument);
 

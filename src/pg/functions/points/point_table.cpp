@@ -6,13 +6,20 @@
 namespace shoal::pg {
 
 PointTable::PointTable(Table table, const ColumnArgument& key, const ColumnArgument& values,
-                       dbscan::Metric metric)
+                       spatial::Metric metric)
     : table_(std::move(table)), key_(table_.key_column(key)), metric_(metric) {
     const Postgis postgis;
-    column_ = values.name ? table_.named_column(values) : table_.geometry_column(values, postgis);
+    try {
+        column_ = values.name ? table_.named_column(values) : table_.geometry_column(values, postgis);
+    } catch (Error& error) {
+        if (!values.name && error.state == sqlstate::undefined_column)
+            error.hint =
+                concat("Name a column of numbers or vectors with ", values.parameter, ". ", error.hint);
+        throw;
+    }
     kind_ = column_.type == postgis.geography_type ? Kind::geography : Kind::vectors;
     if (column_.type == postgis.geometry_type) kind_ = Kind::geometry;
-    if (is_spatial() && metric != dbscan::Metric::euclidean) throw metric_is_for_vectors();
+    if (is_spatial() && metric != spatial::Metric::euclidean) throw metric_is_for_vectors();
     value_ = is_spatial() ? column_.expression() : as_vector(column_.expression());
 }
 
@@ -27,8 +34,9 @@ void PointTable::forecast(const Call& call) const {
     const double rows = table_.estimated_rows();
     if (rows == 0) return;
     const double elements = (table_.estimated_bytes() / rows - row_overhead_bytes) / sizeof(float);
-    call.expect(estimate(dbscan::PointsForecast{rows, is_spatial() ? 2 : std::max(elements, 1.0), metric_}),
-                table_.estimated_reading_seconds());
+    call.expect(
+        search_cost(spatial::PointsForecast{rows, is_spatial() ? 2 : std::max(elements, 1.0), metric_}),
+        table_.estimated_reading_seconds());
 }
 
 template <class Input>

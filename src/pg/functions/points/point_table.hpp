@@ -12,7 +12,7 @@ public:
     enum class Kind : std::uint8_t { geometry, geography, vectors };
 
     // Finds the two columns. Throws unless the metric suits the values.
-    PointTable(Table table, const ColumnArgument& key, const ColumnArgument& values, dbscan::Metric metric);
+    PointTable(Table table, const ColumnArgument& key, const ColumnArgument& values, spatial::Metric metric);
 
     Kind kind() const { return kind_; }
     bool is_spatial() const { return kind_ != Kind::vectors; }
@@ -37,7 +37,7 @@ private:
     Table table_;
     TableColumn key_;
     TableColumn column_;
-    dbscan::Metric metric_;
+    spatial::Metric metric_;
     Kind kind_;
     Expr* value_;
     std::shared_ptr<const Ids> ids_;

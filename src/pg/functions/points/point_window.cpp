@@ -1,6 +1,7 @@
 #include "pg/functions/points/point_window.hpp"
 
 #include "pg/functions/points/options.hpp"
+#include "pg/functions/points/precision.hpp"
 #include "pg/input/partition_setting.hpp"
 
 namespace shoal::pg {
@@ -18,14 +19,14 @@ PointWindow::PointWindow(const WindowSite& site) {
 // A vector is taken to be a real[].
 Cost PointWindow::forecast(double rows, double bytes_per_value) const {
     const double elements = std::max((bytes_per_value - ARR_OVERHEAD_NONULLS(1)) / sizeof(float), 1.0);
-    return estimate(dbscan::PointsForecast{
+    return search_cost(spatial::PointsForecast{
         .rows = rows, .dimensions = takes_vectors() ? elements : 2, .is_on_spheroid = is_geography_});
 }
 
 void PointWindow::with_points(Call& call, Rows& rows, int metric, RowSelection& selection,
                               CheckSettings check_settings, double eps,
-                              FunctionRef<void(const dbscan::Points&)> use) {
-    std::optional<PartitionSetting<dbscan::Metric>> distance;
+                              FunctionRef<void(const spatial::Points&)> use) {
+    std::optional<PartitionSetting<spatial::Metric>> distance;
     const auto read_into = [&](auto& input) {
         rows.for_each_block(call, [&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index /*position*/) {
@@ -43,11 +44,14 @@ void PointWindow::with_points(Call& call, Rows& rows, int metric, RowSelection& 
         distance.emplace(call, rows, metric, "metric", read_metric);
         VectorInput input = vector_input(**distance);
         read_into(input);
+        require_measurable(call, {input.rows()}, 0, infinity);
         return use(input.points());
     }
     GeometryInput input = geometry_input(GeometryInput::Kind::geometry_points);
     read_into(input);
     input.notice_degrees(call, "eps", eps);
+    input.notice_ranks_in_degrees(call);
+    require_measurable(call, {input.rows()}, 0, infinity);
     use(input.points());
 }
 

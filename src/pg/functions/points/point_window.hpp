@@ -19,7 +19,7 @@ public:
 protected:
     bool takes_vectors() const { return vectors_.has_value(); }
 
-    VectorInput vector_input(dbscan::Metric metric) const { return {vectors_->type(), metric}; }
+    VectorInput vector_input(spatial::Metric metric) const { return {vectors_->type(), metric}; }
     GeometryInput geometry_input(GeometryInput::Kind kind_of_geometry) {
         return {is_geography_ ? GeometryInput::Kind::geography_points : kind_of_geometry, srids_};
     }
@@ -35,7 +35,7 @@ protected:
     // Reads a partition in which geometries must be points, and calls use(points). `metric` is the position
     // of the argument that only vectors have. `eps` is checked for being in degrees by mistake.
     void with_points(Call& call, Rows& rows, int metric, RowSelection& selection,
-                     CheckSettings check_settings, double eps, FunctionRef<void(const dbscan::Points&)> use);
+                     CheckSettings check_settings, double eps, FunctionRef<void(const spatial::Points&)> use);
 
 private:
     std::optional<VectorCast> vectors_;

@@ -9,6 +9,7 @@
 extern "C" {
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
 #include "parser/parse_collate.h"
 }
 
@@ -19,6 +20,13 @@ Expr* as_vector(Expr* value) {
     const Oid element =
         server([&] { return type_is_array(type) ? getBaseType(get_element_type(type)) : type; });
     if (is_number_type(element)) return value;
+    // Every string type has a cast to real[], through its text.
+    if (server([&] { return TypeCategory(type); }) == TYPCATEGORY_STRING) {
+        throw Error(sqlstate::datatype_mismatch,
+                    concat("values of type ", type_name(type), " have no distance"),
+                    "If the text holds an array or a geometry, cast it to real[] or geometry. For a table, "
+                    "do that in a view.");
+    }
     if (Expr* cast = try_cast_to(value, FLOAT4ARRAYOID)) return cast;
     throw Error(sqlstate::datatype_mismatch, concat("values of type ", type_name(type), " have no distance"),
                 "Pass geometry, geography, numbers, arrays of numbers, or a type with a cast to real[].");

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "pg/functions/points/exact_numbers.hpp"
+#include "pg/functions/points/precision.hpp"
 #include "pg/input/number_array.hpp"
 #include "pg/server/datum.hpp"
 
@@ -32,8 +32,11 @@ void VectorInput::add_numbers(const Call& call, const InputBlock& input) {
                             [&](std::size_t i, Index position, bool /*is_isolated*/) {
                                 const Datum value = input.values[i].value;
                                 doubles_[position] = number_of(value, type_);
-                                if (metric_ != dbscan::Metric::cosine)
+                                if (is_angular(metric_)) {
+                                    spatial::moderate_length({&doubles_[position], 1});
+                                } else {
                                     require_exact(value, type_, doubles_[position]);
+                                }
                                 reject_nans<double>({&doubles_[position], 1});
                             });
 }
@@ -57,10 +60,10 @@ void VectorInput::learn_length(Datum array) {
         throw Error(sqlstate::array_subscript_error, "a vector has no elements",
                     "Leave such rows out, or make their vector NULL.");
     }
-    if (length > dbscan::max_dimensions) {
+    if (length > spatial::max_dimensions) {
         throw Error(
             sqlstate::program_limit_exceeded,
-            concat("a vector of ", length, " elements is past the limit of ", dbscan::max_dimensions));
+            concat("a vector of ", length, " elements is past the limit of ", spatial::max_dimensions));
     }
     dimensions_ = length;
     fits_floats_ = first.element_type() == FLOAT4OID || first.element_type() == INT2OID;
@@ -83,15 +86,16 @@ void VectorInput::store(std::size_t row, Datum value) {
         reject_nans<T>({&values[row * dimensions_], dimensions_});
     };
     fits_floats_ ? copy_to(floats_) : copy_to(doubles_);
-    // Rounding does not move a direction, which is all that the cosine measures.
-    if (!fits_floats_ && metric_ != dbscan::Metric::cosine) {
-        require_exact_elements(value, array.element_type(), {&doubles_[row * dimensions_], dimensions_});
-    }
+    if (fits_floats_) return;
+    const std::span<double> vector(&doubles_[row * dimensions_], dimensions_);
+    // Neither rounding nor scaling moves a direction, which is all that the cosine measures.
+    is_angular(metric_) ? spatial::moderate_length(vector)
+                        : require_exact_elements(value, array.element_type(), vector);
 }
 
 void VectorInput::unify(const Call& call, VectorInput& a, VectorInput& b) {
-    const dbscan::Points of_a = a.points();
-    const dbscan::Points of_b = b.points();
+    const spatial::Points of_a = a.points();
+    const spatial::Points of_b = b.points();
     if (of_a.rows() == 0 || of_b.rows() == 0) return;
     if (of_a.dimensions != of_b.dimensions) {
         throw Error(sqlstate::array_subscript_error,
@@ -108,12 +112,8 @@ void VectorInput::unify(const Call& call, VectorInput& a, VectorInput& b) {
     narrow.fits_floats_ = false;
 }
 
-dbscan::Points VectorInput::points() const {
+spatial::Points VectorInput::points() const {
     return {std::max<std::size_t>(dimensions_, 1), metric_, doubles_, floats_};
-}
-
-Vector<dbscan::Label> VectorInput::cluster(Call& call, const dbscan::Density& density) const {
-    return call.run(dbscan::ClusterRequest{points(), density}).labels;
 }
 
 }  // namespace shoal::pg

@@ -8,70 +8,50 @@
 #include <ostream>
 #include <vector>
 
-#include "core/work_count.hpp"
-#include "engine/devices.hpp"
+#include "engine/spatial/random_points.hpp"
+#include "engine/work.hpp"
 #include "engines/dbscan/dbscan.hpp"
 
 namespace shoal::dbscan {
 
-// The GPU takes every seventh seed, because its sanitizers make each launch slow.
-inline int seed_step() {
-    return test::gpu_is_under_test() ? 7 : 1;
-}
+using namespace test;
 
 inline void PrintTo(Label label, std::ostream* out) {
     *out << (label.is_noise() ? "noise" : concat(label.is_core() ? "core " : "border ", label.cluster()));
 }
 
-// Returns run(), and expects its searches to take no more than so many steps. Steps are counted only on the
-// CPU, in a build with assertions.
-template <class Run>
-auto expect_work(double most_steps, Run run) {
-    const std::uint64_t before = counted_work;
-    auto result = run();
-    if (work_is_counted && !test::gpu_is_under_test()) {
-        EXPECT_LE(static_cast<double>(counted_work - before), most_steps);
-    }
-    return result;
-}
+struct RandomDensity : RandomPoints {
+    std::vector<double> weights;
+    std::vector<std::int64_t> times;
+    Density density;
 
-// Expects run(10 * n) to take at most 15 times the steps of run(n).
-inline void expect_linear_growth(std::size_t n, const std::function<void(std::size_t)>& run) {
-    const std::uint64_t before = counted_work;
-    run(n);
-    expect_work(15 * static_cast<double>(counted_work - before), [&] {
-        run(10 * n);
-        return true;
-    });
-}
+    RandomDensity(Random& random, std::size_t rows, std::size_t dimensions, Metric metric,
+                  bool is_timed = false)
+        : RandomPoints(random, rows, dimensions, metric),
+          density{radius, one_of<Index>(random, {0, 1, 2, 3, 5, 5, 10, 10, 40, 150})} {
+        if (random() % 3 == 0) {
+            for (std::size_t i = 0; i < rows; ++i) {
+                weights.push_back(random() % 200 == 0 ? infinity
+                                                      : one_of(random, {0.0, 1e-30, 0.1, 1.0, 2.5}));
+            }
+            density.weights = weights;
+        }
+        if (is_timed) {
+            const auto start = one_of<std::int64_t>(random, {0, -5000, INT64_MIN, INT64_MAX - 1000});
+            for (std::size_t i = 0; i < rows; ++i)
+                times.push_back(start + static_cast<int>(random() % 100) * 10);
+            density.times = times;
+            density.eps_time = one_of<std::int64_t>(random, {0, 10, 100, 400, INT64_MAX});
+        }
+    }
+};
 
 inline Vector<Label> labels_in_linear_work(const ClusterRequest& request, double steps_per_row = 5) {
-    const auto rows =
-        std::visit([](const auto& all) { return static_cast<double>(all.rows()); }, request.rows);
+    const auto rows = static_cast<double>(rows_in(request.rows));
     const std::uint64_t before = counted_work;
     Vector<Label> labels = expect_work(steps_per_row * rows, [&] { return test::solved(request).labels; });
-    EXPECT_TRUE(counted_work > before || !work_is_counted || test::gpu_is_under_test());
+    EXPECT_TRUE(counted_work > before || test::gpu_is_under_test());
     return labels;
-}
-
-inline NeighbourResult neighbours_of(const NeighbourRequest& request) {
-    return test::solved(request);
-}
-
-// This holds the distances and rows of one query's neighbours.
-using NeighbourList = std::vector<std::pair<double, Index>>;
-
-inline NeighbourList list_of(const NeighbourResult& result, std::size_t query) {
-    NeighbourList list;
-    for (std::size_t i = result.starts[query]; i < result.starts[query + 1]; ++i)
-        list.emplace_back(result.distances[i], result.rows[i]);
-    return list;
-}
-
-inline NeighbourList nearest_of(NeighbourList all, std::size_t k) {
-    std::ranges::sort(all);
-    all.resize(std::min(k, all.size()));
-    return all;
 }
 
 // is_near(i, j) is called for each j < i. It tests only the distance, and not the times.

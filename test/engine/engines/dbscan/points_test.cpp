@@ -5,8 +5,7 @@
 #include <numbers>
 #include <random>
 
-#include "engine/devices.hpp"
-#include "engine/engines/dbscan/random_points.hpp"
+#include "engine/engines/dbscan/oracle.hpp"
 
 namespace shoal::dbscan {
 namespace {
@@ -20,22 +19,13 @@ void expect_labels(const Points& points, const Density& density) {
     EXPECT_EQ(labels_of(points, density), by_definition(points.rows(), density, is_near));
 }
 
-void expect_k_distances(const Points& points, Index k, std::size_t rows_checked) {
-    const auto found = test::solved(KDistanceRequest{points, k}).distances;
-    ASSERT_EQ(found.size(), points.rows());
-    for (std::size_t i = 0; i < points.rows(); i += divide_up(points.rows(), rows_checked)) {
-        const double expected = k_distance(points, i, k);
-        ASSERT_TRUE(found[i] == expected || (std::isnan(found[i]) && std::isnan(expected)))
-            << "row " << i << " has " << found[i] << " for " << expected;
-    }
-}
-
 TEST(DbscanPoints, FewDimensionsFollowTheDefinition) {
     for (int seed = 0; seed < 150; seed += seed_step()) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, some_rows(random, 1200), one_of<std::size_t>(random, {1, 2, 2, 2, 3, 4, 6}),
-                     seed % 4 == 0 ? Metric::euclidean : metric_for(seed / 4 + seed));
+        const RandomDensity c(random, some_rows(random, 1200),
+                              one_of<std::size_t>(random, {1, 2, 2, 2, 3, 4, 6}),
+                              seed % 4 == 0 ? Metric::euclidean : metric_for(seed / 4 + seed));
         expect_labels(c.points, c.density);
     }
 }
@@ -45,8 +35,8 @@ TEST(DbscanPoints, FewRowsFollowTheDefinition) {
         SCOPED_TRACE(seed);
         Random random(seed);
         const bool is_timed = seed % 6 == 0;
-        Case c(random, 1 + random() % 32, is_timed ? 2 : 1 + random() % 9,
-               is_timed ? Metric::euclidean : metric_for(seed), is_timed);
+        RandomDensity c(random, 1 + random() % 32, is_timed ? 2 : 1 + random() % 9,
+                        is_timed ? Metric::euclidean : metric_for(seed), is_timed);
         c.density.min_points = random() % 8;
         expect_labels(c.points, c.density);
     }
@@ -58,16 +48,9 @@ TEST(DbscanPoints, NearlyParallelVectorsFollowTheDefinition) {
         SCOPED_TRACE(seed);
         Random random(seed);
         const std::size_t dimensions = 1 + seed % 6;
-        std::vector<double> values;
-        for (int row = 0; row < 300; ++row) {
-            const double length = one_of(random, {1.0, 3.0, -0.7, 1e-60, 1e60});
-            for (std::size_t d = 0; d < dimensions; ++d) {
-                values.push_back(length * (0.1 + static_cast<double>(d) + 3e-8 * (random() % 30)));
-            }
-        }
+        const std::vector<double> values = nearly_parallel(random, dimensions);
         const Points points{dimensions, Metric::cosine, values};
         expect_labels(points, {.eps = seed < 12 ? 0 : k_distance(points, 0, 30), .min_points = 12});
-        expect_k_distances(points, 30, 30);
     }
 }
 
@@ -75,7 +58,7 @@ TEST(DbscanPoints, SpaceAndTimeFollowTheDefinition) {
     for (int seed = 0; seed < 60; seed += seed_step()) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, some_rows(random, 1200), 2 + seed % 2, Metric::euclidean, true);
+        const RandomDensity c(random, some_rows(random, 1200), 2 + seed % 2, Metric::euclidean, true);
         expect_labels(c.points, c.density);
     }
 }
@@ -84,8 +67,8 @@ TEST(DbscanPoints, ManyDimensionsFollowTheDefinition) {
     for (int seed = 0; seed < 75; seed += seed_step()) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, some_rows(random, 400),
-                     one_of<std::size_t>(random, {7, 16, 33, 64, 65, 128, 200}), metric_for(seed));
+        const RandomDensity c(random, some_rows(random, 400),
+                              one_of<std::size_t>(random, {7, 16, 33, 64, 65, 128, 200}), metric_for(seed));
         expect_labels(c.points, c.density);
     }
 }
@@ -93,19 +76,9 @@ TEST(DbscanPoints, ManyDimensionsFollowTheDefinition) {
 TEST(DbscanPoints, TheMostDimensionsFollowTheDefinition) {
     for (std::size_t seed = 0; seed < spatial::metric_count; ++seed) {
         Random random(seed);
-        Case c(random, 40, max_dimensions, metric_for(seed));
+        RandomDensity c(random, 40, spatial::max_dimensions, metric_for(seed));
         c.density = {.eps = k_distance(c.points, 7, 4), .min_points = 4};
         expect_labels(c.points, c.density);
-    }
-}
-
-TEST(DbscanPoints, KDistancesFollowTheDefinition) {
-    for (int seed = 0; seed < 75; seed += seed_step()) {
-        SCOPED_TRACE(seed);
-        Random random(seed);
-        const Case c(random, some_rows(random, 700), one_of<std::size_t>(random, {1, 2, 2, 3, 6, 7, 70}),
-                     metric_for(seed));
-        expect_k_distances(c.points, one_of<Index>(random, {1, 2, 5, 10, 32, 33, 200}), 60);
     }
 }
 
@@ -121,16 +94,6 @@ TEST(DbscanPoints, TheFilterAgreesWithTheTree) {
     const Density density{.eps = 10, .min_points = 6};
     EXPECT_EQ(labels_of(many, density),
               test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, ClusterRequest{few, density}).labels; }));
-    EXPECT_EQ(test::solved(KDistanceRequest{many, 6}).distances,
-              test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, KDistanceRequest{few, 6}).distances; }));
-}
-
-TEST(DbscanPoints, KDistancesComeInBatchesWhenKIsLarge) {
-    Random random(2);
-    std::vector<double> values(3000 * 7);
-    for (double& x : values) x = static_cast<double>(random() % 1000);
-    expect_k_distances({1, Metric::euclidean, std::span(values).first(3000)}, 2990, 20);
-    expect_k_distances({7, Metric::manhattan, values}, 2990, 20);
 }
 
 // The next five inputs make a plain search quadratic.
@@ -212,47 +175,20 @@ TEST(DbscanGrowth, UniformVectorsOfSixDimensions) {
 }
 
 TEST(DbscanPoints, RequestsCanBeSolvedSideBySide) {
-    std::deque<Case> cases;
+    std::deque<RandomDensity> cases;
     for (std::size_t seed = 0; seed < 24; ++seed) {
         Random random(seed);
         cases.emplace_back(random, seed % 2 == 0 ? 20 : 200, seed % 4 < 2 ? 2 : 9, metric_for(seed));
     }
-    const auto labels_alone = [](const Case& c) {
+    const auto labels_alone = [](const RandomDensity& c) {
         return test::on_cpu(1,
                             [&](Cpu& cpu) { return solve(cpu, ClusterRequest{c.points, c.density}).labels; });
     };
     std::vector<std::future<Vector<Label>>> results;
     results.reserve(cases.size());
-    for (const Case& c : cases) results.push_back(std::async(std::launch::async, labels_alone, std::cref(c)));
+    for (const RandomDensity& c : cases)
+        results.push_back(std::async(std::launch::async, labels_alone, std::cref(c)));
     for (std::size_t i = 0; i < cases.size(); ++i) EXPECT_EQ(results[i].get(), labels_alone(cases[i]));
-}
-
-TEST(DbscanPoints, TheReducedLimitIsTheLastWithinEps) {
-    Random random(4);
-    for (int i = 0; i < 20000; ++i) {
-        const double eps =
-            i == 0 ? -0.0 : std::bit_cast<double>(random() % std::bit_cast<std::uint64_t>(infinity));
-        const double limit = Points().reduced_limit(eps);
-        ASSERT_LE(std::sqrt(limit), eps);
-        ASSERT_GT(std::sqrt(std::nextafter(limit, infinity)), eps);
-    }
-    EXPECT_EQ(Points().reduced_limit(infinity), infinity);
-    for (const double eps : {0.0, 5e-324, 0.7, 1.0, 1e300, infinity}) {
-        EXPECT_EQ(Points{.metric = Metric::manhattan}.reduced_limit(eps), eps);
-    }
-}
-
-TEST(DbscanPoints, GeodesicDistancesAreMetresOnTheSpheroid) {
-    const auto metres = [](std::vector<double> degrees) {
-        const Points points{.doubles = degrees, .spheroid = geometry::Spheroid()};
-        return test::solved(KDistanceRequest{points, 2}).distances[0];
-    };
-    // Flinders Peak to Buninyong, the worked example of Vincenty's formulae.
-    EXPECT_NEAR(metres({144.424867889, -37.951033417, 143.926495528, -37.652821139}), 54972.271, 0.05);
-    EXPECT_NEAR(metres({179.9999, 0, -179.9999, 0}), 22.263898, 1e-5);
-    EXPECT_NEAR(metres({0, 0, 0, 90}), 10001965.7, 0.005 * 1e7);
-    EXPECT_EQ(metres({10, 90, -75, 90}), 0);
-    EXPECT_EQ(metres({180, 12, -180, 12}), 0);
 }
 
 }  // namespace

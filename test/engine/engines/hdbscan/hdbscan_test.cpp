@@ -1,10 +1,13 @@
 #include <map>
 #include <numeric>
 
-#include "engine/engines/dbscan/random_points.hpp"
-#include "engines/hdbscan/hdbscan.hpp"
+#include "engine/spatial/random_points.hpp"
+#include "engine/work.hpp"
+#include "engines/hdbscan/hierarchy.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::hdbscan {
+
+using namespace test;
 
 extern template SpanningTree<Cpu> build_spanning_tree(Cpu& device, const Points& points, Index min_points);
 
@@ -163,10 +166,10 @@ HdbscanResult clusters_of(const HdbscanRequest& request) {
     return test::solved(request);
 }
 
-HdbscanRequest some_request(Random& random, const Case& c) {
+HdbscanRequest some_request(Random& random, const RandomPoints& c) {
     return {c.points, one_of<Index>(random, {2, 3, 5, 15, 60}), one_of<Index>(random, {1, 2, 3, 5, 20}),
             random() % 3 == 0 ? Selection::leaf : Selection::excess_of_mass,
-            random() % 3 == 0 ? c.density.eps : 0};
+            random() % 3 == 0 ? c.radius : 0};
 }
 
 // Returns true if the request has clusters, and rounding does not decide them.
@@ -185,8 +188,8 @@ TEST(Hdbscan, FollowsTheDefinition) {
     for (int seed = 0; seed < 240; seed += seed_step()) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, some_rows(random, 500), one_of<std::size_t>(random, {1, 2, 2, 3, 5, 8, 20}),
-                     metric_for(seed));
+        const RandomPoints c(random, some_rows(random, 500),
+                             one_of<std::size_t>(random, {1, 2, 2, 3, 5, 8, 20}), metric_for(seed));
         with_clusters += expect_definition(some_request(random, c)) ? 1 : 0;
     }
     EXPECT_GT(with_clusters * seed_step(), 100);
@@ -211,13 +214,13 @@ TEST(Hdbscan, SpanningTreeWeighsWhatThatOfScikitLearnDoes) {
         for (double& x : values) x = static_cast<double>(1 + random() % 100);
         for (std::size_t metric = 0; metric < known.totals.size(); ++metric) {
             const Points points{known.dimensions, static_cast<Metric>(metric), values};
-            const Vector<Edge> edges = test::on_cpu(
+            const Vector<TreeEdge> edges = test::on_cpu(
                 3, [&](Cpu& cpu) { return build_spanning_tree(cpu, points, known.min_points).edges; });
             std::vector<Index> parents(rows);
             std::iota(parents.begin(), parents.end(), 0);
             const UnionFind sets{parents.data()};
             double total = 0;
-            for (const Edge& edge : edges) {
+            for (const TreeEdge& edge : edges) {
                 ASSERT_NE(sets.find(edge.a), sets.find(edge.b));
                 sets.unite(edge.a, edge.b);
                 total += points.true_distance(edge.weight);
@@ -235,7 +238,7 @@ TEST(Hdbscan, CellsAgreeWithTheTreeInAnyRowOrder) {
         SCOPED_TRACE(seed);
         Random random(seed);
         constexpr std::size_t rows = 4500;
-        const Case c(random, rows, 4, metric_for(seed));
+        const RandomPoints c(random, rows, 4, metric_for(seed));
         HdbscanRequest request = some_request(random, c);
         const HdbscanResult expected = clusters_of(request);
 
@@ -289,4 +292,4 @@ TEST(Hdbscan, CopiesAndLatticesTakeLinearWork) {
 }
 
 }  // namespace
-}  // namespace shoal::dbscan
+}  // namespace shoal::hdbscan

@@ -1,5 +1,6 @@
 // Enough vectors are sorted into cells, and searches then skip the tiles of distant cells.
-#include "engine/engines/dbscan/random_points.hpp"
+#include "engine/engines/dbscan/oracle.hpp"
+#include "engines/neighbours/neighbours.hpp"
 
 namespace shoal::dbscan {
 namespace {
@@ -11,7 +12,7 @@ TEST(VectorCells, AgreeWithTheTree) {
         Random random(seed);
         const std::size_t rows = 4200 + random() % 9000;
         const std::size_t dimensions = 2 + random() % 5;
-        const Case c(random, rows, dimensions, metric_for(seed));
+        const RandomDensity c(random, rows, dimensions, metric_for(seed));
         std::vector<double> values(9 * rows);
         for (std::size_t i = 0; i < dimensions * rows; ++i)
             values[i / dimensions * 9 + i % dimensions] = number_at(c.points, i / dimensions, i % dimensions);
@@ -19,8 +20,9 @@ TEST(VectorCells, AgreeWithTheTree) {
         EXPECT_EQ(test::solved(ClusterRequest{padded, c.density}).labels,
                   test::solved(ClusterRequest{c.points, c.density}).labels);
         const auto is_same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-        EXPECT_TRUE(std::ranges::equal(test::solved(KDistanceRequest{padded, 6}).distances,
-                                       test::solved(KDistanceRequest{c.points, 6}).distances, is_same));
+        EXPECT_TRUE(std::ranges::equal(test::solved(neighbours::KDistanceRequest{padded, 6}).distances,
+                                       test::solved(neighbours::KDistanceRequest{c.points, 6}).distances,
+                                       is_same));
     }
 }
 
@@ -51,7 +53,8 @@ TEST(VectorCells, SkipMostPairsOfClusteredVectors) {
             return expect_work(steps, [&] { return test::solved(request); });
         };
         const Vector<Label> labels = within(all_pairs / 20, ClusterRequest{points, {eps, 5}}).labels;
-        const NeighbourResult nearest = within(all_pairs / 10, NeighbourRequest{points, {}, 1});
+        const neighbours::NeighbourResult nearest =
+            within(all_pairs / 10, neighbours::NeighbourRequest{points, {}, 1});
         for (std::size_t i = 0; i < rows; ++i) {
             ASSERT_EQ(labels[i].cluster(), i % topics);
             ASSERT_EQ(nearest.rows[i] % topics, i % topics);

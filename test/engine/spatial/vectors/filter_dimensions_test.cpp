@@ -1,5 +1,6 @@
 // Under a small limit, a filter looks at only the first dimensions of each vector.
-#include "engine/engines/dbscan/random_points.hpp"
+#include "engine/engines/dbscan/oracle.hpp"
+#include "engines/neighbours/neighbours.hpp"
 #include "spatial/vectors/cpu_filter.hpp"
 #include "spatial/vectors/vector_index.hpp"
 
@@ -61,7 +62,8 @@ TEST(FilterDimensions, LoseNoNeighbourAndAddNone) {
         const std::span<const float> all(values);
         const Points queries{dimensions, metric, {}, all.first(twins * dimensions)};
         const Points others{dimensions, metric, {}, all.subspan(twins * dimensions)};
-        const NeighbourResult near = test::solved(NeighbourRequest{others, queries, 5, eps});
+        const neighbours::NeighbourResult near =
+            test::solved(neighbours::NeighbourRequest{others, queries, 5, eps});
         ASSERT_EQ(near.rows.size(), twins / 2);
         for (std::size_t i = 0; i < twins / 2; ++i) EXPECT_EQ(near.rows[i], others.rows() - 1 - 2 * i);
     }

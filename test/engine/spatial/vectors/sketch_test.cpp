@@ -24,7 +24,7 @@ std::vector<double> elements_of(const std::vector<double>& values) {
 }
 
 // The filter then passes the same pairs, so the job takes the same time.
-TEST(DbscanSketch, TheFilterSeesNoOffsetOrScale) {
+TEST(Sketch, TheFilterSeesNoOffsetOrScale) {
     std::mt19937 random(1);
     std::vector<double> pixels(500 * dimensions);
     for (double& x : pixels) x = static_cast<double>(random() % 17);

@@ -1,6 +1,6 @@
-#include "engine/engines/dbscan/random_points.hpp"
+#include "engine/engines/neighbours/oracle.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::neighbours {
 namespace {
 
 Points some_of(Points points, std::size_t begin, std::size_t end) {
@@ -34,11 +34,11 @@ TEST(Neighbours, PointsFollowTheDefinition) {
     for (int seed = 0; seed < 180; seed += seed_step()) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, some_rows(random, 700), one_of<std::size_t>(random, {1, 2, 2, 3, 5, 7, 68, 70}),
-                     metric_for(seed));
+        const RandomPoints c(random, some_rows(random, 700),
+                             one_of<std::size_t>(random, {1, 2, 2, 3, 5, 7, 68, 70}), metric_for(seed));
         const std::size_t queries = seed % 2 == 0 ? 0 : random() % (c.points.rows() + 1);
         const auto k = one_of<Index>(random, {1, 1, 2, 5, 40, max_rows});
-        expect_neighbours(c.points, queries, k, random() % 2 == 0 ? infinity : c.density.eps, 150);
+        expect_neighbours(c.points, queries, k, random() % 2 == 0 ? infinity : c.radius, 150);
     }
 }
 
@@ -46,10 +46,10 @@ TEST(Neighbours, VectorsInCellsFollowTheDefinition) {
     for (int seed = 0; seed < 6; ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, 5000 + random() % 5000, one_of<std::size_t>(random, {7, 9, 36}),
-                     metric_for(seed));
+        const RandomPoints c(random, 5000 + random() % 5000, one_of<std::size_t>(random, {7, 9, 36}),
+                             metric_for(seed));
         expect_neighbours(c.points, seed % 2 == 0 ? 0 : 700, one_of<Index>(random, {1, 10, 70}),
-                          random() % 2 == 0 ? infinity : c.density.eps, 100);
+                          random() % 2 == 0 ? infinity : c.radius, 100);
     }
 }
 
@@ -57,7 +57,7 @@ TEST(Neighbours, LongListsFollowTheDefinition) {
     for (int seed = 0; seed < 6; ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        const Case c(random, 3000, seed < 3 ? 2 : 9, metric_for(seed));
+        const RandomPoints c(random, 3000, seed < 3 ? 2 : 9, metric_for(seed));
         expect_neighbours(c.points, 5, seed % 2 == 0 ? 1500 : max_rows,
                           std::fmin(k_distance(c.points, 0, 2000), infinity));
     }
@@ -107,4 +107,4 @@ TEST(Neighbours, TooManyPairsAreRefusedEarly) {
 }
 
 }  // namespace
-}  // namespace shoal::dbscan
+}  // namespace shoal::neighbours

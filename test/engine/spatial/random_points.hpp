@@ -3,11 +3,15 @@
 
 #include <algorithm>
 #include <random>
+#include <stdexcept>
 
-#include "engine/engines/dbscan/oracle.hpp"
+#include "geometry/geodesic.hpp"
+#include "spatial/points/points.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::test {
 
+using spatial::Metric;
+using spatial::Points;
 using Random = std::mt19937_64;
 
 inline double number_at(const Points& points, std::size_t row, std::size_t d) {
@@ -17,6 +21,12 @@ inline double number_at(const Points& points, std::size_t row, std::size_t d) {
 
 // Returns NaN if either row is isolated.
 inline double distance(const Points& points, std::size_t i, std::size_t j) {
+    if (points.spheroid) {
+        const auto place = [&](std::size_t row) {
+            return points.spheroid->earth_centred(number_at(points, row, 0), number_at(points, row, 1));
+        };
+        return std::sqrt(geometry::Geodesics(*points.spheroid).squared_length(place(i), place(j)));
+    }
     double squares = 0;
     double absolutes = 0;
     double ab = 0;
@@ -39,8 +49,7 @@ inline double distance(const Points& points, std::size_t i, std::size_t j) {
             return absolutes;
         case Metric::cosine: {
             if (aa == 0 || bb == 0) return NAN;
-            const double cosine = 1 - ab / std::sqrt(aa * bb);
-            return std::isnan(cosine) ? infinity : std::clamp(cosine, 0.0, 2.0);
+            return std::clamp(1 - ab / std::sqrt(aa * bb), 0.0, 2.0);
         }
     }
     throw std::logic_error("the test has no definition of this metric");
@@ -96,42 +105,56 @@ inline std::vector<double> blobs(Random& random, std::size_t rows, std::size_t d
     return values;
 }
 
-struct Case {
+inline std::vector<double> nearly_parallel(Random& random, std::size_t dimensions) {
+    std::vector<double> values;
+    for (int row = 0; row < 300; ++row) {
+        const double length = one_of(random, {1.0, 3.0, -0.7, 1e-60, 1e60});
+        for (std::size_t d = 0; d < dimensions; ++d) {
+            values.push_back(length * (0.1 + static_cast<double>(d) + 3e-8 * (random() % 30)));
+        }
+    }
+    return values;
+}
+
+// Makes longitudes and latitudes around a few places and their antipodes, with copies.
+inline std::vector<double> places(Random& random, std::size_t rows) {
+    std::uniform_real_distribution<double> share(-1, 1);
+    const double spread = one_of(random, {1e-3, 0.5, 3.0, 90.0});
+    const double latitude = one_of(random, {0.0, 45.0, 89.0});
+    std::vector<double> degrees;
+    for (std::size_t row = 0; row < rows; ++row) {
+        const double side = random() % 3 == 0 ? -1 : 1;
+        Random of_place(random() % 4 == 0 ? random() % 5 : random());
+        degrees.push_back(90 * side + spread * share(of_place));
+        degrees.push_back(std::clamp(latitude * side + spread * share(of_place), -90.0, 90.0));
+    }
+    return degrees;
+}
+
+struct RandomPoints {
     std::vector<double> doubles;
     std::vector<float> floats;
-    std::vector<double> weights;
-    std::vector<std::int64_t> times;
     Points points;
-    Density density;
+    double radius;
 
-    Case(Random& random, std::size_t rows, std::size_t dimensions, Metric metric, bool is_timed = false)
+    RandomPoints(Random& random, std::size_t rows, std::size_t dimensions, Metric metric)
         : doubles(blobs(random, rows, dimensions)), points{dimensions, metric} {
-        if (random() % 2 == 0) {
+        if (dimensions == 2 && metric == Metric::euclidean && random() % 3 == 0) {
+            doubles = places(random, rows);
+            points.spheroid = geometry::Spheroid();
+        }
+        if (points.spheroid || random() % 2 == 0) {
             points.doubles = doubles;
+            for (std::size_t row = 0; is_angular(metric) && row < rows; ++row)
+                spatial::moderate_length(std::span(doubles).subspan(row * dimensions, dimensions));
         } else {
             for (const double x : doubles) floats.push_back(std::abs(x) < 3.402e38 ? x : infinity);
             points.floats = floats;
         }
-        density.min_points = one_of<Index>(random, {0, 1, 2, 3, 5, 5, 10, 10, 40, 150});
-        // eps is the distance of some pair, so that at least that pair ties.
+        // The radius is the distance of some pair, so that at least that pair ties.
         const auto k = one_of<Index>(random, {2, 4, 10, 40, 150});
-        density.eps = rows > 0 ? k_distance(points, random() % rows, std::min<Index>(k, rows)) : 1;
-        if (std::isnan(density.eps) || random() % 8 == 0)
-            density.eps = one_of(random, {0.0, 1e300, infinity});
-        if (random() % 3 == 0) {
-            for (std::size_t i = 0; i < rows; ++i) {
-                weights.push_back(random() % 200 == 0 ? infinity
-                                                      : one_of(random, {0.0, 1e-30, 0.1, 1.0, 2.5}));
-            }
-            density.weights = weights;
-        }
-        if (is_timed) {
-            const auto start = one_of<std::int64_t>(random, {0, -5000, INT64_MIN, INT64_MAX - 1000});
-            for (std::size_t i = 0; i < rows; ++i)
-                times.push_back(start + static_cast<int>(random() % 100) * 10);
-            density.times = times;
-            density.eps_time = one_of<std::int64_t>(random, {0, 10, 100, 400, INT64_MAX});
-        }
+        radius = rows > 0 ? k_distance(points, random() % rows, std::min<Index>(k, rows)) : 1;
+        if (std::isnan(radius) || random() % 8 == 0) radius = one_of(random, {0.0, 1e300, infinity});
     }
 };
 
@@ -139,4 +162,4 @@ inline std::size_t some_rows(Random& random, std::size_t most) {
     return random() % 4 == 0 ? one_of<std::size_t>(random, {0, 1, 2, 31, 32, 33, 128, 129}) : random() % most;
 }
 
-}  // namespace shoal::dbscan
+}  // namespace shoal::test

@@ -3,18 +3,18 @@
 #include "core/reclaim.hpp"
 #include "spatial/vectors/cpu_filter.hpp"
 
-namespace shoal::dbscan {
+namespace shoal::neighbours {
 namespace {
 
 constexpr std::size_t pair_bytes = sizeof(double) + sizeof(Index);
 
-struct List {
+struct LongList {
     std::span<double> distances;
     std::span<Index> rows;
 };
 
 // Sorts by row and then by distance. The second sort keeps the order of equal distances.
-void sort_long_list(Cpu& cpu, List list) {
+void sort_long_list(Cpu& cpu, LongList list) {
     const std::size_t size = list.rows.size();
     Vector<Index> order = indices(cpu, size);
     Vector<Index> rows = gather(cpu, list.rows.data(), order);
@@ -26,15 +26,6 @@ void sort_long_list(Cpu& cpu, List list) {
         list.distances[i] = from_sort_key(keys[i]);
         list.rows[i] = rows[i];
     });
-}
-
-// Sorts each run of equal distances by row.
-void sort_ties(List list) {
-    for (std::size_t first = 0, i = 1; i <= list.rows.size(); ++i) {
-        if (i < list.rows.size() && list.distances[i] == list.distances[first]) continue;
-        std::ranges::sort(list.rows.subspan(first, i - first));
-        first = i;
-    }
 }
 
 }  // namespace
@@ -60,22 +51,44 @@ void finish_lists(Cpu& cpu, const Points& points, NeighbourResult& result) {
     const auto list_of = [&](std::size_t query) {
         const std::size_t start = result.starts[query];
         const std::size_t size = result.starts[query + 1] - start;
-        return List{std::span(result.distances).subspan(start, size),
-                    std::span(result.rows).subspan(start, size)};
+        return LongList{std::span(result.distances).subspan(start, size),
+                        std::span(result.rows).subspan(start, size)};
     };
     const auto is_long = [&](std::size_t query) { return list_of(query).rows.size() > longest_short_list; };
     const Vector<Index> long_lists = indices_where(cpu, queries, is_long);
     cpu.for_each(long_lists.size(), [&](std::size_t i) { sort_long_list(cpu, list_of(long_lists[i])); }, 1);
-    // On a spheroid, different chords can give the same arc.
-    if (!points.spheroid) return;
-    const auto sort_short = [&](std::size_t query) {
-        if (!is_long(query)) sort_ties(list_of(query));
+}
+
+Cost estimate(const NeighbourRequest& request) {
+    const auto size_of = [](const auto& rows) { return static_cast<double>(rows_in(rows)); };
+    const auto& queries = request.queries ? *request.queries : request.rows;
+    const Cost of_rows = search_cost(request.rows);
+    const Cost of_queries = search_cost(queries);
+    // In a filter the time follows the product of the two sizes, which the geometric mean gives. Building the
+    // indexes takes at least a share of the time for each side alone.
+    const auto joined = [&](double Cost::* seconds) {
+        const double passes = request.max_distance < infinity ? 4 : 2;
+        const double both = passes * std::sqrt(of_rows.*seconds * of_queries.*seconds);
+        return both + 0.1 * (of_rows.*seconds + of_queries.*seconds);
     };
-    cpu.for_each(queries, sort_short, 64);
+    // The size of a radius join is not known beforehand.
+    constexpr double usual_neighbours = 30;
+    const double k = std::min<double>(
+        request.k, request.max_distance < infinity ? usual_neighbours : size_of(request.rows));
+    const double pairs = k * size_of(queries);
+    return {.cpu_seconds = joined(&Cost::cpu_seconds) + 1e-7 * pairs,
+            // One GPU thread keeps the whole heap of a query.
+            .gpu_seconds = joined(&Cost::gpu_seconds) + 2e-9 * pairs + 1e-5 * k,
+            .gpu_float8_seconds = joined(&Cost::gpu_float8_seconds),
+            .max_threads = std::max({of_rows.max_threads, of_queries.max_threads, pairs / 2e4})};
 }
 
 NeighbourResult solve(Cpu& cpu, const NeighbourRequest& request) {
     return find_neighbours(cpu, request);
 }
 
-}  // namespace shoal::dbscan
+KDistanceResult solve(Cpu& cpu, const KDistanceRequest& request) {
+    return find_k_distances(cpu, request);
+}
+
+}  // namespace shoal::neighbours

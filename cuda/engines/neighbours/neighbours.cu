@@ -2,10 +2,14 @@
 #include "spatial/lanes.cuh"
 #include "spatial/vectors/gpu_filter.cuh"
 
-namespace shoal::dbscan {
+namespace shoal::neighbours {
 
 NeighbourResult solve(Gpu& gpu, const NeighbourRequest& request) {
     return find_neighbours(gpu, request);
 }
 
-}  // namespace shoal::dbscan
+KDistanceResult solve(Gpu& gpu, const KDistanceRequest& request) {
+    return find_k_distances(gpu, request);
+}
+
+}  // namespace shoal::neighbours
