@@ -97,6 +97,12 @@ void ShapeStore::append(Cpu& cpu, std::size_t count, PathSource source) {
     first_paths.back() = static_cast<Index>(all_paths);
 }
 
+void ShapeStore::truncate(std::size_t rows) {
+    first_paths.resize(rows + 1);
+    paths.resize(first_paths.back() + 1);
+    points.resize(paths.back().first_point);
+}
+
 void ShapeStore::visit_row(std::size_t row, PathVisitor visit) const {
     for (Index path = first_paths[row]; path < first_paths[row + 1]; ++path) {
         PathView own = PathView::of(view().points_of_path(path), paths[path].role);

@@ -84,6 +84,8 @@ struct ShapeStore {
 
     // Adds rows 0 to count - 1 of the source. Throws SQLSTATE 54000 beyond max_rows points in all.
     void append(Cpu& cpu, std::size_t count, PathSource source);
+    // Keeps only the first rows. This also undoes an append() that has thrown.
+    void truncate(std::size_t rows);
 
     Shapes view() const { return {points, paths, first_paths}; }
     std::size_t rows() const { return first_paths.size() - 1; }

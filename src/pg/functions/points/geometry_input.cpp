@@ -126,6 +126,7 @@ void GeometryInput::add_shapes(const Call& call, const InputBlock& input, Values
     });
     call.run_on_cpu(2 * seconds * static_cast<double>(sources.size()), [&](Cpu& cpu) {
         geometry::ShapeStore& shapes = shapes_.value();
+        shapes.truncate(rows_);  // A job that an interrupt has stopped may run again.
         shapes.append(cpu, sources.size(), [&](std::size_t row, geometry::PathVisitor visit) {
             if (sources[row] != no_index) stored(sources[row]).for_each_path(visit);
         });
