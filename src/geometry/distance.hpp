@@ -12,11 +12,14 @@ SHOAL_HD inline double squared_distance(Point a, Point b) {
     return dot(a - b, a - b);
 }
 
-SHOAL_HD inline double squared_distance(const Rectangle& a, const Rectangle& b) {
-    const auto gap = [&](int d) {
-        return std::max(std::max(a.low[d] - b.high[d], b.low[d] - a.high[d]), 0.0);
-    };
-    return gap(0) * gap(0) + gap(1) * gap(1);
+template <int Dimensions>
+SHOAL_HD double squared_distance(const Box<Dimensions>& a, const Box<Dimensions>& b) {
+    double sum = 0;
+    for (int d = 0; d < Dimensions; ++d) {
+        const double gap = std::max(std::max(a.low[d] - b.high[d], b.low[d] - a.high[d]), 0.0);
+        sum += gap * gap;
+    }
+    return sum;
 }
 
 SHOAL_HD inline double squared_distance(Point p, const Segment& segment) {

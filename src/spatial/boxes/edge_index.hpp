@@ -69,7 +69,7 @@ struct EdgeIndex {
     const Index* starts;
     // Box i of level l is around the edges that start at the 8^l vertices from i * 8^l on. Level 0 has no
     // boxes, and the last group of a level has none unless it is full.
-    std::array<Box<2>*, max_level + 1> levels;
+    std::array<const Box<2>*, max_level + 1> levels;
     StopToken stop;
 
     SHOAL_HD VertexRange of(Index row) const { return {starts[row], starts[row + 1]}; }
