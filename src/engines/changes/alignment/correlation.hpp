@@ -45,10 +45,10 @@ struct DisplacementGrid {
     SHOAL_HD int side() const { return 2 * last() + 1; }
     SHOAL_HD int cells() const { return side() * side(); }
     SHOAL_HD int at(int x, int y) const { return (y + last()) * side() + x + last(); }
-    // Returns the nearest column or row of the grid.
+    // Returns the nearest column or row of the grid, or the first for NaN.
     SHOAL_HD int nearest(double coordinate) const {
         return static_cast<int>(
-            std::rint(std::min<double>(std::max<double>(coordinate / step, -last()), last())));
+            std::rint(std::min<double>(std::max<double>(-last(), coordinate / step), last())));
     }
 
     double range;
@@ -117,7 +117,7 @@ struct FitMaps {
                 const Point rest{apart.x - grid.step * x, apart.y - grid.step * y};
                 const double along = std::min(touching.x - std::abs(dot(rest, axis)), most.x);
                 const double across = std::min(touching.y - std::abs(cross(axis, rest)), most.y);
-                const double share = std::max(along, 0.0) * std::max(across, 0.0) * unit;
+                const double share = std::max(0.0, along) * std::max(0.0, across) * unit;
                 cells[x] = std::min(cells[x] + static_cast<int>(perfect * share * share), int{perfect});
             }
         }

@@ -63,6 +63,12 @@ TEST(Alignment, NeverExceedsMaxShift) {
         EXPECT_LE(length(group.offset), 2 + 1e-12);
 }
 
+TEST(Alignment, SurvivesTheLeastMaxShift) {
+    std::mt19937 random(16);
+    const Shapes houses = shapes_of(random_boxes(random, 2, 50));
+    EXPECT_EQ(changes_of(houses, houses, std::numeric_limits<double>::denorm_min()).count(Change::same), 2U);
+}
+
 TEST(Alignment, InventsNoOffsetBetweenUnrelatedLayers) {
     std::mt19937 random(5);
     const Changes changes =
