@@ -13,7 +13,7 @@ BEGIN
                    concat_ws(', ', pg_get_function_arguments(released), new_arguments),
                    coalesce(left(result, -1) || ', ' || new_columns || ')', result), probin, prosrc)
     FROM pg_proc WHERE oid = released;
-    stand_in := 'shoal_stand_in'::regproc;
+    stand_in := to_regproc('shoal_stand_in');  -- A cast would be resolved once, for all calls.
 
     UPDATE pg_proc
     SET (pronargs, pronargdefaults, proargtypes, proallargtypes, proargmodes, proargnames, proargdefaults) =
