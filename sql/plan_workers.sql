@@ -69,9 +69,14 @@ SELECT query, checked(query) FROM unnest(ARRAY[
     'SELECT pg_column_compression(geom), gpu_dbscan(geom, 0, 2) OVER () FROM outlines',
     'SELECT hmm_state(id % 31, model) OVER (PARTITION BY zone ORDER BY id) FROM spots, one_model',
     'SELECT hmm_state(id % 31, model) OVER (PARTITION BY zone ORDER BY id) FROM spots JOIN models ON kind = zone % 5',
+    'SELECT gpu_components((id / 9)::text, nullif(zone, 7) || repeat($$x$$, zone * 9)) OVER () FROM spots WHERE dawdle(id)',
     $$SELECT * FROM gpu_dbscan_clusters('late', 0.15, 2)$$,
     $$SELECT * FROM st_gpu_overlaps('outlines', 'outlines')$$,
     $$SELECT * FROM gpu_knn('halves', 'scratch')$$]) query;
+
+-- A model is held once, however the rows of a join take turns
+SELECT count(state) FROM (SELECT hmm_state(id % 31, model) OVER (PARTITION BY zone) AS state FROM spots JOIN models ON kind = zone % 5) s;
+SELECT peak_bytes < 6000 * (SELECT min(pg_column_size(model)) FROM models) AS is_shared FROM shoal_last_run();
 
 -- The backend reads again alone if a join spills, if a supposed single row is several, or if the rows do not fit
 SET work_mem = '64kB';

@@ -2,8 +2,6 @@
 
 #include <exception>
 
-#include <numeric>
-
 #include "pg/input/scanning/divisible_plan.hpp"
 #include "pg/input/scanning/worker_reader.hpp"
 #include "pg/input/table_snapshot.hpp"
@@ -132,9 +130,8 @@ ColumnSet read_with_executor(Call& call, QueryDesc* query, RowCollector& collect
 std::optional<ColumnSet> read_with_workers(Call& call, QueryDesc* query) {
     WorkerReader workers(query->planstate);
     if (!workers.pays()) return std::nullopt;
-    std::vector<std::size_t> all_columns(query->tupDesc->natts);
-    std::iota(all_columns.begin(), all_columns.end(), 0);
-    return workers.read(call, all_columns, host_budget().limit(), [](const ReadProgress& /*progress*/) {});
+    const std::vector packings(query->tupDesc->natts, Packing::expanded);
+    return workers.read(call, packings, host_budget().limit(), [](const ReadProgress& /*progress*/) {});
 }
 
 }  // namespace

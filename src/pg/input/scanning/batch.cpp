@@ -1,13 +1,17 @@
 #include "pg/input/scanning/batch.hpp"
 
 #include <cstring>
-#include <string_view>
+#include <deque>
+#include <string>
+#include <unordered_map>
 
 #include "core/algorithms.hpp"
+#include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
 
 extern "C" {
 #include "access/detoast.h"
+#include "access/parallel.h"
 #include "access/tupmacs.h"
 }
 
@@ -18,18 +22,22 @@ namespace {
 constexpr std::size_t usual_batch_bytes = 16 << 10;
 // Each process holds a few copies of a batch, which shoal.memory_limit does not count.
 constexpr std::size_t max_batch_bytes = 32 << 20;
+// A column with more values than this does not share the further ones.
+constexpr std::size_t max_shared_values = 1 << 17;
 
-// A row that is passed by value has a Datum whatever its tag. Any other has bytes only if its tag is `value`.
-enum class Tag : std::uint8_t { value, null, repeat };
+// A row that is passed by value has a Datum whatever its tag. Any other has bytes if its tag is `value`, and
+// a number if it is `shared`.
+enum class Tag : std::uint8_t { value, null, repeat, shared };
 
 struct BatchHead {
     Place place;
     std::uint32_t rows;
+    int process;
 };
 
 struct SectionHead {
     std::size_t bytes;
-    std::size_t values;  // This counts those that are passed by reference.
+    std::size_t number_bytes;
     Column::Summary summary;
 };
 
@@ -55,26 +63,51 @@ std::size_t stored_size(TypeLayout layout, const void* value) {
     return att_addlength_pointer(0, layout.length, static_cast<const char*>(value));
 }
 
+// Numbers the values that one process has sent.
+class SentValues {
+public:
+    // Returns the value's number, and true if that is new. `bytes` may be a plain value's or a toasted one's.
+    std::pair<Index, bool> number_of(std::string_view bytes, bool is_plain) {
+        auto& numbers = is_plain ? plain_ : toasted_;
+        if (const auto known = numbers.find(bytes); known != numbers.end()) return {known->second, false};
+        if (count_ < max_shared_values && (bytes_ += bytes.size()) <= max_batch_bytes)
+            numbers.emplace(copies_.emplace_back(bytes), count_);
+        return {count_++, true};
+    }
+
+private:
+    std::deque<std::string> copies_;
+    std::unordered_map<std::string_view, Index> plain_;
+    std::unordered_map<std::string_view, Index> toasted_;
+    std::size_t bytes_ = 0;
+    Index count_ = 0;
+};
+
 }  // namespace
 
 struct BatchWriter::Section {
     TypeLayout layout;
     bool is_expanded;
+    SentValues* sent;  // It is null unless the column is shared.
     SectionHead head;
     StringInfoData tags;
     StringInfoData values;
+    StringInfoData numbers;
     std::size_t last_size;
     std::size_t last_header;
 };
 
-BatchWriter::BatchWriter(TupleDesc description, const List* expanded)
+BatchWriter::BatchWriter(TupleDesc description, const List* packings)
     : sections_(palloc0_array(Section, description->natts), description->natts) {
     initStringInfo(&batch_);
     for (int i = 0; Section& section : sections_) {
         section.layout = TypeLayout::of(description, i);
-        section.is_expanded = list_member_int(expanded, i++);
-        initStringInfo(&section.tags);
-        initStringInfo(&section.values);
+        const auto packing = static_cast<Packing>(list_nth_int(packings, i++));
+        section.is_expanded = packing == Packing::expanded;
+        if (packing == Packing::shared && section.layout.is_varlena())
+            section.sent =
+                entry([] { return &create_in(CurrentMemoryContext, [] { return SentValues(); }); });
+        for (StringInfoData* part : {&section.tags, &section.values, &section.numbers}) initStringInfo(part);
     }
 }
 
@@ -123,31 +156,37 @@ bool BatchWriter::add_reference(Section& section, Datum value) {
     summary.has_toasted |= stays_toasted;
 
     const std::size_t padded = MAXALIGN(size);
-    if (section.head.values > 0 && section.last_size == size && section.last_header == header &&
-        bytes == std::string_view(section.values.data + section.values.len - padded + header, bytes.size())) {
-        put(section.tags, Tag::repeat);
-        return true;
+    if (section.sent != nullptr) {
+        const auto [number, is_new] = entry([&] { return section.sent->number_of(bytes, is_plain); });
+        put(section.tags, Tag::shared);
+        put(section.numbers, number);
+        bytes_ += sizeof number;
+        if (!is_new) return true;
+    } else {
+        const bool repeats =
+            section.values.len > 0 && section.last_size == size && section.last_header == header &&
+            bytes ==
+                std::string_view(section.values.data + section.values.len - padded + header, bytes.size());
+        put(section.tags, repeats ? Tag::repeat : Tag::value);
+        if (repeats) return true;
     }
     if ((bytes_ += padded) > max_batch_bytes) return false;
     char* place = extend(section.values, padded);
-    // The leader compares whole sections.
-    std::memset(place + padded - MAXIMUM_ALIGNOF, 0, MAXIMUM_ALIGNOF);
     if (is_plain) SET_VARSIZE(place, size);
     std::memcpy(place + header, bytes.data(), bytes.size());
-    put(section.tags, Tag::value);
     section.last_size = size;
     section.last_header = header;
-    ++section.head.values;
     return true;
 }
 
 Datum BatchWriter::finish(Place first) {
     batch_.len = VARHDRSZ;
-    put(batch_, BatchHead{first, rows_});
+    put(batch_, BatchHead{first, rows_, ParallelWorkerNumber});
     for (Section& section : sections_) {
         section.head.bytes = section.values.len;
+        section.head.number_bytes = section.numbers.len;
         put(batch_, std::exchange(section.head, {}));
-        for (StringInfoData* part : {&section.tags, &section.values})
+        for (StringInfoData* part : {&section.tags, &section.values, &section.numbers})
             appendBinaryStringInfo(&batch_, part->data, std::exchange(part->len, 0));
     }
     rows_ = 0;
@@ -163,33 +202,41 @@ BatchCollector::BatchCollector(TupleDesc description) : threads_(device_options(
 Place BatchCollector::add(Datum batch) {
     const char* next = VARDATA_ANY(DatumGetPointer(batch));
     const auto head = take<BatchHead>(next);
-    for (Pieces& pieces : columns_) next = add_section(pieces, next, head.rows, threads_);
+    for (Pieces& pieces : columns_) next = add_section(pieces, next, head.rows, head.process);
     places_.push_back(head.place.key());
     sizes_.push_back(head.rows);
     rows_ += head.rows;
     return head.place;
 }
 
-const char* BatchCollector::add_section(Pieces& pieces, const char* section, std::size_t rows, int threads) {
+const char* BatchCollector::add_section(Pieces& pieces, const char* section, std::size_t rows,
+                                        int process) const {
     const auto keep = [&](Arena& arena, const char* from, std::size_t bytes) {
         if (bytes == 0) return static_cast<std::byte*>(nullptr);
         std::byte* place = arena.allocate(MAXALIGN(bytes));
         std::memcpy(place, from, bytes);
-        arena.prefault(threads);
+        arena.prefault(threads_);
         return place;
     };
     const auto head = take<SectionHead>(section);
     const char* values = section + rows;
-    // A value that a join gives to every row, such as a model, must have one address in all of them.
-    const bool is_known = head.values == 1 && head.bytes == pieces.only_value.size() &&
-                          std::memcmp(values, pieces.only_value.data(), head.bytes) == 0;
-    const std::byte* kept =
-        is_known ? pieces.only_value.data()
-                 : keep(pieces.layout.by_value ? pieces.passing : pieces.lasting, values, head.bytes);
-    if (head.values == 1) pieces.only_value = {kept, head.bytes};
-    pieces.of_batch.push_back({keep(pieces.passing, section, rows), kept});
+    Piece piece{keep(pieces.passing, section, rows),
+                keep(pieces.layout.by_value ? pieces.passing : pieces.lasting, values, head.bytes), nullptr};
+    if (head.number_bytes > 0) {
+        Vector<Datum>& shared = pieces.shared_by_process[process];
+        for (std::size_t offset = 0; offset < head.bytes;) {
+            const auto* start = reinterpret_cast<const char*>(piece.values + offset);
+            std::string_view value(start, VARSIZE_ANY(start));
+            if (shared.size() < max_shared_values) value = *pieces.distinct.insert(value).first;
+            shared.push_back(PointerGetDatum(value.data()));
+            offset += MAXALIGN(value.size());
+        }
+        piece.values = keep(pieces.passing, values + head.bytes, head.number_bytes);
+        piece.shared = &shared;
+    }
+    pieces.of_batch.push_back(piece);
     pieces.summary.add(head.summary);
-    return values + head.bytes;
+    return values + head.bytes + head.number_bytes;
 }
 
 std::size_t BatchCollector::bytes() const {
@@ -202,28 +249,30 @@ std::size_t BatchCollector::bytes() const {
     return total;
 }
 
-NullableDatum BatchCollector::sample(std::size_t column) const {
-    const Pieces& pieces = columns_[column];
-    const auto [tags, values] = pieces.of_batch.back();
-    if (static_cast<Tag>(tags[0]) == Tag::null) return null_datum;
-    return not_null(pieces.layout.by_value ? *reinterpret_cast<const Datum*>(values)
-                                           : PointerGetDatum(values));
-}
-
-void BatchCollector::fill(Column& column, std::size_t first, std::size_t rows, Piece piece) {
-    const TypeLayout layout = column.layout();
-    const std::byte* next = piece.values;
+template <class Visit>
+void BatchCollector::for_each_row(TypeLayout layout, Piece piece, std::size_t rows, const Visit& visit) {
+    const auto* next = reinterpret_cast<const char*>(piece.values);
     Datum value = 0;
     for (std::size_t i = 0; i < rows; ++i) {
         const auto tag = static_cast<Tag>(piece.tags[i]);
         if (layout.by_value) {
-            value = reinterpret_cast<const Datum*>(piece.values)[i];
+            value = take<Datum>(next);
+        } else if (tag == Tag::shared) {
+            value = (*piece.shared)[take<Index>(next)];
         } else if (tag == Tag::value) {
             value = PointerGetDatum(next);
             next += MAXALIGN(stored_size(layout, next));
         }
-        column.set(first + i, {value, tag == Tag::null});
+        visit(i, NullableDatum{value, tag == Tag::null});
     }
+}
+
+NullableDatum BatchCollector::sample(std::size_t column) const {
+    const Pieces& pieces = columns_[column];
+    NullableDatum first{};
+    for_each_row(pieces.layout, pieces.of_batch.back(), 1,
+                 [&](std::size_t /*row*/, NullableDatum value) { first = value; });
+    return first;
 }
 
 ColumnSet BatchCollector::finish(const Call& call) {
@@ -245,10 +294,13 @@ ColumnSet BatchCollector::finish(const Call& call) {
             columns.emplace_back(pieces.layout, rows_, std::move(pieces.lasting), pieces.summary);
         call.run_on_cpu(seconds, [&](Cpu& cpu) {
             cpu.job().enter("ordering rows");
-            cpu.for_each(
-                order.size(),
-                [&](std::size_t i) { fill(column, firsts[i], sizes_[order[i]], pieces.of_batch[order[i]]); },
-                16);
+            const auto fill = [&](std::size_t i) {
+                for_each_row(pieces.layout, pieces.of_batch[order[i]], sizes_[order[i]],
+                             [&, first = firsts[i]](std::size_t row, NullableDatum value) {
+                                 column.set(first + row, value);
+                             });
+            };
+            cpu.for_each(order.size(), fill, 16);
         });
         pieces = {pieces.layout};
     }

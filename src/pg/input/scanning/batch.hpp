@@ -1,12 +1,14 @@
 // A batch carries consecutive rows from a worker to the leader, column by column, as one bytea:
 //
-//   BatchHead  {SectionHead  a tag for each row  the values}  {the next column}  ...
+//   BatchHead  {SectionHead  a tag for each row  the values  their numbers, if shared}  {the next column} ...
 //
 // The values are laid out as a Column holds them. So the leader copies each section once, without looking at
 // its rows, and threads later point the rows at their values.
 #pragma once
 
-#include <optional>
+#include <map>
+#include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "pg/input/column_set.hpp"
@@ -16,6 +18,15 @@ extern "C" {
 }
 
 namespace shoal::pg {
+
+// How the values of a column are sent, if they have a variable length.
+enum class Packing : std::uint8_t {
+    stored,    // They stay toasted.
+    expanded,  // They are detoasted.
+    // Many rows have the same few, as after a join to a table of models. A process sends each once, and from
+    // then on its number. Equal values get one address.
+    shared,
+};
 
 // Where rows come from. The plan returns them in this order when one process runs it.
 struct Place {
@@ -28,8 +39,8 @@ struct Place {
 // Calls the server without a guard, and lives in the memory context that is current when it is made.
 class BatchWriter {
 public:
-    // The values of the `expanded` columns are detoasted.
-    BatchWriter(TupleDesc description, const List* expanded);
+    // `packings` lists a Packing for each column.
+    BatchWriter(TupleDesc description, const List* packings);
 
     std::size_t rows() const { return rows_; }
     bool is_full() const;
@@ -69,7 +80,8 @@ public:
 private:
     struct Piece {
         const std::byte* tags;
-        const std::byte* values;
+        const std::byte* values;      // In a shared column, these are numbers.
+        const Vector<Datum>* shared;  // It has the value of each number.
     };
     struct Pieces {
         TypeLayout layout;
@@ -77,11 +89,14 @@ private:
         Arena lasting{};
         Arena passing{};
         Column::Summary summary{};
-        std::span<const std::byte> only_value{};  // This is that of the latest section that had just one.
+        std::map<int, Vector<Datum>> shared_by_process{};
+        std::unordered_set<std::string_view> distinct{};
     };
 
-    static const char* add_section(Pieces& pieces, const char* section, std::size_t rows, int threads);
-    static void fill(Column& column, std::size_t first, std::size_t rows, Piece piece);
+    const char* add_section(Pieces& pieces, const char* section, std::size_t rows, int process) const;
+    // Calls visit(i, value) for the piece's first rows.
+    template <class Visit>
+    static void for_each_row(TypeLayout layout, Piece piece, std::size_t rows, const Visit& visit);
 
     std::vector<Pieces> columns_;
     Vector<std::uint64_t> places_;

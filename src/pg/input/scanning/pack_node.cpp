@@ -153,13 +153,13 @@ List* one_bytea(int source) {
 
 const CustomScanMethods pack_scan_methods{"ShoalPack", create_state};
 
-Gather* gather_batches(Plan* divided, List* expanded) {
+Gather* gather_batches(Plan* divided, List* packings) {
     CustomScan* pack = makeNode(CustomScan);
     pack->scan.plan.lefttree = divided;
     pack->scan.plan.targetlist = pack->custom_scan_tlist = one_bytea(INDEX_VAR);
     // The planner numbers its nodes from 0.
     pack->scan.plan.plan_node_id = INT_MAX;
-    pack->custom_private = expanded;
+    pack->custom_private = packings;
     pack->methods = &pack_scan_methods;
 
     Gather* gather = makeNode(Gather);

@@ -12,8 +12,8 @@ namespace shoal::pg {
 
 extern const CustomScanMethods pack_scan_methods;
 
-// Returns a Gather over ShoalPack over the plan. `expanded` lists the columns to detoast, counting from 0.
+// Returns a Gather over ShoalPack over the plan. `packings` lists a Packing for each column.
 // This calls the server without a guard.
-Gather* gather_batches(Plan* divided, List* expanded);
+Gather* gather_batches(Plan* divided, List* packings);
 
 }  // namespace shoal::pg

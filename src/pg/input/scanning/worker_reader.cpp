@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "pg/input/scanning/batch.hpp"
 #include "pg/input/scanning/divisible_plan.hpp"
 #include "pg/input/scanning/pack_node.hpp"
 #include "pg/server/memory_context.hpp"
@@ -65,13 +64,13 @@ void make_parallel(Plan* scan) {
     castNode(BitmapIndexScan, bitmap)->isshared = true;
 }
 
-Gather* divided_copy(const PlanState* plan, List* expanded, int workers) {
+Gather* divided_copy(const PlanState* plan, List* packings, int workers) {
     auto* copy = static_cast<Plan*>(copyObjectImpl(plan->plan));
     const Division division = divide(plan->state->es_plannedstmt, copy);
     // A function may have been altered since the plan was found to be divisible.
     if (division.scans == NIL) return nullptr;
     for (Plan* scan : members<Plan>(division.scans)) make_parallel(scan);
-    Gather* gather = gather_batches(copy, expanded);
+    Gather* gather = gather_batches(copy, packings);
     gather->num_workers = workers;
     gather->initParam = bms_copy(copy->extParam);
     for (Plan* node : members<Plan>(division.preparing)) {
@@ -231,8 +230,7 @@ double WorkerReader::share_before(int scan, BlockNumber page) const {
     return table == tables_.end() ? 1 : std::min((table->first_page + page + 1) / pages_, 1.0);
 }
 
-std::optional<ColumnSet> WorkerReader::read(Call& call, std::span<const std::size_t> expanded,
-                                            std::size_t memory,
+std::optional<ColumnSet> WorkerReader::read(Call& call, std::span<const Packing> packings, std::size_t memory,
                                             FunctionRef<void(const ReadProgress&)> progress) {
     BatchCollector batches(ExecGetResultType(plan_));
     bool is_whole = true;
@@ -258,8 +256,7 @@ std::optional<ColumnSet> WorkerReader::read(Call& call, std::span<const std::siz
         const ScansFromStart from_start;
         QueryDesc* query = server([&]() -> QueryDesc* {
             List* columns = NIL;
-            for (const std::size_t column : expanded)
-                columns = lappend_int(columns, static_cast<int>(column));
+            for (const Packing packing : packings) columns = lappend_int(columns, static_cast<int>(packing));
             Gather* gather = divided_copy(plan_, columns, workers_.value());
             return gather != nullptr ? start(plan_->state, gather, &receiver.receiver) : nullptr;
         });

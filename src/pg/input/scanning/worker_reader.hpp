@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "pg/input/column_set.hpp"
+#include "pg/input/scanning/batch.hpp"
 
 extern "C" {
 #include "nodes/execnodes.h"
@@ -44,10 +44,9 @@ public:
     // Returns true if workers can read the plan, and it is large enough to pay for starting them.
     bool pays();
 
-    // The values of the `expanded` columns come detoasted. Returns nothing if the caller must run the plan
-    // after all, as when the rows need more than `memory`. That is safe, since what workers can run changes
-    // nothing.
-    std::optional<ColumnSet> read(Call& call, std::span<const std::size_t> expanded, std::size_t memory,
+    // Returns nothing if the caller must run the plan after all, as when the rows need more than `memory`.
+    // That is safe, since what workers can run changes nothing.
+    std::optional<ColumnSet> read(Call& call, std::span<const Packing> packings, std::size_t memory,
                                   FunctionRef<void(const ReadProgress&)> progress);
 
 private:

@@ -41,12 +41,13 @@ void SortedInput::add_reader(BlockSource& source, std::span<const std::size_t> c
 
 // A value that passes through must stay as it is stored, or a table that it goes into would compress it
 // again. Other arguments, such as models, are mostly a few values that many rows point to.
-std::vector<std::size_t> SortedInput::expanded_columns() const {
-    std::vector<std::size_t> columns;
+std::vector<Packing> SortedInput::packings() const {
+    std::vector<Packing> packings(uses_.size(), Packing::stored);
     for (std::size_t i = 0; i < uses_.size(); ++i) {
-        if (uses_[i].is_data && !uses_[i].is_passed) columns.push_back(i);
+        if (uses_[i].is_data && !uses_[i].is_passed) packings[i] = Packing::expanded;
+        if (uses_[i].is_argument && !uses_[i].is_data) packings[i] = Packing::shared;
     }
-    return columns;
+    return packings;
 }
 
 void SortedInput::read(const CallSite& site, Forecast forecast) {
@@ -61,7 +62,7 @@ void SortedInput::read(const CallSite& site, Forecast forecast) {
     const std::size_t memory = host_budget().available() / 2;
     Forecaster forecaster(call, description_, std::span(keys_).first(partition_keys_), forecast);
     if (has_workers) {
-        columns_ = workers_.read(call, expanded_columns(), memory,
+        columns_ = workers_.read(call, packings(), memory,
                                  [&](const ReadProgress& progress) { forecaster.update(progress); });
     }
     if (!columns_) {
@@ -188,7 +189,9 @@ Block SortedInput::block_at(std::span<const std::size_t> columns, std::size_t fi
         std::size_t bytes_per_row = 1;
         for (std::size_t i = 0; i < columns.size(); ++i) {
             const Column& column = (*columns_)[columns[i]];
-            bytes_per_row += Column::bytes_per_row + column.detoasted_bytes() / rows_;
+            // A function copies its data, but reads a model that many rows share only once.
+            const bool is_copied = uses_[columns[i]].is_data || column.values().may_need_detoasting();
+            bytes_per_row += Column::bytes_per_row + (is_copied ? column.detoasted_bytes() / rows_ : 0);
             block.arguments.at(i) = column.values().from(first);
         }
         block.size = std::min(end - first, block_bytes() / bytes_per_row + 1);

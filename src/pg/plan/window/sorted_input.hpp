@@ -82,7 +82,7 @@ private:
         bool is_data = false;
     };
 
-    std::vector<std::size_t> expanded_columns() const;
+    std::vector<Packing> packings() const;
     void read_with_executor(Forecaster& forecaster, std::size_t memory, const TupleTableSlot* row);
     const TupleTableSlot* next_child_row();
     void sort(const Call& call);
