@@ -35,13 +35,18 @@ public:
 
     std::size_t selected() const { return selected_; }
 
+    // Returns how many of the rows before this one take part. It may be the one after the last.
+    std::size_t selected_before(std::size_t row) const {
+        if (left_out_.empty()) return row;
+        if (row == rows_) return selected_;
+        const std::uint64_t earlier_bits = (std::uint64_t{1} << row % word_bits) - 1;
+        return row - earlier_[row / word_bits] - bit_count(left_out_[row / word_bits] & earlier_bits);
+    }
+
     // Returns the row's number among those that take part, or no_index.
     Index position(std::size_t row) const {
         if (left_out_.empty()) return row;
-        const std::uint64_t word = left_out_[row / word_bits];
-        const std::uint64_t own_bit = std::uint64_t{1} << row % word_bits;
-        if ((word & own_bit) != 0) return no_index;
-        return row - earlier_[row / word_bits] - bit_count(word & (own_bit - 1));
+        return (left_out_[row / word_bits] >> row % word_bits & 1) != 0 ? no_index : selected_before(row);
     }
 
 private:

@@ -43,6 +43,9 @@ public:
     virtual ~WindowFunction() = default;
 
     virtual Scope scope() const { return Scope::partition; }
+    // Returns true if, where their sizes suit that, it may also be given partitions as under
+    // Scope::partitions.
+    virtual bool can_join_partitions() const { return false; }
 
     // Estimates a partition that is still being read, from the mean size of its first argument. The GPU can
     // then be opened meanwhile.

@@ -2,6 +2,7 @@
 //   (geom or geog, eps, minpoints, weight, ts, eps_time)
 //   (vec, eps, minpoints, metric, weight)
 #include "pg/functions/dbscan/cluster_input.hpp"
+#include "pg/functions/dbscan/joined_partitions.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
 #include "pg/input/partition_setting.hpp"
@@ -60,10 +61,18 @@ Error time_needs_both(std::string_view given, std::string_view missing) {
             "Give both ts and eps_time, or neither."};
 }
 
+bool is_null(const Expr* argument) {
+    return IsA(argument, Const) && reinterpret_cast<const Const*>(argument)->constisnull;
+}
+
 class Dbscan final : public PointWindow {
 public:
     explicit Dbscan(const WindowSite& site)
-        : PointWindow(site), is_detailed_(site.result_record() != nullptr) {}
+        : PointWindow(site),
+          is_detailed_(site.result_record() != nullptr),
+          is_untimed_(!takes_vectors() && is_null(site.argument(eps_time))) {}
+
+    bool can_join_partitions() const override { return is_untimed_; }
 
     WindowResult solve(Call& call, Rows& rows) override {
         RowSelection selection;
@@ -105,7 +114,9 @@ private:
         dbscan::Density density = reader.density();
         density.times = times;
         density.eps_time = (*longest_gap).value_or(std::chrono::microseconds(0)).count();
-        return cluster_input(call, input, density);
+        const auto cluster = [&](const dbscan::Density& given) { return cluster_input(call, input, given); };
+        return rows.partitions() > 1 ? cluster_joined(call, rows, selection, density, cluster)
+                                     : cluster(density);
     }
 
     Vector<Label> cluster_vectors(Call& call, Rows& rows, RowSelection& selection) const {
@@ -129,6 +140,7 @@ private:
     }
 
     bool is_detailed_;
+    bool is_untimed_;
 };
 
 }  // namespace

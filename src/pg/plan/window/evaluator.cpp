@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pg/server/memory_context.hpp"
+#include "pg/server/settings.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -17,6 +18,23 @@ constexpr std::size_t min_rows_side_by_side = 1 << 10;
 // reads.
 constexpr std::size_t group_growth = 8;
 constexpr std::size_t max_group_partitions = 1 << 14;
+// Alone, a partition of up to this size spends most of its time on the GPU in starting kernels.
+constexpr std::size_t max_joined_rows = 1 << 17;
+// Smaller partitions are left to the CPU, where they need little or no index.
+constexpr std::size_t min_joined_rows = 1 << 11;
+
+// Joining costs up to twice the work. On the CPU, that can pay only where each thread would have fewer rows
+// than this.
+constexpr std::size_t min_rows_per_thread = 1 << 12;
+
+bool joining_pays(std::size_t partition_rows) {
+    const DeviceOptions options = device_options();
+    const bool has_gpu = options.choice == DeviceChoice::gpu ||
+                         (options.choice == DeviceChoice::automatic && holds_gpu_context(options.gpu.id));
+    return has_gpu ? partition_rows >= min_joined_rows
+                   : partition_rows > max_rows_side_by_side &&
+                         partition_rows < min_rows_per_thread * options.threads;
+}
 
 }  // namespace
 
@@ -37,7 +55,8 @@ WindowFunction& Evaluator::function() {
 
 Cost Evaluator::forecast(const Outlook& outlook) {
     const double bytes = arguments_->bytes_per_value(outlook);
-    if (function().scope() != Scope::partition) return function_->forecast(outlook.rows, bytes);
+    const bool is_joined = function().can_join_partitions() && outlook.partition_rows >= min_joined_rows;
+    if (is_joined || function_->scope() != Scope::partition) return function_->forecast(outlook.rows, bytes);
     const double partitions = outlook.rows / outlook.partition_rows;
     if (partitions > 1 && outlook.partition_rows <= max_rows_side_by_side) return {};
     const Cost each = function_->forecast(outlook.partition_rows, bytes);
@@ -65,19 +84,24 @@ void Evaluator::advance_to(std::size_t row) {
     solve_alone(call, row);
 }
 
-std::size_t Evaluator::group_end(std::size_t first) const {
+bool Evaluator::solves_together(std::size_t first) {
+    return function().scope() != Scope::partition ||
+           (function_->can_join_partitions() && joining_pays(input_.partition_size(first)));
+}
+
+std::size_t Evaluator::group_end(std::size_t first, std::size_t largest) const {
     const std::size_t limit = std::min(first + group_limit_, input_.partitions());
     if (function_->scope() != Scope::partition) return limit;
     std::size_t end = first;
-    while (end < limit &&
-           input_.partition_start(end + 1) - input_.partition_start(end) <= max_rows_side_by_side)
-        ++end;
+    while (end < limit && input_.partition_size(end) <= largest) ++end;
     return end;
 }
 
 void Evaluator::solve_ahead(Call& call, std::size_t first) {
-    const bool is_side_by_side = function().scope() == Scope::partition;
-    std::size_t end = is_side_by_side && !call.can_run_side_by_side() ? first : group_end(first);
+    const bool is_side_by_side = !solves_together(first);
+    std::size_t end = is_side_by_side && !call.can_run_side_by_side()
+                          ? first
+                          : group_end(first, is_side_by_side ? max_rows_side_by_side : max_joined_rows);
     group_limit_ = std::min(group_limit_ * group_growth, max_group_partitions);
     if (end <= first + 1) return;
 

@@ -32,7 +32,9 @@ private:
     WindowFunction& function();
     // Solves what it can of the partitions from `first` on, and puts their results in ahead_.
     void solve_ahead(Call& call, std::size_t first);
-    std::size_t group_end(std::size_t first) const;
+    bool solves_together(std::size_t first);
+    // `largest` bounds the partitions of a function that takes one at a time.
+    std::size_t group_end(std::size_t first, std::size_t largest) const;
     void solve_side_by_side(Call& call, const Block& block, std::size_t first, std::size_t end);
     void solve_together(Call& call, const Block& block, std::size_t first, std::size_t end);
     void solve_alone(Call& call, std::size_t row);

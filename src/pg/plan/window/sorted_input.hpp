@@ -55,6 +55,9 @@ public:
     std::size_t partition_start(std::size_t partition) const {
         return partition == 0 ? 0 : partition < partitions() ? later_starts_[partition - 1] : rows_;
     }
+    std::size_t partition_size(std::size_t partition) const {
+        return partition_start(partition + 1) - partition_start(partition);
+    }
     std::span<const Index> later_starts() const { return later_starts_; }
 
     TypeLayout layout(std::size_t column) const { return TypeLayout::of(description_, column); }
