@@ -102,6 +102,9 @@ SELECT setting, value, checked_under(setting, value, :'label' || 'spots')
 FROM (VALUES ('max_parallel_workers_per_gather', '0'), ('max_parallel_workers', '0'), ('shoal.threads', '1'),
              ('min_parallel_table_scan_size', '8MB'), ('parallel_leader_participation', 'off')) s (setting, value);
 
+-- A few rows from an index do not pay for workers, however many pages they lie on
+SELECT source, checked_under('min_parallel_table_scan_size', '64kB', :'label' || source) FROM unnest(ARRAY['spots', 'spots WHERE zone = 3']) source;
+
 -- A Gather of the planner's gives way, since it would mix the rows up
 BEGIN;
 SET LOCAL parallel_setup_cost = 0;

@@ -165,6 +165,10 @@ WORKLOADS = [
         1.3,
     ),
     on_trips(
+        "dbscan, each hour",
+        cluster_counts("gpu_dbscan(geom::geography, 100, 5)", "trips", "PARTITION BY date_trunc('hour', ts)"),
+    ),
+    on_trips(
         "dbscan, summary",
         f"""SELECT c, count(*), avg(fare), avg(lon), avg(lat)
             FROM (SELECT *, {DBSCAN} OVER () AS c FROM trips) labelled GROUP BY c""",

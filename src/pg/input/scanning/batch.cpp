@@ -70,7 +70,8 @@ public:
     std::pair<Index, bool> number_of(std::string_view bytes, bool is_plain) {
         auto& numbers = is_plain ? plain_ : toasted_;
         if (const auto known = numbers.find(bytes); known != numbers.end()) return {known->second, false};
-        if (count_ < max_shared_values && (bytes_ += bytes.size()) <= max_batch_bytes)
+        bytes_ += bytes.size();
+        if (count_ < max_shared_values && bytes_ <= max_batch_bytes)
             numbers.emplace(copies_.emplace_back(bytes), count_);
         return {count_++, true};
     }
@@ -170,7 +171,8 @@ bool BatchWriter::add_reference(Section& section, Datum value) {
         put(section.tags, repeats ? Tag::repeat : Tag::value);
         if (repeats) return true;
     }
-    if ((bytes_ += padded) > max_batch_bytes) return false;
+    bytes_ += padded;
+    if (bytes_ > max_batch_bytes) return false;
     char* place = extend(section.values, padded);
     if (is_plain) SET_VARSIZE(place, size);
     std::memcpy(place + header, bytes.data(), bytes.size());

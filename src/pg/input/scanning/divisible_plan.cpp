@@ -26,7 +26,8 @@ bool needs_leader(Node* node) {
     };
     return check_functions_in_node(node, is_restricted, nullptr) || IsA(node, CoerceToDomain) ||
            IsA(node, NextValueExpr) || IsA(node, Aggref) || IsA(node, CurrentOfExpr) ||
-           (IsA(node, SubPlan) && !castNode(SubPlan, node)->parallel_safe) || any_child(node, &needs_leader);
+           (IsA(node, SubPlan) && !castNode(SubPlan, node)->parallel_safe) ||
+           any_child(node, [](Node* child) { return needs_leader(child); });
 }
 
 template <class... Expressions>

@@ -14,6 +14,7 @@ extern "C" {
 #include "access/parallel.h"
 #include "access/table.h"
 #include "access/tableam.h"
+#include "executor/execPartition.h"
 #include "executor/executor.h"
 #include "executor/nodeSubplan.h"
 #include "jit/jit.h"
@@ -201,28 +202,40 @@ bool WorkerReader::pays() {
 // pruned.
 int WorkerReader::count_workers() {
     const List* scans = divide(plan_->state->es_plannedstmt, plan_->plan).scans;
-    double visited = 0;
+    double read = 0;  // These two are in pages' worth of rows.
     double toasted = 0;
     double bitmap_bytes = 0;
+    int alternatives = 1;
     for_each_state(plan_, [&](PlanState* node) {
+        // A parameter most likely leaves one partition.
+        if (IsA(node, AppendState)) {
+            const AppendState* parts = castNode(AppendState, node);
+            if (parts->as_prune_state != nullptr && parts->as_prune_state->do_exec_prune)
+                alternatives = std::max(alternatives, parts->as_nplans);
+        }
         if (!list_member_ptr(scans, node->plan)) return;
         Relation table = node_cast<ScanState>(node)->ss_currentRelation;
-        const double pages = RelationGetNumberOfBlocks(table);
-        const double share = IsA(node, SeqScanState)
-                                 ? 1
-                                 : std::min(node->plan->lefttree->plan_rows / std::max(pages, 1.0), 1.0);
-        visited += share * pages;
-        if (!IsA(node, SeqScanState))
-            bitmap_bytes += std::min(share * pages * bitmap_bytes_per_page, 1024.0 * work_mem);
-        toasted += share * toast_pages(table);
+        BlockNumber blocks = 0;
+        double rows = 0;
+        double all_visible = 0;
+        table_relation_estimate_size(table, nullptr, &blocks, &rows, &all_visible);
+        const auto pages = static_cast<double>(blocks);
+        const auto share_of = [&](const Plan* step) {
+            return std::min(step->plan_rows / std::max(rows, 1.0), 1.0);
+        };
+        const Plan* bitmap = node->plan->lefttree;
+        read += pages * (bitmap != nullptr ? share_of(bitmap) : 1);
+        toasted += toast_pages(table) * share_of(node->plan);
+        if (bitmap != nullptr)
+            bitmap_bytes +=
+                std::min(std::min(bitmap->plan_rows, pages) * bitmap_bytes_per_page, 1024.0 * work_mem);
         tables_.push_back({node->plan->plan_node_id, std::exchange(pages_, pages_ + pages)});
     });
-    const double work =
-        std::clamp(plan_->plan->total_cost / plain_page_cost, visited, visited * max_cost_factor);
-    const double shares = (work + toasted) / std::max(min_parallel_table_scan_size, 1);
+    const double work = std::clamp(plan_->plan->total_cost / plain_page_cost, read, read * max_cost_factor);
+    const double shares = (work + toasted) / alternatives / std::max(min_parallel_table_scan_size, 1);
     if (shares < least_shares || bitmap_bytes > max_bitmap_bytes) return 0;
     return static_cast<int>(std::min<double>(
-        {shares, visited - 1, device_options().threads - 1.0, static_cast<double>(max_parallel_workers)}));
+        {shares, pages_ - 1, device_options().threads - 1.0, static_cast<double>(max_parallel_workers)}));
 }
 
 double WorkerReader::share_before(int scan, BlockNumber page) const {
