@@ -120,6 +120,51 @@ TEST(Memory, RowsThatAreOnlyHeldSpillWhenAnotherCallNeedsTheMemory) {
     }
 }
 
+// Each call depends on the row, so the server runs it anew. The sizes are taken while the statement runs.
+TEST(Memory, NothingPilesUpOverTheCallsOfOneStatement) {
+    Connection session;
+    session.value(R"(
+        SET shoal.device = cpu;
+        CREATE FUNCTION pg_temp.held() RETURNS numeric LANGUAGE plpgsql
+        AS 'BEGIN RETURN (SELECT sum(used_bytes) FROM pg_backend_memory_contexts); END';
+        CREATE TEMP TABLE two AS SELECT id, ST_MakeEnvelope(id, 0, id + 2, 1) AS geom FROM generate_series(1, 2) id;
+        CREATE TEMP TABLE road AS SELECT 1 AS id, 'LINESTRING(0 0, 9 0)'::geometry AS geom)");
+    for (const std::string source : {
+             "shoal_tiles(ST_Point(i, 0), 1)",
+             "(SELECT shoal_tiles(ST_Point(i, 0), 1))",
+             "hmm_forecast(model, NULL, 1 + i % 2)",
+             "hmm_segments(ARRAY[1 + i % 2], model)",
+             "hmm_sample(model, 2, i)",
+             "(SELECT hmm_viterbi(ARRAY[1 + i % 2], model), hmm_posterior(ARRAY[1], model), "
+             "hmm_parameters(model))",
+             "(SELECT hmm_baum_welch(ARRAY[1, 1 + id % 2, i % 2 + 1], model, '{\"max_iter\": 1, \"tol\": "
+             "0}') FROM two)",
+             "(SELECT hmm_state(1 + (i + id) % 2, model) OVER (ORDER BY id) FROM two)",
+             "gpu_knn('two', k => i)",
+             "gpu_knn_text('two', k => i) WITH ORDINALITY",
+             "gpu_dbscan_clusters('two', i, 1)",
+             "st_gpu_cocluster('two', 'two', 0.5 / i)",
+             "st_gpu_overlaps('two', 'two', 0.5 / i)",
+             "st_gpu_changes('two', 'two', max_shift => 0.5 / i)",
+             "(SELECT gpu_dbscan_detail(geom, i, 1) OVER (PARTITION BY id::text) FROM two)",
+             "(SELECT gpu_hdbscan(ARRAY[i, id], 2) OVER (ORDER BY geom) FROM two)",
+             "(SELECT st_gpu_cocluster_win(ST_Translate(geom, i, 0), id = 1) OVER () FROM two)",
+             "(SELECT st_gpu_mapmatch(ST_Point(id, 1.0 / i), NULL, 'road') OVER (ORDER BY id) FROM two)",
+         }) {
+        for (const std::string plan_nodes : {"on", "off"}) {
+            const std::string growth = session.value(
+                "SET shoal.enable_scan = " + plan_nodes +
+                ";"
+                "SELECT max(held) - min(held) FILTER (WHERE i > 1) FROM ("
+                "SELECT i, (SELECT count(answer.*) FROM " +
+                source +
+                " answer), CASE WHEN i IN (1, 100, 1100) THEN pg_temp.held() END AS held "
+                "FROM small_model, generate_series(1, 1100) i OFFSET 0) sizes WHERE count >= 0");
+            EXPECT_LT(std::stol(growth), 16'000) << source << ", with plan nodes " << plan_nodes;
+        }
+    }
+}
+
 // PostgreSQL's own allocations and values stop at 1 GB.
 TEST(Memory, InputsPastAGigabyteWork) {
     Connection session;

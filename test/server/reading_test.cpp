@@ -61,6 +61,62 @@ TEST_F(Reading, ATableFunctionThatWaitsForARewriteSeesTheNewRowsOrFails) {
     }
 }
 
+TEST_F(Reading, APartitionThatIsAddedMeanwhileIsEmptyUnlessItReplacesAnother) {
+    session_.value(R"(
+        CREATE TABLE parted (id int, x real) PARTITION BY LIST (id);
+        CREATE TABLE one PARTITION OF parted FOR VALUES IN (1);
+        INSERT INTO parted VALUES (1, 1))");
+    Connection writer(address_);
+    const auto read_during = [&](const std::string& change) {
+        writer.value("BEGIN; SELECT pg_advisory_xact_lock(1);" + change);
+        session_.send(
+            "SELECT sum(size) FROM gpu_dbscan_clusters("
+            "(SELECT 'parted'::regclass FROM pg_advisory_xact_lock(1)), 1, 1, col => 'x')");
+        wait_until_blocked(writer);
+        writer.value("COMMIT");
+        return session_.finish();
+    };
+    EXPECT_EQ(
+        read_during("CREATE TABLE two PARTITION OF parted FOR VALUES IN (2); INSERT INTO two VALUES (2, 2)")
+            .value,
+        "1");
+    EXPECT_EQ(read_during("CREATE TABLE copy AS TABLE two; DROP TABLE two;"
+                          "ALTER TABLE parted ATTACH PARTITION copy FOR VALUES IN (2)")
+                  .sqlstate,
+              "40001");
+}
+
+TEST_F(Reading, RoadsThatFitOnlyOnceTheFixesHaveSpilledAreReadAgain) {
+    session_.value(R"(
+        CREATE TABLE roads AS SELECT id, ST_MakeLine(ST_Point(0, id * 500), ST_Point(900, id * 500)) AS geom,
+                                     repeat(' ', 300 + id % 2) AS oneway FROM generate_series(0, 20000) id;
+        CREATE VIEW filtered_roads AS SELECT * FROM roads WHERE id >= 0;
+        CREATE TABLE fixes AS SELECT id, ST_Point(id % 50 * 10, 1) AS geom, repeat('x', 900) || id AS note
+                              FROM generate_series(0, 3999) id;
+        SET max_parallel_workers_per_gather = 0)");
+    const auto least_limit = [&](const std::string& roads, const std::string& note) {
+        for (int megabytes = 1; megabytes < 40; ++megabytes) {
+            const Outcome outcome =
+                session_.attempt("SET LOCAL shoal.memory_limit = '" + std::to_string(megabytes) +
+                                 "MB';"
+                                 "SELECT count((m).edge_id) FILTER (WHERE note <> '') FROM (SELECT " +
+                                 note + " AS note, st_gpu_mapmatch(geom, NULL, '" + roads +
+                                 "') OVER (PARTITION BY id / 50 ORDER BY id) AS m FROM fixes) matched");
+            if (outcome.value == "4000") return megabytes;
+            EXPECT_EQ(outcome.sqlstate, "53200") << outcome.message;
+        }
+        return 0;
+    };
+    for (const char* roads : {"roads", "filtered_roads"}) {
+        const int for_narrow_fixes = least_limit(roads, "'x'");
+        EXPECT_GT(for_narrow_fixes, 2);
+        EXPECT_LE(least_limit(roads, "note"), for_narrow_fixes + 1);
+    }
+    for (const std::string& notice : session_.notices())
+        EXPECT_EQ(notice.find("WARNING"), std::string::npos) << notice;
+    EXPECT_EQ(session_.attempt("DROP TABLE roads CASCADE").message, "");
+}
+
 TEST_F(Reading, RenamingSchemasBetweenTwoReadsChangesNothing) {
     session_.value(R"(
         CREATE SCHEMA live;
