@@ -12,7 +12,7 @@ from typing import Any
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
@@ -164,12 +164,29 @@ def draw_line_attributes(axes: Axes, database: str) -> None:
     axes.axis("off")
 
 
+def draw_zone_counts(axes: Axes, database: str) -> None:
+    """Map the zones that have towns, by their number."""
+    zones = rows(database, "SELECT towns, geom FROM zone_counts JOIN zones USING (id) WHERE towns > 0")
+    shades = PolyCollection(
+        [zone["geom"]["coordinates"][0] for zone in zones],
+        array=[zone["towns"] for zone in zones],
+        cmap="viridis_r",
+        norm="log",
+    )
+    axes.add_collection(shades)
+    axes.autoscale()
+    pyplot.colorbar(shades, ax=axes, label="towns", shrink=0.6, format="%d")
+    axes.set(aspect="equal", title="Europe's towns, counted by hexagon")
+    axes.axis("off")
+
+
 def main() -> None:
     """Run the examples that have a picture, and save it."""
     for example, draw, height in (
         ("boundary_changes", draw_boundary_changes, 3.8),
         ("hot_spots", partial(draw_hot_spots, "Europe's hot spots: twelve or more towns within 25 km"), 4.9),
         ("mixed_density", partial(draw_hot_spots, "Hot spots of any density, with 20 towns or more"), 4.9),
+        ("zone_counts", draw_zone_counts, 4.4),
         ("regimes", draw_regimes, 3.0),
         ("forecast", draw_forecast, 3.0),
         ("line_attributes", draw_line_attributes, 6.4),

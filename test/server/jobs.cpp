@@ -48,6 +48,10 @@ const std::vector<JobStatement>& every_job() {
         {"cocluster_win", over("st_gpu_cocluster_win(geom, is_b)", "@_both")},
         {"links", over("gpu_cocluster(id / 2, id / 3)", "@_points")},
         {"changes", digest("SELECT * FROM st_gpu_changes('@_a', '@_b', max_shift => 1)")},
+        {"join", digest("SELECT a.id, p.id AS point FROM @_a a JOIN @_points p "
+                        "ON st_gpu_contains(a.geom, p.geom) AND a.id < 1000")},
+        {"join_near", digest("SELECT id FROM @_b b WHERE NOT EXISTS (SELECT FROM @_a a "
+                             "WHERE st_gpu_dwithin(a.geom, b.geom, 3) AND a.id < b.id AND a.id < 1000)")},
         {"components", over("gpu_components(id / 2, id / 3)", "@_points")},
         {"points", over("gpu_dbscan(geom, 1, 4)", "@_points")},
         {"geography", over("gpu_dbscan(ST_Scale(geom, 0.01, 0.01)::geography, 1100, 4)", "@_points")},
@@ -88,6 +92,7 @@ const JobStatement& job_named(const std::string& name) {
 const std::vector<JobStatement>& endless_jobs() {
     static const std::vector<JobStatement> jobs{
         {"stacked_polygons", "SELECT count(*) FROM st_gpu_cocluster('stacked', 'stacked')"},
+        {"stacked_join", "SELECT count(*) FROM stacked a JOIN stacked b ON st_gpu_covers(a.geom, b.geom)"},
         {"many_states",
          "SELECT sum(hmm_forward(array_fill(1, ARRAY[3000000 + i]), model)) FROM wide_model, "
          "generate_series(1, 1000) i"},

@@ -132,8 +132,8 @@ TEST(Memory, NothingPilesUpOverTheCallsOfOneStatement) {
     for (const std::string source : {
              "shoal_tiles(ST_Point(i, 0), 1)",
              "(SELECT shoal_tiles(ST_Point(i, 0), 1))",
-             "hmm_forecast(model, NULL, 1 + i % 2)",
-             "hmm_segments(ARRAY[1 + i % 2], model)",
+             "hmm_forecast(model, 1 + i % 2)",
+             "hmm_segments(ARRAY[1 + i % 2])",
              "hmm_sample(model, 2, i)",
              "(SELECT hmm_viterbi(ARRAY[1 + i % 2], model), hmm_posterior(ARRAY[1], model), "
              "hmm_parameters(model))",
@@ -142,6 +142,7 @@ TEST(Memory, NothingPilesUpOverTheCallsOfOneStatement) {
              "(SELECT hmm_state(1 + (i + id) % 2, model) OVER (ORDER BY id) FROM two)",
              "gpu_knn('two', k => i)",
              "gpu_knn_text('two', k => i) WITH ORDINALITY",
+             "(SELECT a.id FROM two a JOIN two b ON st_gpu_dwithin(a.geom, b.geom, i))",
              "gpu_dbscan_clusters('two', i, 1)",
              "st_gpu_cocluster('two', 'two', 0.5 / i)",
              "st_gpu_overlaps('two', 'two', 0.5 / i)",
@@ -155,11 +156,11 @@ TEST(Memory, NothingPilesUpOverTheCallsOfOneStatement) {
             const std::string growth = session.value(
                 "SET shoal.enable_scan = " + plan_nodes +
                 ";"
-                "SELECT max(held) - min(held) FILTER (WHERE i > 1) FROM ("
+                "SELECT max(held) - min(held) FROM ("
                 "SELECT i, (SELECT count(answer.*) FROM " +
                 source +
                 " answer), CASE WHEN i IN (1, 100, 1100) THEN pg_temp.held() END AS held "
-                "FROM small_model, generate_series(1, 1100) i OFFSET 0) sizes WHERE count >= 0");
+                "FROM small_model, generate_series(1, 1100) i OFFSET 0) sizes WHERE count >= 0 AND i > 1");
             EXPECT_LT(std::stol(growth), 16'000) << source << ", with plan nodes " << plan_nodes;
         }
     }

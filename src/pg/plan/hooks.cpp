@@ -1,6 +1,7 @@
 #include "pg/plan/hooks.hpp"
 
 #include "pg/input/scanning/pack_node.hpp"
+#include "pg/plan/join/planner.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_arguments.hpp"
 #include "pg/plan/window/planner.hpp"
@@ -19,6 +20,7 @@ namespace shoal::pg {
 namespace {
 
 create_upper_paths_hook_type next_upper_paths_hook = nullptr;
+set_join_pathlist_hook_type next_join_pathlist_hook = nullptr;
 set_rel_pathlist_hook_type next_rel_pathlist_hook = nullptr;
 ExecutorStart_hook_type next_start_hook = nullptr;
 
@@ -35,6 +37,12 @@ void on_rel_pathlist(PlannerInfo* root, RelOptInfo* relation, ::Index position, 
         replace_function_paths(root, relation, entry);
 }
 
+void on_join_pathlist(PlannerInfo* root, RelOptInfo* joined, RelOptInfo* outer, RelOptInfo* inner,
+                      JoinType type, JoinPathExtraData* extra) {
+    if (next_join_pathlist_hook != nullptr) next_join_pathlist_hook(root, joined, outer, inner, type, extra);
+    if (are_plan_nodes_enabled()) add_join_paths(root, joined, outer, inner, type, extra);
+}
+
 void on_executor_start(QueryDesc* query, int flags) {
     withdraw_unsafe_parallelism(query->plannedstmt);
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
@@ -45,10 +53,12 @@ void on_executor_start(QueryDesc* query, int flags) {
 void install_planner_hooks() {
     server([] {
         RegisterCustomScanMethods(&pack_scan_methods);
+        RegisterCustomScanMethods(&join_scan_methods);
         RegisterCustomScanMethods(&window_scan_methods);
         RegisterCustomScanMethods(&table_scan_methods);
     });
     next_upper_paths_hook = std::exchange(create_upper_paths_hook, on_upper_paths);
+    next_join_pathlist_hook = std::exchange(set_join_pathlist_hook, on_join_pathlist);
     next_rel_pathlist_hook = std::exchange(set_rel_pathlist_hook, on_rel_pathlist);
     next_start_hook = std::exchange(ExecutorStart_hook, on_executor_start);
 }

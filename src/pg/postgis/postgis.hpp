@@ -25,6 +25,7 @@ public:
     PostgisFunction(const PostgisFunction&) = delete;
     PostgisFunction& operator=(const PostgisFunction&) = delete;
 
+    Oid oid() const { return function_.fn_oid; }
     NullableDatum operator()(std::initializer_list<Datum> arguments);
 
 private:

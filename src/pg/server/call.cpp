@@ -69,9 +69,10 @@ struct ReportAtEnd {
 
 }  // namespace
 
-Call::Call(const CallSite& site)
+Call::Call(const CallSite& site, int processes)
     : site_(site),
       name_(enlist(current_statement(site.context()), site.function()->fn_oid)),
+      processes_(processes),
       reading_since_(Clock::now()) {
     apply_memory_limit();
 }
@@ -105,7 +106,7 @@ void Call::end_reading() {
 }
 
 void Call::expect(const Cost& cost, double reading_seconds) const {
-    const DeviceOptions options = device_options();
+    const DeviceOptions options = device_options(processes_);
     if (!should_open_gpu_early(options, cost, reading_seconds)) return;
     run_on_engine_thread(name_.c_str(), [&](Job& /*job*/) { start_opening_gpu(options.gpu); });
 }
@@ -117,7 +118,7 @@ void Call::run_job(bool is_small, FunctionRef<void(Job&)> work) const {
 void Call::run_on_cpu(double seconds, FunctionRef<void(Cpu&)> body) const {
     if (own_thread_ != nullptr) return body(*own_thread_);
     const bool is_small = is_too_small_for_threads({.cpu_seconds = seconds});
-    const int threads = is_small ? 1 : device_options().threads;
+    const int threads = is_small ? 1 : device_options(processes_).threads;
     run_job(is_small, [&](Job& job) {
         Cpu cpu(job, threads);
         body(cpu);
@@ -165,7 +166,7 @@ void Call::run_work(const Cost& cost, const Work& work) {
         if (cost.cpu_seconds > max_seconds_side_by_side) throw NeedsBackend();
         return work.on_cpu(*own_thread_);
     }
-    const DeviceOptions options = device_options();
+    const DeviceOptions options = device_options(processes_);
     time_run([&] {
         Placement placement;
         run_job(options.choice != DeviceChoice::gpu && is_too_small_for_threads(cost),
@@ -175,12 +176,12 @@ void Call::run_work(const Cost& cost, const Work& work) {
 }
 
 bool Call::can_run_side_by_side() const {
-    const DeviceOptions options = device_options();
+    const DeviceOptions options = device_options(processes_);
     return own_thread_ == nullptr && options.choice != DeviceChoice::gpu && options.threads > 1;
 }
 
 void Call::run_side_by_side(std::size_t n, FunctionRef<void(Call&, std::size_t)> job) {
-    const DeviceOptions options = device_options();
+    const DeviceOptions options = device_options(processes_);
     const auto attempt_all = [&](Job& whole) {
         whole.enter("solving small partitions");
         const auto attempt_one = [&](std::size_t i) {

@@ -18,7 +18,8 @@ enum class Reader : std::uint8_t { workers, executor };
 // input, because it applies shoal.memory_limit and accounts for the work in shoal_last_run().
 class Call {
 public:
-    explicit Call(const CallSite& site);
+    // If several processes do such work at once, they share shoal.threads.
+    explicit Call(const CallSite& site, int processes = 1);
     explicit Call(FunctionCallInfo fcinfo) : Call(CallSite(fcinfo->flinfo)) {}
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
@@ -93,6 +94,7 @@ private:
 
     CallSite site_;
     std::string name_;
+    int processes_ = 1;
     Cpu* own_thread_ = nullptr;  // It is set for a job that runs side by side with others.
     Clock::time_point reading_since_;
 };

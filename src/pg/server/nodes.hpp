@@ -18,6 +18,13 @@ inline std::span<const ListCell> cells_of(const List* list) {
                        : std::span<const ListCell>(list->elements, list->length);
 }
 
+// This calls the server without a guard.
+inline List* list_of(std::initializer_list<void*> pointers) {
+    List* list = NIL;
+    for (void* pointer : pointers) list = lappend(list, pointer);
+    return list;
+}
+
 // Returns the members of a list of pointers, as a range.
 template <class T>
 auto members(const List* list) {

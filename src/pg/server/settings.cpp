@@ -30,6 +30,7 @@ constexpr std::array<config_enum_entry, 4> device_names{{
 
 struct Settings {
     bool enable_scan;
+    bool postgis_joins;
     int device;
     int gpu_id;
     int threads;
@@ -110,6 +111,9 @@ void define_settings() {
         DefineCustomBoolVariable(
             "shoal.enable_scan", "Lets pg_shoal run its functions in plan nodes of its own.", nullptr,
             &settings.enable_scan, true, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
+        DefineCustomBoolVariable(
+            "shoal.postgis_joins", "Lets joins on PostGIS's own predicates use ShoalJoin.", nullptr,
+            &settings.postgis_joins, false, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
         for (const IntegerSetting& setting : integers) {
             DefineCustomIntVariable(setting.name, setting.description, nullptr, setting.value,
                                     setting.initial, setting.minimum, setting.maximum, setting.context,
@@ -119,20 +123,20 @@ void define_settings() {
     });
 }
 
-DeviceOptions device_options() {
+DeviceOptions device_options(int processes) {
     static const int default_threads = std::min(usable_cores(), max_default_threads);
     DeviceOptions options{
         .choice = static_cast<DeviceChoice>(settings.device),
-        .threads = settings.threads != 0 ? settings.threads : default_threads,
+        .threads = std::max((settings.threads != 0 ? settings.threads : default_threads) / processes, 1),
         .gpu = {.id = settings.gpu_id,
                 .memory_limit = static_cast<std::size_t>(settings.gpu_memory_limit_kb) * kilobyte,
                 .slot_directory = PG_STAT_TMP_DIR,
                 .max_sessions = settings.max_gpu_sessions,
                 .idle_timeout = std::chrono::milliseconds(settings.gpu_idle_timeout_ms)}};
-    // A worker gets here only through a user's function marked PARALLEL SAFE. The other workers use the
-    // other cores, and a CUDA context for each worker would leave no slot for other sessions.
+    // A CUDA context for each worker would leave no slot for other sessions. A worker that does not know how
+    // many there are leaves the other cores to them.
     if (IsParallelWorker()) {
-        options.threads = 1;
+        if (processes == 1) options.threads = 1;
         options.choice = DeviceChoice::cpu;
     }
     return options;
@@ -140,6 +144,10 @@ DeviceOptions device_options() {
 
 bool are_plan_nodes_enabled() {
     return settings.enable_scan;
+}
+
+bool are_postgis_joins_enabled() {
+    return settings.postgis_joins;
 }
 
 void apply_memory_limit() {

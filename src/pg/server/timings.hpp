@@ -21,6 +21,13 @@ inline constexpr double window_row = 100e-9;  // WindowAgg fetches it.
 inline constexpr double heap_page = 1.5e-6;   // The seven workers of a default server share the pages.
 inline constexpr double start_of_workers = 30e-3;
 
+// The planner compares joins by these.
+inline constexpr double operator_call = 10e-9;  // A sequential scan takes this for each cpu_operator_cost.
+inline constexpr double join_start = 100e-6;
+inline constexpr double copied_row = 60e-9;
+inline constexpr double index_search = 12e-6;
+inline constexpr double postgis_predicate = 2e-6;  // This includes fetching the row.
+
 // A thread takes about this much work at a time.
 inline constexpr double range = 50e-6;
 

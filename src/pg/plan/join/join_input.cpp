@@ -1,0 +1,71 @@
+#include "pg/plan/join/join_input.hpp"
+
+#include "pg/plan/join/planner.hpp"
+#include "pg/server/memory_context.hpp"
+
+extern "C" {
+#include "executor/executor.h"
+}
+
+namespace shoal::pg {
+
+// This calls the server without a guard.
+TupleTableSlot* JoinInput::next_row() {
+    if (is_replaying_) {
+        CHECK_FOR_INTERRUPTS();
+        return tuplestore_gettupleslot(record_, true, false, recorded_row_) ? recorded_row_ : nullptr;
+    }
+    TupleTableSlot* slot = ExecProcNode(child_);
+    if (TupIsNull(slot)) return nullptr;
+    if (record_ != nullptr) tuplestore_puttupleslot(record_, slot);
+    return slot;
+}
+
+void JoinInput::read(std::size_t most_rows, int shares) {
+    earlier_rows_ += size();
+    ColumnSet& rows = rows_.emplace(ExecGetResultType(child_), Column::Toast::keep);
+    const std::size_t most_bytes = host_budget().available() / shares;
+    const auto is_full = [&] {
+        return rows.rows() >= most_rows ||
+               rows.bytes() + join::index_bytes(rows.rows(), rows[geometry_column].detoasted_bytes()) >=
+                   most_bytes;
+    };
+    const ContextSwitch for_the_query(child_->state->es_query_cxt);
+    server([&] {
+        do {
+            TupleTableSlot* slot = next_row();
+            has_ended_ = slot == nullptr;
+            if (has_ended_) return;
+            slot_getallattrs(slot);
+            rows.push_back(slot);
+        } while (!is_full());
+    });
+}
+
+void JoinInput::begin_pass(bool may_repeat) {
+    rows_.reset();
+    earlier_rows_ = 0;
+    has_ended_ = false;
+    is_replaying_ = record_ != nullptr;
+    const ContextSwitch for_the_query(child_->state->es_query_cxt);
+    server([&] {
+        if (is_replaying_) return tuplestore_rescan(record_);
+        if (!may_repeat) return;
+        record_ = tuplestore_begin_heap(false, false, work_mem);
+        if (recorded_row_ == nullptr)
+            recorded_row_ =
+                ExecInitExtraTupleSlot(child_->state, ExecGetResultType(child_), &TTSOpsMinimalTuple);
+    });
+}
+
+void JoinInput::reset() {
+    if (record_ != nullptr) {
+        server([&] {
+            ExecClearTuple(recorded_row_);
+            tuplestore_end(std::exchange(record_, nullptr));
+        });
+    }
+    begin_pass(false);
+}
+
+}  // namespace shoal::pg
