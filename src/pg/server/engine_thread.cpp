@@ -10,7 +10,7 @@
 
 #include "core/file.hpp"
 #include "core/thread.hpp"
-#include "pg/server/exit_callback.hpp"
+#include "pg/server/guard.hpp"
 #include "pg/server/held_memory.hpp"
 #include "pg/server/settings.hpp"
 
@@ -78,6 +78,25 @@ private:
     std::jthread thread_;
 };
 
+// A FATAL exit unwinds nothing. Exit callbacks run in reverse order, so this one precedes the abort that
+// frees the memory that the thread reads.
+class StopOnFatalExit {
+public:
+    explicit StopOnFatalExit(EngineThread& thread) : thread_(PointerGetDatum(&thread)) {
+        server([&] { before_shmem_exit(stop, thread_); });
+    }
+    StopOnFatalExit(const StopOnFatalExit&) = delete;
+    StopOnFatalExit& operator=(const StopOnFatalExit&) = delete;
+    ~StopOnFatalExit() { cancel_before_shmem_exit(stop, thread_); }
+
+private:
+    static void stop(int /*code*/, Datum thread) {
+        reinterpret_cast<EngineThread*>(DatumGetPointer(thread))->stop();
+    }
+
+    Datum thread_;
+};
+
 // The client of a terminated backend waits for the end of its connection, and closing the GPU can take long.
 // It is safe to hang up first, because the transaction and its locks are already gone.
 void hang_up_and_close_gpu(int exit_code, Datum /*unused*/) {
@@ -129,8 +148,7 @@ void run_on_engine_thread(const char* name, FunctionRef<void(Job&)> work) {
         if (try_on_backend_thread(work)) return;
         throw;
     }
-    const auto stop = [&] { thread->stop(); };
-    const ExitCallback on_fatal_exit(stop);
+    const StopOnFatalExit on_fatal_exit(*thread);
     const auto interval = progress_interval();
     for (auto reported = Clock::now(); !thread->wait(interval > 0ms ? interval : 1h);) {
         MemoryRequests::serve();
