@@ -17,7 +17,8 @@ def scattered(table: str, rows: float, x: str, y: str, source: str = "", *needs:
         point = f"ST_Point({x}, {y})".replace("{scale}", str(scale))
         execute(
             f"""CREATE UNLOGGED TABLE {table} AS
-                SELECT id, {point} AS geom FROM {source} generate_series(1, {max(1, round(rows * scale))}) id"""
+                SELECT id, {point} AS geom
+                FROM {source} generate_series(1, {max(1, round(rows * scale))}) id"""
         )
 
     return Input(table, (table,), needs, make)
@@ -60,6 +61,10 @@ GLOBE = derived(
     "globe",
     "SELECT id, ST_Translate(ST_Scale(geom, 1e-5, 1e-5), 10, 50)::geography AS geom FROM dwellings",
     DWELLINGS,
+)
+PLACES, AREAS = (
+    derived(name, f"SELECT id, geom::geography FROM {source}", need)
+    for name, source, need in (("places", "spots WHERE id % 100 = 0", SPOTS), ("areas", "tracts", TRACTS))
 )
 INDEXED_SHOPS = indexed("indexed_shops", SHOPS, "TABLE shops")
 
@@ -132,7 +137,8 @@ WORKLOADS = [
     Workload(
         "trips by zone",
         (TRIPS, ZONES),
-        "SELECT z.id, count(*), avg(fare) FROM trips t JOIN zones z ON st_gpu_intersects(z.geom, t.geom) GROUP BY 1",
+        """SELECT z.id, count(*), avg(fare)
+           FROM trips t JOIN zones z ON st_gpu_intersects(z.geom, t.geom) GROUP BY 1""",
         {"auto": [Target(1.6, COUNT)]},
         ("auto", "cpu"),
     ),
@@ -179,9 +185,16 @@ WORKLOADS = [
         "geography within 30 m", (GLOBE,), pairs("globe", "globe", "dwithin(a.geom, b.geom, 30)"), "globe"
     ),
     beside_postgis(
+        "geography points in tracts",
+        (PLACES, AREAS),
+        pairs("places", "areas", "intersects(a.geom, b.geom)"),
+        "areas",
+    ),
+    beside_postgis(
         "points with no other within 20 m",
         (DWELLINGS, SHOPS),
-        "SELECT count(*) FROM dwellings a WHERE NOT EXISTS (SELECT FROM shops b WHERE st_gpu_dwithin(a.geom, b.geom, 20))",
+        """SELECT count(*) FROM dwellings a
+           WHERE NOT EXISTS (SELECT FROM shops b WHERE st_gpu_dwithin(a.geom, b.geom, 20))""",
         "shops",
     ),
     beside_postgis(

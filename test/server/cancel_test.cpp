@@ -54,7 +54,7 @@ void expect_prompt_timeouts(Connection& session, const std::string& sql,
                 "SET LOCAL statement_timeout = " + std::to_string(timeout.count()) + ";" + sql);
             const Milliseconds time = Clock::now() - start;
             if (outcome.sqlstate.empty()) {
-                whole = std::min(whole, time);
+                whole = std::min(whole, time) / 2;
             } else {
                 ASSERT_EQ(outcome.sqlstate, "57014") << outcome.message;
                 late = time - timeout;
