@@ -39,8 +39,11 @@ UNION ALL SELECT hmm_counts(obs, :'normal') FROM series WHERE false;
 SET client_min_messages = warning;
 SELECT pg_temp.are_close((SELECT hmm_update(counts, :'normal', options) FROM counts),
                  (SELECT hmm_baum_welch(obs, :'normal'::hmm_model, options)::jsonb - '{log_likelihood,iterations,converged}'::text[] FROM series)::hmm_model)
-FROM unnest('{"{}", "{\"fixed\": \"start\", \"pseudocount\": 2, \"min_variance\": 0.99}", "{\"covariance\": \"tied\", \"start\": \"stationary\"}"}'::jsonb[]) given,
+FROM unnest('{"{}", "{\"fixed\": \"start\", \"pseudocount\": 2, \"min_variance\": 0.99}", "{\"covariance\": \"tied\"}"}'::jsonb[]) given,
      LATERAL (SELECT given || '{"max_iter": 1}') v (options);
+SELECT pg_temp.are_close((SELECT hmm_update(counts, model, options) FROM (SELECT hmm_counts(obs, model) AS counts FROM series) counted),
+                         (SELECT hmm_baum_welch(obs, model, options)::jsonb - '{log_likelihood,iterations,converged}'::text[] FROM series)::hmm_model) AS if_stationary
+FROM (VALUES (hmm_gaussian('{0.75,0.25}', '{{0.9,0.1},{0.3,0.7}}', '{0,4}', '{1,1}'), '{"start": "stationary", "max_iter": 1}'::jsonb)) v (model, options);
 RESET client_min_messages;
 SELECT abs(sum(counts[1]) - (SELECT sum(hmm_forward(obs, :'normal')) FROM series)) < 1e-8 AS has_log_likelihood, sum(counts[2]) AS steps FROM counts;
 SELECT hmm_update(counts, :'normal') FROM counts WHERE counts IS NULL;

@@ -21,6 +21,13 @@ SELECT start::numeric(7, 6)[], states FROM hmm_parameters(hmm_advance('{normal}'
 SELECT hmm_advance('{}', :'health') = :'health' AS unchanged, hmm_advance('{dead}', :'health') AS impossible;
 SELECT obs, hmm_advance(obs, hmm_advance('{7}', :'lagged'))::jsonb -> 'history' AS history
 FROM (VALUES ('{}'::float8[]), ('{1}'), ('{1,2,3}'), ('{NULL,3}'), ('{1,NULL}')) v (obs);
+-- A state of probability e^-1250 comes back, as it does in one call. A new start replaces what is kept of it.
+SELECT lost::jsonb -> 'log_start' -> 0 BETWEEN '-1246' AND '-1245' AS is_kept,
+       (hmm_parameters(hmm_advance(zeros, lost))).start::numeric(3, 2)[] AS in_two_calls,
+       (hmm_parameters(hmm_advance('{0,0,50}' || zeros, model))).start::numeric(3, 2)[] AS in_one_call,
+       (hmm_viterbi(zeros, lost))[1] AS first_state, (lost::jsonb || '{"start": [1, 0]}')::hmm_model = model AS is_reset
+FROM hmm_gaussian('{1,0}', '{{0.99,0.01},{0,1}}', '{0,50}', '{1,1}') model, hmm_advance('{0,0,50}', model) lost,
+     array_fill(0, '{20}') zeros;
 SELECT (hmm_parameters(hmm_advance('{1}', hmm_baum_welch('{1,2,4}'::float8[], 1)))).log_likelihood;
 
 SELECT step, state_probs::numeric(4, 3)[], mean, variance, symbol_probs::numeric(4, 3)[] FROM hmm_forecast(:'health', 2);

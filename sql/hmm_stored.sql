@@ -14,14 +14,20 @@ CREATE TEMP TABLE bytes (name text, form bytea);
 \copy texts FROM 'test/fixtures/hmm_models_0.2.0.tsv' (ENCODING 'UTF8')
 \copy from_binary FROM 'test/fixtures/hmm_models_0.2.0.bin' (FORMAT binary)
 \copy bytes FROM 'test/fixtures/hmm_models_0.2.0.bin' (FORMAT binary)
+-- Release 0.3.0 added columns, fixed parts, floored states and starts beyond the range of float8.
+\copy from_text FROM 'test/fixtures/hmm_models_0.3.0.tsv' (ENCODING 'UTF8')
+\copy texts FROM 'test/fixtures/hmm_models_0.3.0.tsv' (ENCODING 'UTF8')
+\copy from_binary FROM 'test/fixtures/hmm_models_0.3.0.bin' (FORMAT binary)
+\copy bytes FROM 'test/fixtures/hmm_models_0.3.0.bin' (FORMAT binary)
 
 SELECT name, t.model = b.model AS read_alike, b.model::text = texts.form AS same_text,
        hmm_model_send(t.model) = bytes.form AS same_bytes,
-       hmm_forward(obs::text[], b.model)::numeric(9, 6) AS log_likelihood
+       hmm_forward(obs::text[], b.model)::numeric(10, 6) AS log_likelihood
 FROM (VALUES ('categorical', '{normal,unheard,étourdi}'), ('diagonal gaussian', '{0}'), ('full gaussian', '{{1,NULL}}'),
              ('poisson', '{{0,2}}'), ('scores', '{{-1,0},{-2,0}}'),
              ('tied gaussian', '{{1,NULL}}'), ('spherical gaussian', '{{1,NULL}}'), ('diagonal mixture', '{1}'),
-             ('full mixture', '{{1,NULL}}'), ('autoregressive', '{2,1}')) sequences (name, obs)
+             ('full mixture', '{{1,NULL}}'), ('autoregressive', '{2,1}'), ('columns', '{{1,-2,0.5,3,1,2}}'),
+             ('floored', '{0}'), ('advanced', '{0,0}')) sequences (name, obs)
 JOIN from_text t USING (name) JOIN from_binary b USING (name) JOIN texts USING (name) JOIN bytes USING (name)
 ORDER BY name;
 SELECT used_the_expected_device();

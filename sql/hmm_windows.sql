@@ -55,11 +55,14 @@ SELECT hmm_state(x, hmm_gaussian('{0.5,0.5}', '{{0.5,0.5},{0.5,0.5}}', '{{0,0},{
 FROM (VALUES (1, '{0,1}'::real[]), (2, '{NULL,4}'), (3, NULL), (4, '{6,5}')) v (t, x);
 SELECT hmm_state(1, NULL) OVER (), hmm_viterbi_batch('{1}', NULL) OVER ();
 
--- A frame that was written to keep later rows out does not, and a NOTICE says so once.
-SELECT count(hmm_state_probs) FROM (
-    SELECT hmm_state_probs(t, :'hf') OVER (PARTITION BY t % 2 ORDER BY t ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)
-    FROM generate_series(1, 3) t) framed;
-SELECT hmm_state(1, :'hf') OVER (ROWS BETWEEN 5 PRECEDING AND 1 PRECEDING);
+-- The frame ROWS UNBOUNDED PRECEDING keeps later rows out, even an impossible one. Any other part of the partition is refused.
+SELECT (hmm_state_probs(x, model) OVER (w ROWS UNBOUNDED PRECEDING))::numeric(3, 2)[] AS framed,
+       (hmm_state_probs(x, model, true) OVER w)::numeric(3, 2)[] AS past_only, hmm_state_probs(x, model) OVER w AS whole
+FROM unnest('{1,2,4,1}'::int[]) WITH ORDINALITY u (x, t), CAST(:'hf' AS hmm_model) model WINDOW w AS (ORDER BY t);
+SELECT hmm_state(1, :'hf') OVER (ROWS UNBOUNDED PRECEDING);
+SELECT frame, sqlstate_of(format('SELECT hmm_state_probs(1, %L, true) OVER (ORDER BY t %s) FROM generate_series(1, 2) t', :'hf', frame))
+FROM unnest(ARRAY['ROWS 5 PRECEDING', 'RANGE UNBOUNDED PRECEDING', 'ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING',
+                  'ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW', 'GROUPS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE TIES']) frame;
 SELECT (hmm_state_probs(1, :'hf', past_only => true) OVER (ROWS UNBOUNDED PRECEDING))::numeric(3, 2)[] AS past_only,
        hmm_state(1, :'hf') OVER (ORDER BY 1) AS default_frame,
        hmm_state(1, :'hf') OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS whole_partition;

@@ -41,6 +41,7 @@ constexpr double small_fit_latency = 1e-6;
 constexpr double exponential_work = 6;
 // A model that never forgets its start loses about this many rounds to wrong guesses.
 constexpr std::size_t wasted_rounds = 8;
+constexpr double usual_threads = 16;
 constexpr double sweeps_per_update = 3.5;
 constexpr std::int32_t usual_updates = 50;
 
@@ -49,6 +50,7 @@ double sweeps_of(Task task) {
         case Task::likelihood:
         case Task::filter:
         case Task::step_scores:
+        case Task::step_forecasts:
         case Task::last_filter:
             return 1;
         case Task::path:
@@ -147,9 +149,16 @@ double expected_updates(const TrainingRequest& request) {
 
 Cost estimate(const InferenceRequest& request) {
     const StepOutputs& outputs = request.outputs;
-    return sweep_cost(
-        request.model.model(), request.model.tables().edges(), request.sequences, sweeps_of(request.task),
-        outputs.path.size_bytes() + outputs.probabilities.size_bytes() + outputs.scores.size_bytes());
+    const Model& model = request.model.model();
+    Cost cost = sweep_cost(model, request.model.tables().edges(), request.sequences, sweeps_of(request.task),
+                           outputs.path.size_bytes() + outputs.probabilities.size_bytes() +
+                               outputs.scores.size_bytes() + outputs.forecasts.size_bytes());
+    // Host threads do the distribution functions for either device.
+    const double seconds =
+        as_double(outputs.forecasts.size() / forecast_parts * model.gaussians()) * cpu_time::sampled_value;
+    cost.cpu_seconds += seconds;
+    cost.gpu_seconds += seconds / usual_threads;
+    return cost;
 }
 
 Cost estimate(const AdvanceRequest& request) {
@@ -164,7 +173,6 @@ Cost estimate(const TrainingRequest& request) {
 
 // A GPU helps with the small fits and the long rows. Threads take the others on either device.
 Cost estimate(const BatchTrainingRequest& request) {
-    constexpr double usual_threads = 16;
     Cost total{.max_threads = 0};
     double longest_wait = 0;
     for (const TrainingRequest& row : request.rows) {
@@ -199,12 +207,17 @@ Cost estimate(const CountsRequest& request) {
     return sweep_cost(request.model, count_edges(request.model), request.sequences, sweeps_per_update, 0);
 }
 
-Cost estimate(const UpdateRequest& request) {
+Cost estimate(const StatesRequest& request) {
     const double states = as_double(request.model.states);
-    return {
-        .cpu_seconds =
-            cpu_time::path_value * as_double(request.counts.size()) +
-            (request.options.stationary_start ? states * states * states * cpu_time::lone_matrix_entry : 0)};
+    return {.cpu_seconds = states * states * states * cpu_time::lone_matrix_entry +
+                           as_double(request.model.numbers()) * cpu_time::path_value};
+}
+
+Cost estimate(const UpdateRequest& request) {
+    return {.cpu_seconds = cpu_time::path_value * as_double(request.counts.size()) +
+                           (request.options.stationary_start.value_or(false)
+                                ? estimate(StatesRequest{request.model}).cpu_seconds
+                                : 0)};
 }
 
 Cost estimate(const ForecastRequest& request) {

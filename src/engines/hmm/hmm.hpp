@@ -54,22 +54,30 @@ private:
 // Scoring and decoding.
 
 enum class Task : std::uint8_t {
-    likelihood,   // This is the forward algorithm.
-    path,         // This is Viterbi's algorithm.
-    filter,       // This gives each state's probability at each step, given the steps so far.
-    posterior,    // This gives the same, but given the whole sequence.
-    step_scores,  // This gives the log-probability of each step, given the steps before it.
-    last_filter,  // This gives the filter at the last step of each sequence, which must have one.
+    likelihood,      // This is the forward algorithm.
+    path,            // This is Viterbi's algorithm.
+    filter,          // This gives each state's probability at each step, given the steps so far.
+    posterior,       // This gives the same, but given the whole sequence.
+    step_scores,     // This gives the log-probability of each step, given the steps before it.
+    step_forecasts,  // This gives what the model expected of each step of numbers, given the steps before it.
+    last_filter,  // This gives the log of the filter at the last step of each sequence, which must have one.
 };
+
+enum ForecastPart : std::uint8_t { forecast_mean, forecast_variance, forecast_cdf, forecast_parts };
 
 // The results for single steps go into the caller's memory, because they are too large to copy. They are
 // laid out as the steps of the sequences are. A span that the task does not fill stays empty.
 struct StepOutputs {
-    std::span<std::int32_t> path;            // Each step has a state, counting from 1.
-    std::span<double> probabilities;         // Each step has a row of all states.
+    std::span<std::int32_t> path;  // Each step has a state, counting from 1.
+    // Each step has a row of all states. A filter has missing_number from the first impossible step on.
+    std::span<double> probabilities;
     std::span<double> last_probabilities{};  // Each sequence has one such row.
     // A step that emits nothing has missing_number, and so have all after the first impossible one.
     std::span<double> scores{};
+    // Each step has a row of all dimensions for each ForecastPart. What is not defined is missing_number: all
+    // after an impossible step or without an autoregression's earlier values, and the cdf of an angle or a
+    // missing number.
+    std::span<double> forecasts{};
 };
 
 struct InferenceRequest {
@@ -80,7 +88,7 @@ struct InferenceRequest {
 };
 
 struct InferenceResult {
-    // A sequence that is impossible has -infinity here, and its path and probabilities mean nothing.
+    // A sequence that is impossible has -infinity here, and its path and posterior mean nothing.
     // Task::path reports only that: its finite values are not log-likelihoods.
     Vector<double> log_likelihoods;
 };
@@ -108,24 +116,26 @@ struct TrainingOptions {
     double tol = 1e-7;
     std::int32_t restarts = 10;
     std::int64_t seed = 0;
-    bool fixed_start = false;
-    bool fixed_transition = false;
-    bool fixed_emission = false;
-    bool stationary_start = false;
-    double min_variance = 0;
+    Parts fixed;
+    std::optional<bool> stationary_start;
+    std::vector<double> min_variance;  // It may be empty, or have one number for all dimensions or for each.
     std::optional<double> pseudocount;
     std::optional<StateOrder> order_by;
 
     // The remaining options describe the model. They reach training only through the two functions below,
     // which throw if one does not apply.
     std::optional<Family> emission;  // A diagonal family stands for the full one too.
+    // For Family::columns, these are the families of the columns. Unless they are listed, one stands for all.
+    std::vector<ColumnFamily> columns;
+    bool lists_columns = false;
     std::optional<Covariance> covariance;
     std::optional<std::size_t> components;
     std::optional<std::size_t> lags;
     std::optional<Names> symbols;
     std::optional<bool> unknown_is_missing;
 
-    // Returns a model without states or parameters. `usual` is the family that the data suggests.
+    // Returns a model without states or parameters. `usual` is the family that the data suggests. The caller
+    // sets the dimensions, unless the columns are listed.
     Model outline(const Job& job, Family usual) const;
     Model applied_to(const Job& job, Model initial) const;
 };
@@ -144,13 +154,14 @@ struct TrainingRequest {
 
 struct TrainingResult {
     Model model;
+    // A state lies on a few points or on repeated values, and not only on a rare no-data code.
     bool has_collapsed_state = false;
 };
 
 Cost estimate(const TrainingRequest& request);
 TrainingResult solve(const SweepDevice& device, const TrainingRequest& request);
 
-// Counts the parameters that training can choose freely.
+// Counts the parameters that training chose freely.
 std::size_t free_parameters(const Model& model);
 
 // Asks for many independent models, which are trained side by side and without labels.
@@ -206,6 +217,22 @@ struct ForecastResult {
 
 Cost estimate(const ForecastRequest& request);
 ForecastResult solve(Cpu& cpu, const ForecastRequest& request);
+
+// Asks for a description of each state.
+struct StatesRequest {
+    const Model& model;
+};
+
+struct StateDescriptions {
+    Vector<double> shares;     // These are the states' shares of the steps in the long run.
+    Vector<double> durations;  // These are the mean lengths of a stay.
+    // These have a row for each state, or are empty unless the model emits numbers.
+    Vector<double> means;
+    Vector<double> variances;
+};
+
+Cost estimate(const StatesRequest& request);
+StateDescriptions solve(Cpu& cpu, const StatesRequest& request);
 
 // Asks for the log of the joint probability of one sequence and one path.
 struct PathScoreRequest {

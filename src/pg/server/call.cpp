@@ -207,7 +207,8 @@ void Call::notice_once(std::string_view topic, const std::string& message, const
     report(NOTICE, message, hint);
 }
 
-void Call::notice_count(const char* topic, std::size_t count, const std::string& message) {
+void Call::notice_count(const char* topic, std::size_t count, const std::string& message,
+                        const std::string& hint) {
     require_backend();
     const CountKey key(site_.function(), topic);
     if (const auto known = later_counts.find(key); known != later_counts.end()) {
@@ -216,7 +217,7 @@ void Call::notice_count(const char* topic, std::size_t count, const std::string&
     }
     create_in(site_.context(), [&] { return ReportAtEnd{key}; });
     later_counts.emplace(key, 0);
-    report(NOTICE, message);
+    report(NOTICE, message, hint);
 }
 
 }  // namespace shoal::pg

@@ -76,7 +76,8 @@ public:
     // Reports a count, such as that of skipped rows. The first call from this place in the query raises
     // `message` at once. The counts of later calls and partitions are summed, and reported under `topic` when
     // the query ends. `topic` is a literal, such as "rows skipped".
-    void notice_count(const char* topic, std::size_t count, const std::string& message);
+    void notice_count(const char* topic, std::size_t count, const std::string& message,
+                      const std::string& hint = {});
 
 private:
     using Clock = std::chrono::steady_clock;

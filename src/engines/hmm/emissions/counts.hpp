@@ -2,11 +2,9 @@
 #pragma once
 
 #include "engines/hmm/model/model.hpp"
+#include "engines/hmm/model/sequences.hpp"
 
 namespace shoal::hmm {
-
-// A smaller count says nothing about the data. It may be only what Real's floor on probabilities added.
-inline constexpr double negligible_count = 0x1p-60;
 
 // A variance that is this small a share of the second moment from which it was computed is only rounding
 // error.

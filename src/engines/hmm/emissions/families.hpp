@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engines/hmm/emissions/categorical.hpp"
+#include "engines/hmm/emissions/columns/columns.hpp"
 #include "engines/hmm/emissions/gaussian/autoregressive.hpp"
 #include "engines/hmm/emissions/gaussian/diagonal_gaussian.hpp"
 #include "engines/hmm/emissions/gaussian/full_gaussian.hpp"
@@ -36,6 +37,8 @@ SHOAL_HD auto with_family(Family family, const Body& body) {
             return call_with<Mixture<FullGaussian>>(body);
         case Family::autoregressive:
             return call_with<Autoregressive>(body);
+        case Family::columns:
+            return call_with<Columns>(body);
     }
     __builtin_unreachable();
 }

@@ -1,7 +1,8 @@
 // What the engine asks of an emission family, and the types through which it asks.
 //
-// A family is a struct of static members that satisfies EmissionFamily. Its header has the code that runs for
-// every step on either device, and its .cpp file has the rest, which runs on the host.
+// A family is a struct of static members that satisfies EmissionFamily. One whose numbers do not depend on
+// earlier ones also has cdf(model, state, dimension, x). Its header has the code that runs for every step on
+// either device, and its .cpp file has the rest, which runs on the host.
 //
 // The devices see a family's parameters and its sufficient statistics as matrices with one column for each
 // state, so that neighbouring threads touch neighbouring numbers. Each family chooses what the rows are.
@@ -79,15 +80,24 @@ struct WeightedStep {
     const double* centres;  // Counts describes these two.
     double* gap_weights;
 
-    // Adds value(state) times the state's weight to a row of the statistics.
-    template <class Value>
-    SHOAL_HD void add(std::size_t row, Value value) const {
+    // Calls body(state, weight), which may add to that state's sums.
+    template <class Body>
+    SHOAL_HD void for_states(Body body) const {
         // The sums overlap nothing else that is read here, so a vector loop needs no check for that.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 #pragma GCC ivdep
 #pragma GCC unroll 1
 #endif
-        for (std::size_t j = begin; j < end; ++j) sums[row * states + j] += weights[j - begin] * value(j);
+        for (std::size_t j = begin; j < end; ++j) body(j, weights[j - begin]);
+    }
+    // Adds value(state) times the state's weight to a row of the statistics.
+    template <class Value>
+    SHOAL_HD void add(std::size_t row, Value value) const {
+        for_states([&](std::size_t j, double weight) { sums[row * states + j] += weight * value(j); });
+    }
+    // Returns the step as one dimension sees it, whose statistics begin at that row.
+    SHOAL_HD WeightedStep column(std::size_t dimension, std::size_t row) const {
+        return {weights, begin, end, states, sums + row * states, centres + dimension * states, gap_weights};
     }
     SHOAL_HD void add_weight(std::size_t row) const {
         add(row, [](std::size_t /*j*/) { return 1.0; });
@@ -144,8 +154,8 @@ concept EmissionFamily = requires(
     // Counts the rows of Counts::centres, and returns a state's centre in a row.
     { F::centre_rows(model) } -> std::same_as<std::size_t>;
     { F::centre(model, size, size) } -> std::same_as<double>;
-    // Returns the expected number of steps in which a Gaussian emitted a dimension.
-    { F::gaussian_weight(model, counts, size, size) } -> std::same_as<double>;
+    // Writes the expected number of steps in which a Gaussian emitted each dimension.
+    F::count_steps(model, counts, size, moments.means);
     // Sets one state's parameters from the statistics (the M step).
     F::update(update);
     // Gives all states the same parameters, and then makes them differ at random.
@@ -161,10 +171,8 @@ concept EmissionFamily = requires(
 struct WithoutVariances {
     static std::size_t centre_rows(const Model& /*model*/) { return 0; }
     static double centre(const Model& /*model*/, std::size_t /*state*/, std::size_t /*row*/) { return 0; }
-    static double gaussian_weight(const Model& /*model*/, const Counts& /*counts*/, std::size_t /*gaussian*/,
-                                  std::size_t /*dimension*/) {
-        return 0;
-    }
+    static void count_steps(const Model& /*model*/, const Counts& /*counts*/, std::size_t /*gaussian*/,
+                            std::span<double> /*weights*/) {}
 };
 
 }  // namespace shoal::hmm

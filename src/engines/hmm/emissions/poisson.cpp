@@ -26,10 +26,8 @@ void Poisson::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences
     sequences.shared_scores.resize(sequences.steps());
     const auto subtract_log_factorials = [&](std::size_t step) {
         double score = 0;
-        for (const double count : sequences.numbers.subspan(step * n, n)) {
-            int sign = 0;  // Plain lgamma writes the sign to a global, which threads would share.
-            if (!is_missing(count)) score -= lgamma_r(count + 1, &sign);
-        }
+        for (const double count : sequences.numbers.subspan(step * n, n))
+            score += PoissonColumn::shared_score(count);
         sequences.shared_scores[step] = score;
     };
     cpu.for_each(sequences.steps(), subtract_log_factorials, divide_up(Cpu::default_grain, n));
@@ -37,18 +35,17 @@ void Poisson::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences
 
 void Poisson::write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
                                FunctionRef<void(double)> append) {
-    for (const double rate : std::span(model.rates).subspan(state * model.dimensions, model.dimensions)) {
-        append(rate);
-        append(std::log(rate));
-    }
+    for (const double rate : std::span(model.rates).subspan(state * model.dimensions, model.dimensions))
+        PoissonColumn::write_parameters({rate}, append);
 }
 
 void Poisson::update(const StateUpdate& update) {
     Model& model = update.model;
     for (std::size_t d = 0; d < model.dimensions; ++d) {
-        const double weight = update.statistic(2 * d);
-        if (weight < negligible_count) continue;
-        model.rates[update.state * model.dimensions + d] = update.statistic(2 * d + 1) / weight;
+        double& rate = model.rates[update.state * model.dimensions + d];
+        ColumnParameters own{rate};
+        PoissonColumn::update({&update.statistic(PoissonColumn::statistic_rows * d), model.states}, own);
+        rate = own[0];
     }
 }
 
@@ -56,28 +53,17 @@ void Poisson::set_uniform(Cpu& cpu, const DataSummary& data, Model& model) {
     model.rates = repeated_row(cpu, data.mean, model.states);
 }
 
-// Each rate keeps a share of a typical count, so that it starts above zero.
 void Poisson::randomise(const Seeding& seeding, Model& model) {
-    constexpr double typical_share = 0.05;
     model.rates = draw_centres(seeding, model.states).centres;
     seeding.cpu.for_each(model.rates.size(), [&](std::size_t i) {
-        const std::size_t d = i % model.dimensions;
-        const double typical = std::min(seeding.data.mean[d], seeding.data.median[d] + 1);
-        model.rates[i] = std::lerp(model.rates[i], typical, typical_share);
+        model.rates[i] = PoissonColumn::guess({model.rates[i], 0, seeding.data, i % model.dimensions})[0];
     });
 }
 
 void Poisson::Sampler::draw(Random& random, std::size_t state, const SampledStep& step) {
+    Draws draws{random, normal_};
     for (std::size_t d = 0; d < model_.dimensions; ++d)
-        step.numbers[d] = draw_count(random, model_.rates[state * model_.dimensions + d]);
-}
-
-double Poisson::Sampler::draw_count(Random& random, double rate) {
-    // Above this rate the normal approximation is close, and unlike an integer it cannot overflow.
-    constexpr double largest_exact_rate = 1e10;
-    if (rate == 0) return 0;
-    if (rate > largest_exact_rate) return std::round(rate + std::sqrt(rate) * normal_(random));
-    return static_cast<double>(std::poisson_distribution<std::int64_t>(rate)(random));
+        step.numbers[d] = PoissonColumn::draw(draws, {model_.rates[state * model_.dimensions + d]});
 }
 
 }  // namespace shoal::hmm

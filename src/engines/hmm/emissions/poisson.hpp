@@ -1,7 +1,7 @@
-// Each state emits D independent counts, whose means are its row of `rates`.
+// Each state emits D independent counts, whose means are its row of `rates`. Each is a PoissonColumn.
 #pragma once
 
-#include "engines/hmm/emissions/family.hpp"
+#include "engines/hmm/emissions/columns/column_families.hpp"
 
 namespace shoal::hmm {
 
@@ -9,42 +9,39 @@ struct Poisson : WithoutVariances {
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model) { return model.rates.size(); }
     static void moments(const Model& model, std::size_t state, const Moments& moments);
+    static double cdf(const Model& model, std::size_t state, std::size_t dimension, double x) {
+        return PoissonColumn::cdf({model.rates[state * model.dimensions + dimension]}, x);
+    }
 
-    // The term -log(count!) is the shared score.
     static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
 
-    // Each dimension has two rows: the rate and its logarithm.
-    static std::size_t parameter_rows(const Model& model) { return 2 * model.dimensions; }
+    static std::size_t parameter_rows(const Model& model) {
+        return PoissonColumn::parameter_rows * model.dimensions;
+    }
     static void write_parameters(const Job& job, const Model& model, std::size_t state,
                                  FunctionRef<void(double)> append);
 
     template <std::size_t N>
     SHOAL_HD static void score(const EmissionData& data, std::size_t step, std::size_t first,
                                double (&scores)[N]) {
+        const double* x = data.numbers_of(step);
         for (std::size_t d = 0; d < data.dimensions; ++d) {
-            const double count = data.numbers_of(step)[d];
-            if (is_missing(count)) continue;
-            const double* rate = data.parameters + 2 * d * data.states + first;
-            const double* log_rate = rate + data.states;
-            // A rate of 0 has the logarithm -infinity, and 0 times that is NaN.
-            if (count == 0) {
-                for_lanes<N>([&](std::size_t n) { scores[n] -= rate[n]; });
-            } else {
-                for_lanes<N>([&](std::size_t n) { scores[n] += count * log_rate[n] - rate[n]; });
-            }
+            const double* own = data.parameters + PoissonColumn::parameter_rows * d * data.states + first;
+            if (!is_missing(x[d])) PoissonColumn::score(x + d, own, data.states, scores);
         }
     }
     static double score_work(const Model& model) { return static_cast<double>(model.dimensions); }
 
-    // Each dimension has two rows: the weight and the sum of the counts.
-    static std::size_t statistic_rows(const Model& model) { return 2 * model.dimensions; }
+    static std::size_t statistic_rows(const Model& model) {
+        return PoissonColumn::statistic_rows * model.dimensions;
+    }
     SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
                                     const WeightedStep& weighted) {
+        const double* x = data.numbers_of(step);
         for (std::size_t d = 0; d < data.dimensions; ++d) {
-            const double count = data.numbers_of(step)[d];
-            if (is_missing(count)) continue;
-            weighted.add_weight(2 * d);
-            weighted.add(2 * d + 1, [&](std::size_t /*j*/) { return count; });
+            if (!is_missing(x[d]))
+                PoissonColumn::accumulate(x + d, nullptr,
+                                          weighted.column(0, PoissonColumn::statistic_rows * d));
         }
     }
     static void update(const StateUpdate& update);
@@ -57,8 +54,6 @@ struct Poisson : WithoutVariances {
         void draw(Random& random, std::size_t state, const SampledStep& step);
 
     private:
-        double draw_count(Random& random, double rate);
-
         const Model& model_;
         std::normal_distribution<double> normal_;
     };

@@ -17,10 +17,10 @@ struct PreparedSequences : Sequences {
     // Returns pointers into host memory. The caller supplies the model's parameters and the gaps' scores.
     EmissionData emission_data(const Model& model) const;
 
-    // In an autoregression, each step's number is followed by the earlier ones on which it depends. `numbers`
-    // then points into `lagged_numbers`.
+    // In an autoregression, each step's number is followed by the earlier ones on which it depends. A column
+    // may have functions of its number, such as the logarithm. `numbers` then points into `derived_numbers`.
     std::size_t numbers_per_step;
-    Vector<double> lagged_numbers;
+    Vector<double> derived_numbers;
     // This is the part of each step's score that is the same in every state, or empty if there is none.
     Vector<double> shared_scores;
     Gaps gaps;

@@ -141,12 +141,4 @@ std::vector<std::size_t> order_of_rows(std::span<const double> matrix, std::size
     return order;
 }
 
-void reorder_rows(Cpu& cpu, Vector<double>& matrix, std::span<const std::size_t> order) {
-    const Vector<double> before = std::move(matrix);
-    const std::size_t width = before.size() / order.size();
-    matrix = Vector<double>(before.size());
-    cpu.for_each(before.size(),
-                 [&](std::size_t i) { matrix[i] = before[order[i / width] * width + i % width]; });
-}
-
 }  // namespace shoal::hmm

@@ -42,6 +42,13 @@ SeededGaussians seed_gaussians(const Seeding& seeding, std::size_t count);
 std::vector<std::size_t> order_of_rows(std::span<const double> matrix, std::size_t rows);
 
 // Makes row i of a matrix what row order[i] was.
-void reorder_rows(Cpu& cpu, Vector<double>& matrix, std::span<const std::size_t> order);
+template <class T>
+void reorder_rows(Cpu& cpu, Vector<T>& matrix, std::span<const std::size_t> order) {
+    const Vector<T> before = std::move(matrix);
+    const std::size_t width = before.size() / order.size();
+    matrix = Vector<T>(before.size());
+    cpu.for_each(before.size(),
+                 [&](std::size_t i) { matrix[i] = before[order[i / width] * width + i % width]; });
+}
 
 }  // namespace shoal::hmm

@@ -15,13 +15,17 @@ constexpr std::uint8_t version = 1;
 constexpr std::size_t fixed_bytes = 32;  // The header and the fit take this much.
 constexpr std::size_t values_between_checks = 4096;
 
-enum Flag : std::uint8_t {
+enum Flag : std::uint16_t {
     has_state_names = 1,
     unknown_is_missing = 2,
     has_fit = 4,
     has_converged = 8,
     is_tied = 16,
     is_spherical = 32,
+    has_fixed_start = 64,  // This and the next two bits are Fit::fixed.
+    has_floored_states = 512,
+    has_log_start = 1024,
+    first_unknown_flag = 2048,
 };
 
 // Lists the sizes that the header holds.
@@ -116,6 +120,22 @@ public:
         return names;
     }
 
+    ColumnFields column(std::size_t states) {
+        const auto family = number<std::uint8_t>();
+        if (family == 0 || family > std::size(column_traits)) reject("the family of a column is not known");
+        const ColumnTraits& traits = traits_of(ColumnFamily{family});
+        ColumnFields column{std::string(traits.name), {}};
+        for (std::size_t p = 0; p < traits.parameter_count(); ++p)
+            column.parameters.emplace(traits.parameters.at(p), tensor({states}));
+        return column;
+    }
+
+    Tensor states() {
+        Tensor list{{number<std::uint32_t>()}, {}};
+        while (list.values.size() < list.shape[0]) list.values.push_back(number<std::uint32_t>());
+        return list;
+    }
+
     bool at_end() const { return rest_.empty(); }
 
 private:
@@ -145,21 +165,33 @@ Vector<char> to_binary(const Model& model, const Job& job) {
     ByteWriter out(job);
     // Growing the buffer would copy all the numbers, and a copy cannot be stopped.
     out.bytes.reserve(fixed_bytes + model.numbers() * sizeof(double) + bytes_of(model.state_names) +
-                      bytes_of(model.symbols));
+                      bytes_of(model.symbols) + model.column_families.size() +
+                      (1 + model.floored_states.size()) * sizeof(std::uint32_t));
     out.number(version);
     out.number(model.family);
-    out.number(static_cast<std::uint16_t>((model.state_names.empty() ? 0 : has_state_names) |
-                                          (model.unknown_is_missing ? unknown_is_missing : 0) |
-                                          (model.fit ? has_fit : 0) | (fit.converged ? has_converged : 0) |
-                                          (model.constraint == Constraint::tied ? is_tied : 0) |
-                                          (model.constraint == Constraint::spherical ? is_spherical : 0)));
+    out.number(static_cast<std::uint16_t>(
+        (model.state_names.empty() ? 0 : has_state_names) |
+        (model.unknown_is_missing ? unknown_is_missing : 0) | (model.fit ? has_fit : 0) |
+        (fit.converged ? has_converged : 0) | (model.constraint == Constraint::tied ? is_tied : 0) |
+        (model.constraint == Constraint::spherical ? is_spherical : 0) |
+        fit.fixed.to_ulong() * has_fixed_start | (model.floored_states.empty() ? 0 : has_floored_states) |
+        (model.log_start.empty() ? 0 : has_log_start)));
     const Sizes sizes = model.sizes();
     for (const auto size : stored_sizes(model.family)) out.number(static_cast<std::uint32_t>(sizes.*size));
     for (const ModelArray& array : arrays_of(model.family, sizes)) {
         out.numbers<double>(model.*array.field->values);
     }
+    for (std::size_t d = 0; d < model.column_families.size(); ++d) {
+        out.number(model.column_families[d]);
+        for (std::size_t p = 0; p < traits_of(model.column_families[d]).parameter_count(); ++p) {
+            for (std::size_t state = 0; state < model.states; ++state)
+                out.number(model.columns[state * model.dimensions + d].at(p));
+        }
+    }
     out.names(model.state_names);
     out.names(model.symbols);
+    if (!model.floored_states.empty()) out.number(static_cast<std::uint32_t>(model.floored_states.size()));
+    for (const std::uint32_t state : model.floored_states) out.number(state + 1);
     if (model.fit) {
         out.number(fit.log_likelihood);
         out.number(fit.iterations);
@@ -176,9 +208,12 @@ Model from_binary(std::string_view bytes, const Job& job) {
     if (family < Family::categorical || static_cast<std::size_t>(family) > std::size(family_traits))
         reject("its kind is not known");
     const auto flags = in.number<std::uint16_t>();
-    const bool converged_without_fit = (flags & (has_fit | has_converged)) == has_converged;
-    if (flags >= (is_tied | is_spherical) || converged_without_fit) reject("its flags are not known");
-    Sizes sizes;
+    const Parts fixed(flags / has_fixed_start);
+    const auto has = [&](unsigned wanted) { return (flags & wanted) == wanted; };
+    if (flags >= first_unknown_flag || has(is_tied | is_spherical) ||
+        (!has(has_fit) && (has(has_converged) || fixed.any())))
+        reject("its flags are not known");
+    Sizes sizes{.has_log_start = has(has_log_start)};
     for (const auto size : stored_sizes(family)) sizes.*size = in.number<std::uint32_t>();
     check_size(family, sizes);
     const ObservationKind observations = traits_of(family).observations;
@@ -188,15 +223,20 @@ Model from_binary(std::string_view bytes, const Job& job) {
     Fields fields;
     fields.kind = traits_of(family).kind;
     for (auto& [field, shape] : arrays_of(family, sizes)) fields.*field->member = in.tensor(std::move(shape));
-    if ((flags & has_state_names) != 0) fields.states = in.names(sizes.states);
+    if (family == Family::columns) fields.columns.emplace();
+    while (fields.columns && fields.columns->size() < sizes.width)
+        fields.columns->push_back(in.column(sizes.states));
+    if (has(has_state_names)) fields.states = in.names(sizes.states);
     if (observations == ObservationKind::symbol) fields.symbols = in.names(sizes.width);
-    if ((flags & unknown_is_missing) != 0) fields.unknown = "missing";
-    if ((flags & is_tied) != 0) fields.covariance = name_of(Constraint::tied);
-    if ((flags & is_spherical) != 0) fields.covariance = name_of(Constraint::spherical);
-    if ((flags & has_fit) != 0) {
+    if (has(unknown_is_missing)) fields.unknown = "missing";
+    if (has(is_tied)) fields.covariance = name_of(Constraint::tied);
+    if (has(is_spherical)) fields.covariance = name_of(Constraint::spherical);
+    if (has(has_floored_states)) fields.floored_states = in.states();
+    if (has(has_fit)) {
+        fields.fixed = names_of(fixed);
         fields.log_likelihood = in.number<double>();
         fields.iterations = in.number<std::int32_t>();
-        fields.converged = (flags & has_converged) != 0;
+        fields.converged = has(has_converged);
     }
     if (!in.at_end()) reject("bytes follow its end");
     return make_model(std::move(fields), job);

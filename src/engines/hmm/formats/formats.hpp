@@ -23,4 +23,7 @@ Model from_binary(std::string_view bytes, const Job& job = Job());
 std::string to_json(Model model, const Job& job = Job(), Charset charset = Charset::utf8);
 Model from_json(std::string_view text, const Job& job = Job());
 
+// Reads the value of the key "columns" alone.
+std::optional<Vector<ColumnFields>> columns_from_json(std::string_view text, const Job& job);
+
 }  // namespace shoal::hmm

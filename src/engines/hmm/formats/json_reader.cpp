@@ -75,11 +75,23 @@ public:
     FieldReader(const Input& input, Fields& fields) : input_(input), fields_(fields) {}
 
     bool StartObject() {
-        if (std::exchange(in_object_, true)) reject_value();
+        if (auto* columns = field<ColumnList>(); columns != nullptr && depth_ == 1) {
+            check_limit((*columns)->size() + 1, max_dimensions, "dimensions");
+            column_ = &(*columns)->emplace_back();
+            depth_ = 0;
+        } else if (std::exchange(in_object_, true)) {
+            reject_value();
+        }
         return true;
     }
 
-    static bool EndObject(rapidjson::SizeType /*members*/) { return true; }
+    bool EndObject(rapidjson::SizeType /*members*/) {
+        if (std::exchange(column_, nullptr) == nullptr) return true;
+        key_ = "columns";
+        field_ = &fields_.columns;
+        depth_ = 1;
+        return true;
+    }
 
     bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
         key_.assign(text, size);
@@ -108,7 +120,7 @@ public:
     bool RawNumber(const char* digits, rapidjson::SizeType size, bool /*copy*/) {
         const std::string_view text(digits, size);
         if (is_name()) return add_name(trim_scale(text));
-        if (depth_ > 0) {
+        if (depth_ > 0 && field<Tensor>() != nullptr) {
             Tensor& tensor = **field<Tensor>();
             if (depth_ != tensor.shape.size()) reject_ragged();
             tensor.values.push_back(float8(text));
@@ -124,6 +136,8 @@ public:
     bool StartArray() {
         if (auto* names = field<Names>(); names != nullptr && depth_ == 0) {
             names->emplace();
+        } else if (auto* columns = field<ColumnList>(); columns != nullptr && depth_ == 0) {
+            columns->emplace();
         } else if (auto* tensor = field<Tensor>(); tensor != nullptr && depth_ < max_axes) {
             // A vector that grew by doubling could need three times the memory of the model.
             if (depth_ == 0)
@@ -148,16 +162,29 @@ public:
 private:
     template <class... T>
     using OneOf = std::variant<std::optional<T>*...>;
+    using ColumnList = Vector<ColumnFields>;
     // An unknown key has a null pointer.
-    using FieldPointer = OneOf<Tensor, Names, std::string, double, std::int32_t, bool>;
+    using FieldPointer = OneOf<Tensor, Names, ColumnList, std::string, double, std::int32_t, bool>;
 
     FieldPointer field_named(std::string_view key) const {
+        if (column_ != nullptr) {
+            if (key == "family") return &column_->family;
+            const auto has_it = [&](const ColumnTraits& family) {
+                return std::ranges::count(family.parameters, key) > 0;
+            };
+            if (key.empty() || std::ranges::none_of(column_traits, has_it))
+                reject("is no parameter of any family of columns");
+            return &column_->parameters[std::string(key)];
+        }
         if (const TensorField* tensor = tensor_field(key)) return &(fields_.*tensor->member);
         if (key == "kind") return &fields_.kind;
         if (key == "states") return &fields_.states;
         if (key == "symbols") return &fields_.symbols;
         if (key == "unknown") return &fields_.unknown;
         if (key == "covariance") return &fields_.covariance;
+        if (key == "columns") return &fields_.columns;
+        if (key == "floored_states") return &fields_.floored_states;
+        if (key == "fixed") return &fields_.fixed;
         if (key == "log_likelihood") return &fields_.log_likelihood;
         if (key == "iterations") return &fields_.iterations;
         if (key == "converged") return &fields_.converged;
@@ -217,6 +244,7 @@ private:
         if (field<Tensor>() != nullptr)
             reject(concat("must be an array of numbers with at most ", max_axes, " dimensions"));
         if (field<Names>() != nullptr) reject("must be an array of names");
+        if (field<ColumnList>() != nullptr) reject("must be an array with an object for each column");
         if (field<std::string>() != nullptr) reject("must be a string");
         if (field<double>() != nullptr) reject("must be a number");
         if (field<std::int32_t>() != nullptr) reject("must be an integer");
@@ -228,17 +256,14 @@ private:
     const Input& input_;
     Fields& fields_;
     bool in_object_ = false;
+    ColumnFields* column_ = nullptr;  // This column's object is open.
     std::string key_;
     FieldPointer field_;
-    std::size_t depth_ = 0;  // This many arrays are open.
+    std::size_t depth_ = 0;  // This many arrays are open in the innermost object.
 };
 // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
-}  // namespace
-
-Model from_json(std::string_view text, const Job& job) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+Fields read_fields(std::string_view text, const Job& job) {
     Fields fields;
     Input input(job, text);
     FieldReader reader(input, fields);
@@ -250,7 +275,19 @@ Model from_json(std::string_view text, const Job& job) {
                     concat("invalid JSON for hmm_model at byte ", result.Offset() + 1), "",
                     rapidjson::GetParseError_En(result.Code()));
     }
-    return make_model(std::move(fields), job);
+    return fields;
+}
+
+}  // namespace
+
+Model from_json(std::string_view text, const Job& job) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    return make_model(read_fields(text, job), job);
+}
+
+std::optional<Vector<ColumnFields>> columns_from_json(std::string_view text, const Job& job) {
+    return read_fields(concat("{\"columns\": ", text, "}"), job).columns;
 }
 
 }  // namespace shoal::hmm

@@ -34,6 +34,18 @@ std::string json_names(const Job& job, const Names& names, Charset charset) {
     return out += ']';
 }
 
+void write_columns(const Job& job, std::string& out, std::span<const ColumnFields> columns) {
+    for (const ColumnFields& column : columns) {
+        out += concat(&column == columns.data() ? "[" : ", ", "{\"family\": ", json_string(*column.family));
+        for (const auto& [name, tensor] : column.parameters) {
+            out += concat(", \"", name, "\": ");
+            write_tensor(job, out, tensor->shape, tensor->values.data());
+        }
+        out += '}';
+    }
+    out += ']';
+}
+
 }  // namespace
 
 std::string to_json(Model model, const Job& job, Charset charset) {
@@ -49,17 +61,23 @@ std::string to_json(Model model, const Job& job, Charset charset) {
     if (fields.unknown) add("unknown", json_string(*fields.unknown));
     if (fields.covariance) add("covariance", json_string(*fields.covariance));
     out.reserve(out.size() + numbers * most_bytes_per_number);
-    for (const TensorField& field : tensor_fields) {
-        if (const std::optional<Tensor>& tensor = fields.*field.member) {
-            add(field.name, "");
-            write_tensor(job, out, tensor->shape, tensor->values.data());
-        }
+    const auto add_tensor = [&](std::string_view key, const std::optional<Tensor>& tensor) {
+        if (!tensor) return;
+        add(key, "");
+        write_tensor(job, out, tensor->shape, tensor->values.data());
+    };
+    for (const TensorField& field : tensor_fields) add_tensor(field.name, fields.*field.member);
+    if (fields.columns) {
+        add("columns", "");
+        write_columns(job, out, *fields.columns);
     }
+    add_tensor("floored_states", fields.floored_states);
     if (fit) {
         add("log_likelihood", to_text(fit->log_likelihood));
         add("iterations", to_text(fit->iterations));
         add("converged", fit->converged ? "true" : "false");
     }
+    if (fields.fixed) add("fixed", json_names(job, *fields.fixed, charset));
     out += '}';
     return out;
 }

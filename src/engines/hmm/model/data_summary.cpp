@@ -61,7 +61,8 @@ DataSummary::DataSummary(Cpu& cpu, const Sequences& sequences, std::size_t dimen
     : lowest(dimensions, infinity),
       highest(dimensions, -infinity),
       mean(dimensions, 0),
-      variance(dimensions, 0) {
+      variance(dimensions, 0),
+      zero_share(dimensions, 0) {
     Vector<double> count(dimensions, 0);
     // Sums are taken about each dimension's first number, so that a large offset costs no digits.
     Vector<double> origin(dimensions, missing_number);
@@ -79,6 +80,7 @@ DataSummary::DataSummary(Cpu& cpu, const Sequences& sequences, std::size_t dimen
         if (x < lowest[d]) lowest[d] = x, extremes[2 * d] = first;
         if (x > highest[d]) highest[d] = x, extremes[2 * d + 1] = first;
         mean[d] += x - origin[d];
+        zero_share[d] += x == 0 ? 1 : 0;
     });
     for (std::size_t d = 0; d < dimensions; ++d) {
         if (count[d] == 0) {
@@ -97,6 +99,7 @@ DataSummary::DataSummary(Cpu& cpu, const Sequences& sequences, std::size_t dimen
                         "Rescale the data.");
         }
         mean[d] = origin[d] + mean[d] / count[d];
+        zero_share[d] /= count[d];
     }
     for_numbers([&](std::size_t d, double x, std::size_t /*first*/) {
         variance[d] += (x - mean[d]) * (x - mean[d]);

@@ -15,6 +15,7 @@ struct DataSummary {
     Vector<double> highest;
     Vector<double> mean;
     Vector<double> variance;
+    Vector<double> zero_share;  // This share of the numbers is exactly 0.
     // A few extreme values do not change the next three, which are taken from a sample of the steps.
     Vector<double> median;
     Vector<double> robust_variance;  // A normal distribution with this variance has the same quartiles.

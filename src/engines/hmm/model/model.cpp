@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 namespace shoal::hmm {
@@ -36,6 +37,7 @@ std::vector<ModelArray> arrays_of(Family family, const Sizes& sizes) {
     const Shape rows = is_mixture(family) ? Shape{k, sizes.components} : Shape{k};
     const Shape vectors = n == 1 ? rows : extended(rows, n);
     add("start", {k});
+    if (sizes.has_log_start) add("log_start", {k});
     add("transition", {k, k});
     switch (family) {
         case Family::categorical:
@@ -56,6 +58,7 @@ std::vector<ModelArray> arrays_of(Family family, const Sizes& sizes) {
             add("rates", vectors);
             break;
         case Family::scores:
+        case Family::columns:
             break;
         case Family::autoregressive:
             add("intercepts", {k});
@@ -66,8 +69,13 @@ std::vector<ModelArray> arrays_of(Family family, const Sizes& sizes) {
     return arrays;
 }
 
+double Model::log_of_start(std::size_t state) const {
+    const bool is_tiny = start[state] == tiny_start && !log_start.empty() && log_start[state] < 0;
+    return is_tiny ? log_start[state] : std::log(start[state]);
+}
+
 std::size_t Model::numbers() const {
-    std::size_t count = 0;
+    std::size_t count = columns.size() * std::tuple_size_v<ColumnParameters>;
     for (const TensorField& field : tensor_fields) count += (this->*field.values).size();
     return count;
 }
@@ -84,20 +92,36 @@ Model copy_parameters(const Job& job, const Model& model) {
     copy.state_names = model.state_names;
     copy.symbols = model.symbols;
     copy.unknown_is_missing = model.unknown_is_missing;
-    for (const TensorField& field : tensor_fields) {
-        const Vector<double>& from = model.*field.values;
-        Vector<double>& to = copy.*field.values;
+    copy.column_families = model.column_families;
+    copy.floored_states = model.floored_states;
+    const auto copy_array = [&](const auto& from, auto& to) {
         to.resize(from.size());
         for (std::size_t first = 0; first < from.size(); first += values_between_checks) {
             job.check_stop();
             std::copy_n(&from[first], std::min(values_between_checks, from.size() - first), &to[first]);
         }
-    }
+    };
+    for (const TensorField& field : tensor_fields) copy_array(model.*field.values, copy.*field.values);
+    copy_array(model.columns, copy.columns);
     return copy;
+}
+
+ColumnFamily column_family_named(std::string_view what, std::string_view name) {
+    std::array<std::string_view, std::size(column_traits)> names;
+    std::ranges::transform(column_traits, names.begin(), &ColumnTraits::name);
+    return static_cast<ColumnFamily>(1 + choose(what, name, names));
 }
 
 std::string a_model_of(Family family) {
     return concat(traits_of(family).kind.starts_with('a') ? "an " : "a ", traits_of(family).kind, " model");
+}
+
+Names names_of(Parts parts) {
+    Names names;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        if (parts[part]) names.push_back(part_names.at(part));
+    }
+    return names;
 }
 
 std::string_view name_of(Constraint constraint) {
@@ -121,7 +145,8 @@ std::size_t check_size(Family family, const Sizes& sizes) {
         throw Error(sqlstate::array_subscript_error,
                     concat("an autoregressive model has one number for each step, not ", sizes.width));
     }
-    std::size_t numbers = 0;
+    std::size_t numbers =
+        family == Family::columns ? sizes.states * sizes.width * std::tuple_size_v<ColumnParameters> : 0;
     for (const ModelArray& array : arrays_of(family, sizes)) numbers += element_count(array.shape);
     check_limit(numbers, max_numbers, "numbers");
     return numbers;

@@ -8,6 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <map>
 #include "core/job.hpp"
 #include "core/memory.hpp"
 #include "engines/hmm/model/names.hpp"
@@ -31,7 +35,11 @@ enum class Family : std::uint8_t {
     diagonal_mixture,
     full_mixture,
     autoregressive,
+    columns,
 };
+
+// In Family::columns, each dimension has one of these. Their numbers are stored too.
+enum class ColumnFamily : std::uint8_t { gaussian = 1, student_t, gamma, von_mises, bernoulli, poisson };
 
 // A constraint makes some variances equal. The model's arrays hold every copy, so only training and the count
 // of free parameters need to know of it.
@@ -46,6 +54,8 @@ enum class ObservationKind : std::uint8_t {
     symbol,           // A step is one code.
     numbers,          // A step is finite numbers, any of which may be missing.
     counts,           // A step is whole numbers from 0 to 2^63, any of which may be missing.
+    amounts,          // A column has numbers that are not negative.
+    flags,            // A column has 0 or 1.
     log_likelihoods,  // A step has one for each state, finite or -infinity. All are missing or none.
 };
 
@@ -68,6 +78,7 @@ inline constexpr FamilyTraits family_traits[] = {
     {"mixture", ObservationKind::numbers, VarianceForm::diagonal},
     {"mixture", ObservationKind::numbers, VarianceForm::matrix},
     {"autoregressive", ObservationKind::numbers, VarianceForm::diagonal},
+    {"columns", ObservationKind::numbers, VarianceForm::diagonal},
 };
 
 inline const FamilyTraits& traits_of(Family family) {
@@ -78,12 +89,49 @@ inline bool is_mixture(Family family) {
     return family == Family::diagonal_mixture || family == Family::full_mixture;
 }
 
+// The parameters of one column in one state. Those that its family lacks are 0.
+using ColumnParameters = std::array<double, 3>;
+
+struct ColumnTraits {
+    std::string_view name;
+    ObservationKind observations;
+    std::array<std::string_view, 3> parameters;
+
+    std::size_t parameter_count() const { return parameters.size() - std::ranges::count(parameters, ""); }
+};
+
+// These too come in the order of their numbers.
+inline constexpr ColumnTraits column_traits[] = {
+    {"gaussian", ObservationKind::numbers, {"mean", "variance"}},
+    {"student_t", ObservationKind::numbers, {"location", "scale", "degrees"}},
+    {"gamma", ObservationKind::amounts, {"mean", "variance", "zero"}},
+    {"von_mises", ObservationKind::numbers, {"mean", "concentration"}},
+    {"bernoulli", ObservationKind::flags, {"probability"}},
+    {"poisson", ObservationKind::counts, {"rate"}},
+};
+
+inline const ColumnTraits& traits_of(ColumnFamily family) {
+    return column_traits[static_cast<std::size_t>(family) - 1];
+}
+
+// Throws an error that calls the name `what`, if no family has it.
+ColumnFamily column_family_named(std::string_view what, std::string_view name);
+
+// The parts of a model that training can leave alone.
+enum Part : std::uint8_t { start_part, transition_part, emission_part };
+inline constexpr std::array<std::string_view, 3> part_names = {"start", "transition", "emission"};
+using Parts = std::bitset<part_names.size()>;
+
 // Records how the training that made a model ended.
 struct Fit {
     double log_likelihood = 0;
     std::int32_t iterations = 0;
     bool converged = false;
+    Parts fixed{};  // Training did not choose these freely. A stationary start is among them.
 };
+
+// A start that is positive but smaller is stored as this, and Model::log_start has its true logarithm.
+inline constexpr double tiny_start = 1e-300;
 
 // These give the shapes of a model's arrays.
 struct Sizes {
@@ -92,6 +140,7 @@ struct Sizes {
     std::size_t components = 1;
     std::size_t lags = 0;
     std::size_t history = 0;
+    bool has_log_start = false;
 };
 
 // Matrices are row-major, with one row for each state. The arrays that belong to other families are empty.
@@ -106,6 +155,7 @@ struct Model {
     Names symbols;
     bool unknown_is_missing = false;
     Vector<double> start;
+    Vector<double> log_start;  // It is 0 where the start is not tiny_start, and empty if none is.
     Vector<double> transition;
     Vector<double> emission;
     Vector<double> weights;
@@ -116,12 +166,19 @@ struct Model {
     Vector<double> coefficients;
     Vector<double> variances;
     Vector<double> history;  // Up to `lags` values precede every sequence. The oldest comes first.
+    std::vector<ColumnFamily> column_families;
+    Vector<ColumnParameters> columns;  // Each state has a row of all dimensions.
+    // In these states, training stopped a variance from shrinking further. They ascend, and count from 0.
+    std::vector<std::uint32_t> floored_states;
     std::optional<Fit> fit;
 
     bool has_symbols() const { return traits_of(family).observations == ObservationKind::symbol; }
+    bool emits_numbers() const { return !has_symbols() && family != Family::scores; }
     // Returns the number of symbols or of dimensions, whichever the model has.
     std::size_t width() const { return has_symbols() ? symbols.size() : dimensions; }
-    Sizes sizes() const { return {states, width(), components, lags, history.size()}; }
+    Sizes sizes() const { return {states, width(), components, lags, history.size(), !log_start.empty()}; }
+    // Returns the log of a state's start, however small that is.
+    double log_of_start(std::size_t state) const;
     // Gaussian g is component g % components of state g / components.
     std::size_t gaussians() const { return states * components; }
     // Counts the numbers in all the arrays.
@@ -139,6 +196,11 @@ struct Tensor {
     Vector<double> values;
 };
 
+struct ColumnFields {
+    std::optional<std::string> family;
+    std::map<std::string, std::optional<Tensor>, std::less<>> parameters;
+};
+
 // A model as users write and read it: the keys of the text form, unchecked.
 struct Fields {
     std::optional<std::string> kind;
@@ -147,6 +209,7 @@ struct Fields {
     std::optional<std::string> unknown;
     std::optional<std::string> covariance;
     std::optional<Tensor> start;
+    std::optional<Tensor> log_start;
     std::optional<Tensor> transition;
     std::optional<Tensor> emission;
     std::optional<Tensor> weights;
@@ -157,9 +220,12 @@ struct Fields {
     std::optional<Tensor> coefficients;
     std::optional<Tensor> variances;
     std::optional<Tensor> history;
+    std::optional<Vector<ColumnFields>> columns;
+    std::optional<Tensor> floored_states;
     std::optional<double> log_likelihood;
     std::optional<std::int32_t> iterations;
     std::optional<bool> converged;
+    std::optional<Names> fixed;
 };
 
 // Says where an array of numbers is kept, in Fields and in Model.
@@ -172,6 +238,7 @@ struct TensorField {
 // The text form has the arrays in this order.
 inline constexpr TensorField tensor_fields[] = {
     {"start", &Fields::start, &Model::start},
+    {"log_start", &Fields::log_start, &Model::log_start},
     {"transition", &Fields::transition, &Model::transition},
     {"emission", &Fields::emission, &Model::emission},
     {"weights", &Fields::weights, &Model::weights},
@@ -192,7 +259,8 @@ struct ModelArray {
     Shape shape;
 };
 
-// Lists the arrays of a model of this family and size, in the order of the binary form.
+// Lists the arrays of a model of this family and size, in the order of the binary form. Columns are not among
+// them.
 std::vector<ModelArray> arrays_of(Family family, const Sizes& sizes);
 
 // Unlike the copy constructor, this can be stopped while it copies the arrays. It leaves out the fit.
@@ -200,6 +268,8 @@ Model copy_parameters(const Job& job, const Model& model);
 
 // Returns words such as "a gaussian model", for messages.
 std::string a_model_of(Family family);
+
+Names names_of(Parts parts);
 
 // Returns "tied" or "spherical". There must be a constraint.
 std::string_view name_of(Constraint constraint);

@@ -56,4 +56,10 @@ SHOAL_HD inline double portable_log(double x) {
     return k * log_two_high + (s * series + k * log_two_low);
 }
 
+// x must be finite and not negative. The second term restores the digits that 1 + x lost.
+SHOAL_HD inline double portable_log1p(double x) {
+    const double sum = 1 + x;
+    return portable_log(sum) + (x - (sum - 1)) / sum;
+}
+
 }  // namespace shoal::hmm

@@ -15,6 +15,10 @@ namespace shoal::hmm {
 inline constexpr std::int32_t missing_code = 0;
 inline constexpr double missing_number = std::numeric_limits<double>::quiet_NaN();
 
+// A smaller expected count says nothing about the data. It may be only what Real's floor on probabilities
+// added.
+inline constexpr double negligible_count = 0x1p-60;
+
 SHOAL_HD inline bool is_missing(double number) {
     return std::isnan(number);
 }

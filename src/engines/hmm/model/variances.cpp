@@ -16,6 +16,20 @@ auto& array_in(auto& model) {
     return model.family == Family::autoregressive ? model.variances : model.covariances;
 }
 
+double column_variance(ColumnFamily family, const ColumnParameters& p) {
+    constexpr double flat_concentration = 0.3;  // Uniform angles have about the variance 1 / 0.3.
+    if (family == ColumnFamily::student_t) return square(p[1]);
+    if (family == ColumnFamily::von_mises) return 1 / std::max(p[1], flat_concentration);
+    return traits_of(family).parameter_count() > 1 ? p[1] : infinity;
+}
+
+void raise_column_variance(ColumnFamily family, ColumnParameters& p, double floor) {
+    if (column_variance(family, p) >= floor) return;
+    p[1] = family == ColumnFamily::student_t   ? std::sqrt(floor)
+           : family == ColumnFamily::von_mises ? std::min(p[1], 1 / floor)
+                                               : floor;
+}
+
 // Replaces each run of `count` values by their mean.
 void average_runs(Vector<double>& values, std::size_t count) {
     for (std::size_t first = 0; first < values.size() && count > 1; first += count) {
@@ -37,7 +51,18 @@ void lower_floors(const Model& model, double share, std::span<double> floors) {
 
 double variance_of(const Model& model, std::size_t gaussian, std::size_t dimension) {
     const std::size_t i = gaussian * model.dimensions + dimension;
+    if (model.family == Family::columns)
+        return column_variance(model.column_families[dimension], model.columns[i]);
     return array_in(model)[has_matrices(model) ? i * model.dimensions + dimension : i];
+}
+
+double rounding_floor(const Model& model, std::size_t gaussian, std::size_t dimension) {
+    if (has_matrices(model)) return least_conditional_share * variance_of(model, gaussian, dimension);
+    if (model.family != Family::columns) return 0;
+    const ColumnFamily family = model.column_families[dimension];
+    if (family == ColumnFamily::von_mises) return least_conditional_share;
+    const double mean = model.columns[gaussian * model.dimensions + dimension][0];
+    return family == ColumnFamily::gamma ? least_conditional_share * square(mean) : 0;
 }
 
 void set_variances(Cpu& cpu, Model& model, Vector<double> variances) {
@@ -75,7 +100,7 @@ std::size_t free_variances(const Model& model) {
 
 void constrain(const Job& job, Model& model, Constraint constraint) {
     const std::size_t n = model.dimensions;
-    if (constraint != Constraint::none && traits_of(model.family).variance_form == VarianceForm::none)
+    if (constraint != Constraint::none && array_in(model).empty())
         reject_model(concat(a_model_of(model.family), " has no covariance"));
     // One dimension is always spherical.
     model.constraint = constraint == Constraint::spherical && n == 1 ? Constraint::none : constraint;
@@ -117,21 +142,31 @@ Vector<double> floors_from_model(const Model& model) {
     return floors;
 }
 
-void raise_variances(Cpu& cpu, Model& model, double floor) {
-    if (floor > 0) raise_variances(cpu, model, Vector<double>(model.dimensions, floor));
+// Rounding to steps of h adds the variance h^2 / 12. Data with only a few levels is exact rather than coarse,
+// so h is at most a tenth of the range.
+double resolution_variance(const DataSummary& data, std::size_t dimension) {
+    const double range = data.highest[dimension] - data.lowest[dimension];
+    return square(range > 0 ? std::min(data.spacing[dimension], range / 10) : data.spacing[dimension]) / 12;
 }
 
 void raise_variances(Cpu& cpu, Model& model, std::span<const double> floors) {
+    if (floors.empty()) return;
+    const std::size_t n = model.dimensions;
     Vector<double>& values = array_in(model);
-    if (has_matrices(model)) {
-        const std::size_t size = model.dimensions * model.dimensions;
-        cpu.for_each(
-            model.gaussians(), [&](std::size_t g) { floor_covariance(cpu.job(), &values[g * size], floors); },
-            1);
-    } else {
-        cpu.for_each(values.size(),
-                     [&](std::size_t i) { values[i] = std::max(values[i], floors[i % floors.size()]); });
-    }
+    const auto raise = [&](std::size_t g) {
+        const std::span<const double> own = floors.subspan(g / model.components * n % floors.size(), n);
+        if (has_matrices(model)) return floor_covariance(cpu.job(), &values[g * n * n], own);
+        const double least = std::ranges::min(own);
+        for (std::size_t d = 0; d < n; ++d) {
+            const double floor = model.constraint == Constraint::spherical ? least : own[d];
+            if (model.family == Family::columns) {
+                raise_column_variance(model.column_families[d], model.columns[g * n + d], floor);
+            } else {
+                values[g * n + d] = std::max(values[g * n + d], floor);
+            }
+        }
+    };
+    cpu.for_each(model.gaussians(), raise, has_matrices(model) ? 1 : grain_for(n));
 }
 
 double typical_variance(std::span<WeightedVariance> variances) {

@@ -1,4 +1,7 @@
 // The variances of a model's Gaussians, whichever family holds them, and the floors below them.
+//
+// A column counts as a Gaussian here. Its variance is what could shrink to 0: the square of Student's scale,
+// the variance of a gamma's positive values, or 1 / concentration. Flags and counts have an infinite one.
 #pragma once
 
 #include "engines/hmm/model/data_summary.hpp"
@@ -14,6 +17,9 @@ inline constexpr double least_conditional_share = 1e-11;
 
 // Returns the variance of one dimension of a Gaussian.
 double variance_of(const Model& model, std::size_t gaussian, std::size_t dimension);
+
+// Returns the least variance that rounding leaves meaningful there.
+double rounding_floor(const Model& model, std::size_t gaussian, std::size_t dimension);
 
 // Gives each Gaussian independent dimensions, with the variances in its row of a matrix. Those that the
 // model's constraint makes equal get their mean.
@@ -33,9 +39,11 @@ void constrain(const Job& job, Model& model, Constraint constraint);
 Vector<double> floors_from_data(const Model& initial, const DataSummary& data);
 Vector<double> floors_from_model(const Model& model);
 
-// Raises the model's variances, if it has any, to at least `floor` in every direction.
-void raise_variances(Cpu& cpu, Model& model, double floor);
-// Does the same with a floor for each dimension.
+// Returns the variance that rounding to the data's resolution adds to a dimension.
+double resolution_variance(const DataSummary& data, std::size_t dimension);
+
+// Raises the model's variances to the floors, in every direction. There may be no floors, one for each
+// dimension, or a row of those for each state.
 void raise_variances(Cpu& cpu, Model& model, std::span<const double> floors);
 
 struct WeightedVariance {

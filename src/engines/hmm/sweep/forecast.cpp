@@ -1,9 +1,12 @@
 // Works out the distribution of the states at each coming step, and from it that of the observation.
 #include <numeric>
 
+#include <complex>
 #include "core/algorithms.hpp"
 #include "engines/hmm/emissions/families.hpp"
 #include "engines/hmm/hmm.hpp"
+#include "engines/hmm/model/stationary.hpp"
+#include "engines/hmm/sweep/passes.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -35,24 +38,47 @@ Vector<double> state_probabilities(Cpu& cpu, const Model& model, std::size_t ste
     return rows;
 }
 
+// An angle with the circular variance v is a vector of the length 1 - v, and a mixture adds these vectors.
+ColumnMoments mix_angles(std::span<const double> weights, const StateMoments& moments, std::size_t d) {
+    std::complex<double> sum = 0;
+    for (std::size_t j = 0; j < weights.size(); ++j)
+        sum += std::polar(weights[j] * (1 - moments.variances[j * moments.width + d]),
+                          moments.means[j * moments.width + d]);
+    return {std::arg(sum), std::max(1 - std::abs(sum), 0.0)};
+}
+
+// Writes the moments of the mixture of the states that has these weights.
+void mix(const Job& job, const Model& model, const StateMoments& states, std::span<const double> weights,
+         const Moments& mixed) {
+    const std::size_t n = model.dimensions;
+    std::ranges::fill(mixed.means, 0);
+    std::ranges::fill(mixed.variances, 0);
+    add_weighted_rows(job, weights, states.means.data(), mixed.means);
+    for (std::size_t j = 0; j < model.states; ++j) {
+        for (std::size_t d = 0; d < n && weights[j] > 0; ++d)
+            mixed.variances[d] +=
+                weights[j] * (states.variances[j * n + d] + square(states.means[j * n + d] - mixed.means[d]));
+    }
+    for (std::size_t d = 0; d < model.column_families.size(); ++d) {
+        if (model.column_families[d] != ColumnFamily::von_mises) continue;
+        job.check_stop();
+        const ColumnMoments angle = mix_angles(weights, states, d);
+        mixed.means[d] = angle.mean;
+        mixed.variances[d] = angle.variance;
+    }
+}
+
 // Given the state, a step does not depend on the earlier ones. So its distribution is a mixture of the
 // states'.
 void mix_moments(Cpu& cpu, const Model& model, std::size_t steps, ForecastResult& forecast) {
     const StateMoments moments(cpu, model);
     const std::size_t k = model.states;
     const std::size_t n = model.dimensions;
-    const auto mix = [&](std::size_t step) {
-        const std::span<const double> weights(&forecast.state_probabilities[step * k], k);
-        const std::span<double> mean(&forecast.means[step * n], n);
-        add_weighted_rows(cpu.job(), weights, moments.means.data(), mean);
-        for (std::size_t j = 0; j < k; ++j) {
-            for (std::size_t d = 0; d < n && weights[j] > 0; ++d) {
-                forecast.variances[step * n + d] +=
-                    weights[j] * (moments.variances[j * n + d] + square(moments.means[j * n + d] - mean[d]));
-            }
-        }
+    const auto mix_step = [&](std::size_t step) {
+        mix(cpu.job(), model, moments, {&forecast.state_probabilities[step * k], k},
+            {{&forecast.means[step * n], n}, {&forecast.variances[step * n], n}});
     };
-    cpu.for_each(steps, mix, grain_for(k * n));
+    cpu.for_each(steps, mix_step, grain_for(k * n));
 }
 
 // The exact moments of an autoregression's last P numbers, the latest first. Given the states they follow a
@@ -144,7 +170,131 @@ void follow_lags(Cpu& cpu, const Model& model, std::size_t steps, ForecastResult
     }
 }
 
+// Forecasts single steps of sequences, each from the filter of the step before. One thread uses it.
+class StepForecaster {
+public:
+    StepForecaster(const Job& job, const InferenceRequest& request, const StateMoments& moments,
+                   std::span<const double> filters)
+        : job_(job),
+          request_(request),
+          model_(request.model.model()),
+          moments_(moments),
+          filters_(filters),
+          weights_(model_.states) {
+        if (model_.lags > 0) given_lags_ = moments;
+    }
+
+    // The step's sequence begins at the step `first`.
+    void forecast(std::size_t step, std::size_t first) {
+        const std::size_t n = model_.dimensions;
+        const std::span<double> out =
+            request_.outputs.forecasts.subspan(step * forecast_parts * n, forecast_parts * n);
+        std::ranges::fill(out, missing_number);
+        if (!weigh_states(step, first) || (given_lags_ && !follow_lags(step, first))) return;
+        mix(job_, model_, given_lags_ ? *given_lags_ : moments_, weights_,
+            {out.subspan(forecast_mean * n, n), out.subspan(forecast_variance * n, n)});
+        for (std::size_t d = 0; d < n; ++d) {
+            const double x = request_.sequences.numbers[step * n + d];
+            if (is_missing(x)) continue;
+            double sum = 0;
+            for (std::size_t j = 0; j < model_.states; ++j) {
+                job_.check_stop();
+                if (weights_[j] > 0) sum += weights_[j] * cdf(j, d, x);
+            }
+            out[forecast_cdf * n + d] = std::clamp(sum, 0.0, 1.0);
+        }
+    }
+
+private:
+    bool weigh_states(std::size_t step, std::size_t first) {
+        if (step == first) {
+            weights_ = model_.start;
+            return true;
+        }
+        const std::span<const double> before = filters_.subspan((step - 1) * model_.states, model_.states);
+        std::ranges::fill(weights_, 0);
+        add_weighted_rows(job_, before, model_.transition.data(), weights_);
+        return !is_missing(before[0]);
+    }
+
+    // Sets each state's mean to its prediction. Returns false if an earlier value is missing.
+    bool follow_lags(std::size_t step, std::size_t first) {
+        given_lags_->means = model_.intercepts;
+        for (std::size_t lag = 1; lag <= model_.lags; ++lag) {
+            const double x = Autoregressive::earlier_number(model_, request_.sequences.numbers.subspan(first),
+                                                            step - first, lag);
+            if (is_missing(x)) return false;
+            for (std::size_t j = 0; j < model_.states; ++j)
+                given_lags_->means[j] += model_.coefficients[j * model_.lags + lag - 1] * x;
+        }
+        return true;
+    }
+
+    double cdf(std::size_t state, std::size_t dimension, double x) const {
+        return with_family(model_.family, [&]<class F>(F) {
+            if constexpr (requires { F::cdf; }) {
+                return F::cdf(model_, state, dimension, x);
+            } else {
+                return GaussianColumn::cdf({given_lags_->means[state], given_lags_->variances[state]}, x);
+            }
+        });
+    }
+
+    const Job& job_;
+    const InferenceRequest& request_;
+    const Model& model_;
+    const StateMoments& moments_;
+    std::span<const double> filters_;
+    Vector<double> weights_;
+    std::optional<StateMoments> given_lags_;  // An autoregression's states have these moments at the step.
+};
+
 }  // namespace
+
+InferenceResult forecast_steps(const SweepDevice& device, const InferenceRequest& request) {
+    constexpr std::size_t cdf_work = 16;
+    Cpu& cpu = device.host;
+    const Model& model = request.model.model();
+    const Sequences& sequences = request.sequences;
+    assert(model.emits_numbers() &&
+           request.outputs.forecasts.size() == sequences.numbers.size() * forecast_parts);
+    Vector<double> filters(sequences.steps() * model.states);
+    InferenceResult result =
+        solve(device, InferenceRequest{Task::filter, request.model, sequences, {{}, filters}});
+
+    cpu.job().enter("forecasting steps");
+    const StateMoments moments(cpu, model);
+    cpu.for_ranges(sequences.steps(), grain_for(cdf_work * model.gaussians() * model.dimensions),
+                   [&](std::size_t begin, std::size_t end) {
+                       StepForecaster forecaster(cpu.job(), request, moments, filters);
+                       auto next_start = std::ranges::upper_bound(sequences.bounds, begin);
+                       for (std::size_t step = begin; step < end; ++step) {
+                           while (*next_start <= step) ++next_start;
+                           forecaster.forecast(step, next_start[-1]);
+                       }
+                   });
+    return result;
+}
+
+StateDescriptions solve(Cpu& cpu, const StatesRequest& request) {
+    const Model& model = request.model;
+    const std::size_t k = model.states;
+    StateDescriptions states{stationary_distribution(cpu, model), Vector<double>(k), {}, {}};
+    const auto describe = [&](std::size_t i) {
+        if (states.shares[i] < transient_share) states.shares[i] = 0;
+        // The sum keeps the digits that 1 - A[i][i] would lose.
+        double leaving = 0;
+        for (std::size_t j = 0; j < k; ++j) leaving += j == i ? 0 : model.transition[i * k + j];
+        states.durations[i] = 1 / leaving;
+    };
+    cpu.for_each(k, describe, grain_for(k));
+    if (model.emits_numbers()) {
+        StateMoments moments(cpu, model);
+        states.means = std::move(moments.means);
+        states.variances = std::move(moments.variances);
+    }
+    return states;
+}
 
 ForecastResult solve(Cpu& cpu, const ForecastRequest& request) {
     const Model& model = request.model;
@@ -163,12 +313,12 @@ ForecastResult solve(Cpu& cpu, const ForecastRequest& request) {
     forecast.state_probabilities = state_probabilities(cpu, model, steps);
     if (model.has_symbols()) {
         forecast.symbol_probabilities = filled(cpu, steps * width, 0.0);
-        const auto mix = [&](std::size_t step) {
+        const auto mix_symbols = [&](std::size_t step) {
             add_weighted_rows(cpu.job(), {&forecast.state_probabilities[step * k], k}, model.emission.data(),
                               {&forecast.symbol_probabilities[step * width], width});
         };
-        cpu.for_each(steps, mix, grain_for(k * width));
-    } else if (traits_of(model.family).observations != ObservationKind::log_likelihoods) {
+        cpu.for_each(steps, mix_symbols, grain_for(k * width));
+    } else if (model.emits_numbers()) {
         forecast.means = filled(cpu, steps * width, 0.0);
         forecast.variances = filled(cpu, steps * width, 0.0);
         (model.lags > 0 ? follow_lags : mix_moments)(cpu, model, steps, forecast);

@@ -12,6 +12,7 @@ void run_task(Task task, ChunkedSweeps sweeps) {
             return sweeps.decode();
         case Task::filter:
         case Task::step_scores:
+        case Task::step_forecasts:
         case Task::last_filter:
             return sweeps.filter();
         case Task::posterior:
@@ -37,6 +38,32 @@ void clear_undefined_scores(Cpu& cpu, const PreparedSequences& sequences,
     });
 }
 
+// The filter of an impossible step is all zeros, and the rows after it were never written.
+void clear_undefined_filters(const Job& job, const Sequences& sequences,
+                             std::span<const double> log_likelihoods, std::size_t states,
+                             std::span<double> probabilities) {
+    for (std::size_t i = 0; i < sequences.count(); ++i) {
+        if (log_likelihoods[i] > -infinity) continue;
+        bool is_ruled_out = false;
+        for (std::size_t step = sequences.bounds[i]; step < sequences.bounds[i + 1]; ++step) {
+            job.check_stop();
+            const std::span<double> row = probabilities.subspan(step * states, states);
+            is_ruled_out = is_ruled_out || std::ranges::max(row) == 0;
+            if (is_ruled_out) std::ranges::fill(row, missing_number);
+        }
+    }
+}
+
+// Takes the logarithms of the start. Those too low for a double to hold the probability are kept beside it.
+void set_start(Model& model, Vector<double> logs) {
+    for (std::size_t j = 0; j < model.states; ++j) {
+        const bool is_tiny = logs[j] > -infinity && logs[j] < std::log(tiny_start);
+        model.start[j] = is_tiny ? tiny_start : std::exp(logs[j]);
+        if (!is_tiny) logs[j] = 0;
+    }
+    model.log_start = std::move(logs);
+}
+
 // Returns the last numbers of the history and the sequence together, back to the first that is missing.
 Vector<double> latest_numbers(const Model& model, std::span<const double> numbers) {
     Vector<double> latest = model.history;
@@ -53,6 +80,7 @@ Vector<double> latest_numbers(const Model& model, std::span<const double> number
 // All sequences are swept with scaled probabilities, which is fast. Those that come near underflow are then
 // swept again in logarithms. Viterbi works in logarithms from the start.
 InferenceResult solve(const SweepDevice& device, const InferenceRequest& request) {
+    if (request.task == Task::step_forecasts) return forecast_steps(device, request);
     Cpu& host = device.host;
     Job& job = host.job();
     const Model& model = request.model.model();
@@ -80,7 +108,7 @@ InferenceResult solve(const SweepDevice& device, const InferenceRequest& request
         job.enter("sweeping improbable sequences in logarithms");
         run_in(Semiring::log, [&](std::size_t i) { return results.needs_logarithms(i); });
     }
-    if (task == Task::step_scores) {
+    if (task == Task::step_scores || task == Task::filter) {
         const auto is_impossible = [&](std::size_t i) { return results.log_likelihoods[i] == -infinity; };
         ChunkedSweeps(job, *passes, sequences, model.states, Semiring::log, results, is_impossible)
             .filter_in_order();
@@ -89,11 +117,13 @@ InferenceResult solve(const SweepDevice& device, const InferenceRequest& request
     passes->download_outputs();
     if (task == Task::step_scores)
         clear_undefined_scores(host, sequences, results.log_likelihoods, request.outputs.scores);
-    if (task == Task::last_filter) {
-        for (const std::size_t i : in_logs) {
-            for (double& p : request.outputs.last_probabilities.subspan(i * model.states, model.states))
-                p = Log::probability(p);
-        }
+    if (task == Task::filter)
+        clear_undefined_filters(job, sequences, results.log_likelihoods, model.states,
+                                request.outputs.probabilities);
+    for (std::size_t i = 0; i < sequences.count() && task == Task::last_filter; ++i) {
+        if (std::ranges::binary_search(in_logs, i)) continue;
+        for (double& p : request.outputs.last_probabilities.subspan(i * model.states, model.states))
+            p = std::log(p);
     }
     return {std::move(results.log_likelihoods)};
 }
@@ -116,10 +146,12 @@ std::optional<Model> solve(const SweepDevice& device, const AdvanceRequest& requ
     extend(longer.numbers, seen.numbers, model.dimensions, missing_number);
     longer.close(seen.steps() + 1);
     StepOutputs outputs;
-    outputs.last_probabilities = model.start;
+    Vector<double> logs(model.states, 0);
+    outputs.last_probabilities = logs;
     if (solve(device, InferenceRequest{Task::last_filter, request.model, longer.view(), outputs})
             .log_likelihoods[0] == -infinity)
         return std::nullopt;
+    set_start(model, std::move(logs));
     model.history = latest_numbers(model, seen.numbers);
     return make_model(fields_of(std::move(model)), host.job());
 }

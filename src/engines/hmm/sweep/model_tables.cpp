@@ -69,7 +69,9 @@ TransitionTables build_transitions(Cpu& cpu, const ModelTables& owner, Direction
     TransitionTables tables;
     tables.initial.assign(owner.stride(), S::zero);
     for (std::size_t j = 0; j < model.states; ++j) {
-        tables.initial[j] = direction == Direction::forward ? S::from_probability(model.start[j]) : S::one;
+        tables.initial[j] = direction == Direction::backward ? S::one
+                            : S::semiring == Semiring::real  ? S::from_probability(model.start[j])
+                                                             : S::from_logs(model.log_of_start(j), 0);
     }
     const bool is_dense = S::semiring != Semiring::log && !owner.is_sparse();
     (is_dense ? add_entries<S> : add_edges<S>)(cpu, model, direction, tables);

@@ -56,4 +56,7 @@ public:
     virtual void download_outputs() = 0;
 };
 
+// Does Task::step_forecasts, by way of the filter.
+InferenceResult forecast_steps(const SweepDevice& device, const InferenceRequest& request);
+
 }  // namespace shoal::hmm

@@ -21,8 +21,9 @@ double solve(Cpu& cpu, const PathScoreRequest& request) {
     const bool has_symbols = model.has_symbols();
     const auto step_score = [&](std::size_t step) {
         const std::size_t state = path[step] - 1;
-        const double entering = std::log(
-            step == 0 ? model.start[state] : model.transition[(path[step - 1] - 1) * model.states + state]);
+        const double entering = step == 0
+                                    ? model.log_of_start(state)
+                                    : std::log(model.transition[(path[step - 1] - 1) * model.states + state]);
         return has_symbols ? entering + Categorical::log_probability(model, state, sequence.codes[step])
                            : entering + score_state(data, step, state) + data.shared_score(step);
     };

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "engines/hmm/emissions/families.hpp"
-#include "engines/hmm/model/variances.hpp"
 #include "engines/hmm/training/trainer.hpp"
 
 namespace shoal::hmm {
@@ -15,12 +14,14 @@ enum Header : std::uint8_t { log_likelihood, steps, steps_times_fingerprint, hea
 // sign of it. This returns a hash of the means, from 1 to 2.
 double fingerprint_of(const Job& job, const Model& model) {
     std::uint64_t hash = 0;
-    for (const auto array : {&Model::means, &Model::intercepts, &Model::coefficients}) {
-        for (const double value : model.*array) {
+    const auto add = [&](std::span<const double> values) {
+        for (const double value : values) {
             job.check_stop();
             hash = (std::rotl(hash, 29) ^ std::bit_cast<std::uint64_t>(value)) * 0x9E3779B97F4A7C15;
         }
-    }
+    };
+    for (const auto array : {&Model::means, &Model::intercepts, &Model::coefficients}) add(model.*array);
+    for (const ColumnParameters& column : model.columns) add(column);
     return 1 + static_cast<double>(hash >> 12U) * 0x1p-52;
 }
 
@@ -82,11 +83,11 @@ TrainingResult solve(Cpu& cpu, const UpdateRequest& request) {
     });
 
     CandidateFit candidate{copy_parameters(cpu.job(), request.model)};
-    if (!options.fixed_emission) raise_variances(cpu, candidate.model, options.min_variance);
+    candidate.is_stationary = options.stationary_start.value_or(false);
+    updater.begin(cpu, candidate);
     updater.update(cpu, candidate, counts);
-    const bool has_collapsed_state = updater.collapse_of(cpu.job(), candidate).variances > 0;
-    apply_final_options(cpu, candidate.model, options.order_by, options.stationary_start);
-    return {make_model(fields_of(std::move(candidate.model)), cpu.job()), has_collapsed_state};
+    updater.judge(cpu, candidate);
+    return result_of(cpu, std::move(candidate), options.order_by);
 }
 
 }  // namespace shoal::hmm

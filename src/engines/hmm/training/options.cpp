@@ -19,12 +19,14 @@ void check_options_apply(const TrainingOptions& options, Family family) {
     const bool has_symbols = traits_of(family).observations == ObservationKind::symbol;
     require(has_symbols, options.unknown_is_missing.value_or(false), "unknown", "categorical");
     require(has_symbols, options.symbols.has_value(), "symbols", "categorical");
-    require(has_variances, options.covariance.value_or(Covariance::diagonal) != Covariance::diagonal,
-            "covariance", "gaussian");
-    require(has_variances, options.min_variance > 0, "min_variance", "gaussian");
+    require(has_variances && family != Family::columns,
+            options.covariance.value_or(Covariance::diagonal) != Covariance::diagonal, "covariance",
+            "gaussian");
+    require(has_variances, std::ranges::any_of(options.min_variance, [](double least) { return least > 0; }),
+            "min_variance", "gaussian");
     require(is_mixture(family), options.components.has_value(), "components", "mixture");
     require(family == Family::autoregressive, options.lags.has_value(), "lags", "autoregressive");
-    if (options.stationary_start && options.fixed_start)
+    if (options.stationary_start.value_or(false) && options.fixed[start_part])
         throw Error(sqlstate::invalid_parameter_value, "the start cannot be both fixed and stationary");
 }
 
@@ -51,6 +53,8 @@ Model TrainingOptions::outline(const Job& job, Family usual) const {
     if (covariance) model.constraint = constraint_of(*covariance);
     if (is_mixture(model.family)) model.components = components.value_or(usual_components);
     if (model.family == Family::autoregressive) model.lags = lags.value_or(1);
+    model.column_families = columns;
+    if (lists_columns) model.dimensions = columns.size();
     if (symbols) {
         check_names(job, "symbols", *symbols, symbols->size());
         model.symbols = *symbols;
@@ -73,6 +77,9 @@ Model TrainingOptions::applied_to(const Job& job, Model initial) const {
         throw Error(sqlstate::invalid_parameter_value, concat("option \"", name, "\" must agree with init"),
                     "Leave it out: the initial model decides it.");
     };
+    std::vector<ColumnFamily> each = columns;
+    if (!lists_columns && !each.empty()) each.assign(initial.dimensions, columns[0]);
+    if (!each.empty()) require_same(std::optional(each), initial.column_families, "emission");
     require_same(components, initial.components, "components");
     require_same(lags, initial.lags, "lags");
     require_same(symbols, initial.symbols, "symbols");
@@ -83,8 +90,13 @@ Model TrainingOptions::applied_to(const Job& job, Model initial) const {
 
 // Each of the K + 1 distributions of the chain sums to 1, which leaves it K - 1 parameters.
 std::size_t free_parameters(const Model& model) {
-    return (model.states + 1) * (model.states - 1) +
-           with_family(model.family, [&]<class F>(F) { return F::free_parameters(model); });
+    const Parts fixed = model.fit ? model.fit->fixed : Parts();
+    const std::size_t distributions =
+        (fixed[start_part] ? 0 : 1) + (fixed[transition_part] ? 0 : model.states);
+    return distributions * (model.states - 1) +
+           (fixed[emission_part] ? 0 : with_family(model.family, [&]<class F>(F) {
+               return F::free_parameters(model);
+           }));
 }
 
 }  // namespace shoal::hmm

@@ -1,6 +1,5 @@
 #include "engines/hmm/training/search.hpp"
 
-#include "engines/hmm/model/variances.hpp"
 #include "engines/hmm/sweep/model_tables.hpp"
 #include "engines/hmm/training/starts.hpp"
 
@@ -13,9 +12,20 @@ bool is_seeded(const TrainingRequest& request) {
     return !request.has_initial_model() && request.labels.empty();
 }
 
+// One sequence has one first state, and a start that is fitted to it would rule out all the others.
+bool has_stationary_start(const TrainingRequest& request) {
+    std::size_t sequences = 0;
+    for (std::size_t i = 0; i < request.sequences.count() && sequences < 2; ++i)
+        sequences += request.sequences.length(i) > 0 ? 1 : 0;
+    return request.options.stationary_start.value_or(is_seeded(request) && sequences == 1 &&
+                                                     !request.options.fixed[start_part]);
+}
+
 bool is_better(const CandidateFit& a, const CandidateFit& b) {
-    return a.collapse.variances != b.collapse.variances ? a.collapse.variances < b.collapse.variances
-                                                        : a.fit.log_likelihood > b.fit.log_likelihood;
+    const auto rank = [](const CandidateFit& own) {
+        return std::tuple(own.has_twins, own.collapse.variances, -own.fit.log_likelihood);
+    };
+    return rank(a) < rank(b);
 }
 
 // Returns true if some step of an autoregression has all the earlier numbers that it needs.
@@ -34,7 +44,7 @@ bool has_a_full_window(const Job& job, const Model& model, const Sequences& sequ
 void check_trainable(const Job& job, const TrainingRequest& request) {
     const Model& model = request.model;
     const Sequences& sequences = request.sequences;
-    if (request.options.fixed_emission && !request.has_initial_model()) {
+    if (request.options.fixed[emission_part] && !request.has_initial_model()) {
         throw Error(sqlstate::invalid_parameter_value, "a fixed emission needs an initial model",
                     "Pass hmm_baum_welch a model in place of the number of states.");
     }
@@ -46,8 +56,7 @@ void check_trainable(const Job& job, const TrainingRequest& request) {
     if (model.states > 1 &&
         std::ranges::adjacent_find(sequences.bounds, has_a_transition) == sequences.bounds.end()) {
         throw Error(sqlstate::data_exception, "no sequence has two steps, so transitions cannot be learned",
-                    "Each row must hold a whole sequence. Make one with array_agg(value ORDER BY time) in a "
-                    "subquery.");
+                    "If each row is one step, use hmm_fit(value, ... ORDER BY time) on two rows or more.");
     }
     if (model.lags > 0 && !has_a_full_window(job, model, sequences)) {
         throw Error(sqlstate::data_exception,
@@ -118,10 +127,13 @@ Search::Search(Cpu& cpu, const TrainingRequest& request)
                    : uniform_model(cpu, copy_parameters(cpu.job(), request.model), data_)),
       sample_(is_seeded(request) ? sample_of(request.sequences, uniform_, data_) : SequenceStore()),
       updater_(basis(), &data_, request.options, request.labels.empty() ? 0 : labeled_pseudocount),
+      is_stationary_(has_stationary_start(request)),
       wanted_attempts_(request.options.restarts) {}
 
 void Search::advance(Cpu& cpu, std::size_t most_starts) {
     std::vector<CandidateFit> trained = std::exchange(candidates_, {});
+    for (CandidateFit& candidate : trained)
+        candidate.has_twins = is_seeded(request_) && has_twin_states(cpu, candidate.model);
     switch (stage_) {
         case Stage::new_search:
             return begin(cpu, most_starts);
@@ -133,11 +145,7 @@ void Search::advance(Cpu& cpu, std::size_t most_starts) {
             for (CandidateFit& candidate : trained) {
                 if (!best_ || is_better(candidate, *best_)) best_ = std::move(candidate);
             }
-            return best_->collapse.variances > 0 && is_seeded(request_) ? avoid_collapse(cpu, most_starts)
-                                                                        : finish(cpu);
-        case Stage::rescoring:
-            best_->model = std::move(trained[0].model);
-            best_->fit.log_likelihood = trained[0].fit.log_likelihood;
+            if (best_->collapse.variances > 0 && is_seeded(request_)) return avoid_collapse(cpu, most_starts);
             [[fallthrough]];
         case Stage::done:
             stage_ = Stage::done;
@@ -149,13 +157,16 @@ void Search::begin(Cpu& cpu, std::size_t most_starts) {
     const bool has_labels = !request_.labels.empty();
     Model model = copy_parameters(cpu.job(), basis());
     if (has_labels && model.components > 1) seed_components(cpu, model, request_);
-    add_candidate(cpu, std::move(model), has_labels ? 0 : request_.options.max_iter);
     stage_ = has_labels ? Stage::counting_labels : Stage::converging;
+    add_candidate(cpu, {std::move(model)}, has_labels ? 0 : request_.options.max_iter);
 }
 
-void Search::add_candidate(Cpu& cpu, Model model, std::int32_t max_updates) {
-    if (!request_.options.fixed_emission) raise_variances(cpu, model, request_.options.min_variance);
-    candidates_.push_back({std::move(model), max_updates});
+void Search::add_candidate(Cpu& cpu, CandidateFit candidate, std::int32_t more_updates) {
+    const std::int32_t done = candidate.fit.iterations;
+    candidate.max_updates = done + std::min(more_updates, std::numeric_limits<std::int32_t>::max() - done);
+    candidate.is_stationary = is_stationary_ && stage_ != Stage::screening;
+    updater_.begin(cpu, candidate);
+    candidates_.push_back(std::move(candidate));
 }
 
 void Search::keep_promising(Cpu& cpu, std::vector<CandidateFit> screened) {
@@ -173,7 +184,7 @@ void Search::screen_or_converge(Cpu& cpu, std::size_t most_starts) {
     stage_ = attempts_ < wanted_attempts_ ? Stage::screening : Stage::converging;
     if (stage_ == Stage::converging) {
         for (CandidateFit& finalist : std::exchange(promising_, {}))
-            add_candidate(cpu, std::move(finalist.model), options.max_iter);
+            add_candidate(cpu, std::move(finalist), options.max_iter);
         return;
     }
     // A single start has no rival, and needs no screening.
@@ -181,7 +192,7 @@ void Search::screen_or_converge(Cpu& cpu, std::size_t most_starts) {
     const Sequences steps = is_on_sample() ? sample() : request_.sequences;
     for (; attempts_ < wanted_attempts_ && candidates_.size() < most_starts; ++attempts_)
         add_candidate(
-            cpu, random_start(cpu, copy_parameters(cpu.job(), uniform_), steps, data_, options, attempts_),
+            cpu, {random_start(cpu, copy_parameters(cpu.job(), uniform_), steps, data_, options, attempts_)},
             updates);
 }
 
@@ -197,27 +208,25 @@ bool Search::allow_more_starts(int count) {
 // allowed below those of its sound states.
 void Search::avoid_collapse(Cpu& cpu, std::size_t most_starts) {
     if (allow_more_starts(request_.options.restarts)) return screen_or_converge(cpu, most_starts);
-    if (best_->collapse.sound_floors.empty() || !best_->floors.empty()) return finish(cpu);
-    CandidateFit& held = candidates_.emplace_back(
-        CandidateFit{copy_parameters(cpu.job(), best_->model), request_.options.max_iter});
-    held.floors = std::exchange(best_->collapse.sound_floors, {});
-    raise_variances(cpu, held.model, held.floors);
+    if (best_->collapse.sound_floors.empty() || std::exchange(has_tried_last_resort_, true)) {
+        stage_ = Stage::done;
+        return;
+    }
+    CandidateFit held{.model = copy_parameters(cpu.job(), best_->model),
+                      .fit = best_->fit,
+                      .floors = best_->floors,
+                      .repeat_floors = best_->repeat_floors};
+    updater_.hold_above(cpu, held, best_->collapse.sound_floors);
+    add_candidate(cpu, std::move(held), request_.options.max_iter);
 }
 
-void Search::finish(Cpu& cpu) {
-    const TrainingOptions& options = request_.options;
-    apply_final_options(cpu, best_->model,
-                        is_seeded(request_) ? options.order_by.value_or(StateOrder::mean) : options.order_by,
-                        options.stationary_start);
-    stage_ = options.stationary_start ? Stage::rescoring : Stage::done;
-    if (stage_ == Stage::rescoring) candidates_.push_back({std::move(best_->model)});
-}
-
-TrainingResult Search::take_result(const Job& job) {
+TrainingResult Search::take_result(Cpu& cpu) {
     assert(stage_ == Stage::done);
+    const TrainingOptions& options = request_.options;
+    best_->fit.fixed = Parts(options.fixed).set(start_part, is_stationary_ || options.fixed[start_part]);
     best_->model.fit = best_->fit;
-    // Passing through make_model gives the result the bits that it has after being stored and read.
-    return {make_model(fields_of(std::move(best_->model)), job), best_->collapse.variances > 0};
+    return result_of(cpu, std::move(*best_),
+                     is_seeded(request_) ? options.order_by.value_or(StateOrder::mean) : options.order_by);
 }
 
 }  // namespace shoal::hmm

@@ -3,7 +3,8 @@
 //
 // Without labels or an initial model, each seeded start gets a few updates on a sample of the data, which is
 // called screening. A start that collapses is replaced by another. The best few then converge on all the
-// data. Of these, the one with the fewest collapsed variances wins, and among equals the likeliest.
+// data, and only they get a stationary start, whose updates cost more. A fit with twin states comes last. Of
+// the others, the one with the fewest collapsed variances wins, and among equals the likeliest.
 #pragma once
 
 #include "engines/hmm/training/update.hpp"
@@ -23,7 +24,7 @@ std::size_t least_training_bytes(const TrainingRequest& request);
 
 class Search {
 public:
-    enum class Stage : std::uint8_t { new_search, screening, converging, counting_labels, rescoring, done };
+    enum class Stage : std::uint8_t { new_search, screening, converging, counting_labels, done };
 
     // Throws if the observations allow no model. The request must outlive the search.
     Search(Cpu& cpu, const TrainingRequest& request);
@@ -44,16 +45,15 @@ public:
     bool is_on_sample() const { return stage_ == Stage::screening && sample().count() > 0; }
 
     // The search must be done.
-    TrainingResult take_result(const Job& job);
+    TrainingResult take_result(Cpu& cpu);
 
 private:
     void begin(Cpu& cpu, std::size_t most_starts);
-    void add_candidate(Cpu& cpu, Model model, std::int32_t max_updates);
+    void add_candidate(Cpu& cpu, CandidateFit candidate, std::int32_t more_updates);
     void keep_promising(Cpu& cpu, std::vector<CandidateFit> screened);
     void screen_or_converge(Cpu& cpu, std::size_t most_starts);
     bool allow_more_starts(int count);
     void avoid_collapse(Cpu& cpu, std::size_t most_starts);
-    void finish(Cpu& cpu);
 
     const TrainingRequest& request_;
     DataSummary data_;
@@ -62,6 +62,8 @@ private:
     Updater updater_;
 
     Stage stage_ = Stage::new_search;
+    bool is_stationary_;
+    bool has_tried_last_resort_ = false;
     int attempts_ = 0;
     int wanted_attempts_;
     std::vector<CandidateFit> candidates_;

@@ -39,6 +39,8 @@ Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data) {
         if (model.constraint == Constraint::spherical) model.constraint = Constraint::none;
     }
     check_size(model.family, model.sizes());
+    if (model.column_families.size() == 1)
+        model.column_families.resize(model.dimensions, ColumnFamily(model.column_families[0]));
     model.start.assign(k, 1 / static_cast<double>(k));
     model.transition = filled(cpu, k * k, 1 / static_cast<double>(k));
     with_family(model.family, [&]<class F>(F) { F::set_uniform(cpu, data, model); });
@@ -50,7 +52,7 @@ Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataS
     Random random = random_for(options, attempt);
     const Seeding seeding{cpu, random, sample, data, attempt};
     Model model = std::move(uniform);
-    if (!options.fixed_transition) randomise_transitions(seeding, model);
+    if (!options.fixed[transition_part]) randomise_transitions(seeding, model);
     with_family(model.family, [&]<class F>(F) { F::randomise(seeding, model); });
     return model;
 }
@@ -95,6 +97,7 @@ void mix_with_uniform(Cpu& cpu, Model& model, const Model& uniform) {
         assert(own.size() == other.size());
         cpu.for_each(own.size(), [&](std::size_t i) { own[i] = std::lerp(own[i], other[i], share); });
     }
+    Columns::mix(cpu, model, uniform, share);
 }
 
 }  // namespace shoal::hmm

@@ -37,7 +37,10 @@ void sort_states(Cpu& cpu, Model& model, StateOrder key) {
     for (const TensorField& field : tensor_fields) {
         if (field.values != &Model::history) reorder_rows(cpu, model.*field.values, order);
     }
+    reorder_rows(cpu, model.columns, order);
     reorder_columns(cpu, model.transition, order);
+    for (std::uint32_t& state : model.floored_states) state = std::ranges::find(order, state) - order.begin();
+    std::ranges::sort(model.floored_states);
     if (model.components > 1) sort_components(cpu, model);
 }
 

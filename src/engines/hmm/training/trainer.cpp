@@ -10,7 +10,8 @@
 namespace shoal::hmm {
 namespace {
 
-// Even known states leave gaps and a mixture's components to estimate, which takes this many rounds of EM.
+// Even known states leave gaps, a mixture's components and Student's weights to estimate, which takes this
+// many rounds of EM.
 constexpr int rounds_with_unknowns = 100;
 
 Counts copy_of(const Cpu& cpu, const Counts& counts) {
@@ -49,8 +50,10 @@ void Trainer::fit_labels(const Updater& updater, CandidateFit& candidate,
     const Model& model = candidate.model;
     // Moments are accurate only about a centre near the mean, so a first round finds the means.
     const int plain_rounds = traits_of(model.family).variance_form == VarianceForm::none ? 1 : 2;
-    const int rounds =
-        sequences_.gaps.count() > 0 || model.components > 1 ? rounds_with_unknowns : plain_rounds;
+    const int rounds = sequences_.gaps.count() > 0 || model.components > 1 ||
+                               std::ranges::count(model.column_families, ColumnFamily::student_t) > 0
+                           ? rounds_with_unknowns
+                           : plain_rounds;
     for (int round = 0; round < rounds; ++round) {
         cpu_.job().enter("counting labeled steps", round, rounds);
         updater.update(cpu_, candidate, count_labels(updater, model, labels));
@@ -163,7 +166,7 @@ TrainingResult solve(const SweepDevice& device, const TrainingRequest& request) 
         }
     }
     trainer.reset();
-    return search.take_result(host.job());
+    return search.take_result(host);
 }
 
 }  // namespace shoal::hmm

@@ -15,10 +15,14 @@ struct CandidateFit {
     Fit fit{.log_likelihood = -infinity};
     // For each Gaussian and dimension, this is the expected number of steps behind its latest update.
     Vector<double> weights{};
-    // If these are given, they replace the updater's floors of the variances.
+    // If these are given, they replace the updater's floors. Each state has a row of all dimensions.
     Vector<double> floors{};
+    // These are laid out alike. Where a state holds repeated values they have its floor, and elsewhere 0.
+    Vector<double> repeat_floors{};
+    bool is_stationary = false;
     // This is set when its training ends.
     Collapse collapse{};
+    bool has_twins = false;  // A search among starts sets this.
 
     bool may_be_updated() const { return fit.iterations < max_updates; }
 };
@@ -36,9 +40,15 @@ public:
     // Returns zero counts, ready for an E step under this model.
     Counts empty_counts(Cpu& cpu, const Model& model, std::size_t gaps) const;
 
+    // Makes a candidate obey the options that its updates will keep: the least variances, and a stationary
+    // start.
+    void begin(Cpu& cpu, CandidateFit& candidate) const;
+    // Keeps the variances at or above these floors from now on, apart from those of repeated values.
+    void hold_above(Cpu& cpu, CandidateFit& candidate, std::span<const double> floors) const;
     // The counts must have been taken under the candidate's model.
     void update(Cpu& cpu, CandidateFit& candidate, const Counts& counts) const;
-    Collapse collapse_of(const Job& job, const CandidateFit& candidate) const;
+    // Sets the candidate's collapse and its model's floored states.
+    void judge(Cpu& cpu, CandidateFit& candidate) const;
 
     // Takes what an E step found on that many steps. Returns true if the candidate was updated, and false if
     // its training has ended. So the log-likelihood that it ends with is that of its model.
@@ -46,14 +56,18 @@ public:
                     const Counts& counts) const;
 
 private:
+    void own_floors(Cpu& cpu, CandidateFit& candidate) const;
+    void floor_repeats(Cpu& cpu, CandidateFit& candidate) const;
+
     const DataSummary* data_;
     const TrainingOptions& options_;
     double pseudocount_;
     Vector<double> default_floors_;
-    Vector<double> floors_;  // They include the option min_variance.
+    Vector<double> min_variances_;
+    Vector<double> floors_;  // Each is the greater of those two.
 };
 
-// Applies the options that act after training: the order of the states, if one is given, and the start.
-void apply_final_options(Cpu& cpu, Model& model, std::optional<StateOrder> order, bool stationary_start);
+// Orders the states, if an order is given, and checks the model.
+TrainingResult result_of(Cpu& cpu, CandidateFit winner, std::optional<StateOrder> order);
 
 }  // namespace shoal::hmm

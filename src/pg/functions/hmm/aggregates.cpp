@@ -1,5 +1,5 @@
-// The aggregates hmm_baum_welch, hmm_fit_labeled, hmm_counts and hmm_update. Their transition functions only
-// collect the rows, and the final function does the work.
+// The aggregates hmm_fit, hmm_baum_welch, hmm_fit_labeled, hmm_counts and hmm_update. Their transition
+// functions only collect the rows, and the final function does the work.
 #include "pg/functions/hmm/training_data.hpp"
 #include "pg/output/values.hpp"
 #include "pg/server/call.hpp"
@@ -7,7 +7,7 @@
 #include "pg/server/settings.hpp"
 
 extern "C" {
-#include "utils/fmgrprotos.h"
+#include "optimizer/optimizer.h"
 }
 
 namespace shoal::pg {
@@ -20,6 +20,8 @@ constexpr int options_argument = 3;
 
 // What training is based on, as the aggregate's second argument gives it.
 enum class Basis { initial_model, state_count, labels, counted_model };
+
+enum class RowHolds { sequence, step };
 
 bool has_model(Basis basis) {
     return basis == Basis::initial_model || basis == Basis::counted_model;
@@ -61,29 +63,63 @@ private:
     Vector<char> content_;
 };
 
-std::string_view json_of(Datum jsonb) {
-    return server([&] { return DatumGetCString(DirectFunctionCall1(jsonb_out, jsonb)); });
-}
-
 NullableDatum options_of(FunctionCallInfo fcinfo) {
     return PG_NARGS() > options_argument ? fcinfo->args[options_argument] : null_datum;
 }
 
-TrainingReader reader_for(FunctionCallInfo fcinfo, Basis basis) {
+// Returns the type of one number or symbol.
+Oid value_type(FunctionCallInfo fcinfo, RowHolds holds) {
+    if (holds == RowHolds::sequence) return element_type_of(fcinfo, obs_argument, "obs");
+    const Oid type = argument_type(fcinfo, obs_argument);
+    const Oid element = server([&] { return get_base_element_type(type); });
+    return element != InvalidOid ? element : type;
+}
+
+// ARRAY[temp, co2] is a sequence of two steps, but its writer most likely meant one step of two dimensions.
+void notice_columns_as_steps(Call& call, FunctionCallInfo fcinfo) {
+    const Aggref* aggregate = AggGetAggref(fcinfo);
+    if (aggregate == nullptr) return;
+    Node* obs = reinterpret_cast<Node*>(linitial_node(TargetEntry, aggregate->args)->expr);
+    if (IsA(obs, ArrayCoerceExpr)) obs = reinterpret_cast<Node*>(castNode(ArrayCoerceExpr, obs)->arg);
+    if (!IsA(obs, ArrayExpr)) return;
+    const List* elements = castNode(ArrayExpr, obs)->elements;
+    int columns = 0;
+    for (int i = 0; i < list_length(elements); ++i)
+        columns +=
+            server([&] { return contain_var_clause(static_cast<Node*>(list_nth(elements, i))); }) ? 1 : 0;
+    if (columns < 2) return;
+    call.notice_once(
+        "columns as steps",
+        concat(call.name(), " takes each row's ARRAY[...] as a whole sequence, whose steps are the columns"),
+        "If each row is one step, use hmm_fit(ARRAY[...], ... ORDER BY ...).");
+}
+
+NullableDatum trained_model(Call& call, const hmm::TrainingResult& trained,
+                            const hmm::TrainingOptions& options) {
+    Doubts doubts;
+    doubts.add(trained, options);
+    doubts.notice(call);
+    return not_null(model_datum(trained.model));
+}
+
+TrainingReader reader_for(FunctionCallInfo fcinfo, Basis basis, RowHolds holds) {
     hmm::TrainingOptions options = read_training_options(options_of(fcinfo));
     const NullableDatum given = fcinfo->args[basis_argument];
     if (has_model(basis))
         return {std::move(options), read_model(text_view(required(given, model_name(basis))))};
-    return {std::move(options), element_type_of(fcinfo, obs_argument, "obs"),
+    return {std::move(options), value_type(fcinfo, holds),
             basis == Basis::state_count ? read_count(given, "n_states", 1) : 0};
 }
 
 // The sequences of one group.
 class TrainingRows {
 public:
-    TrainingRows(FunctionCallInfo fcinfo, Basis basis)
+    TrainingRows(FunctionCallInfo fcinfo, Basis basis, RowHolds holds = RowHolds::sequence)
         : basis_(basis),
-          reader_(reader_for(fcinfo, basis)),
+          holds_(holds),
+          type_(argument_type(fcinfo, obs_argument)),
+          is_array_(server([&] { return type_is_array_domain(type_); })),
+          reader_(reader_for(fcinfo, basis, holds)),
           first_basis_(fcinfo->args[basis_argument].value) {}
 
     void add(FunctionCallInfo fcinfo) {
@@ -103,9 +139,8 @@ public:
             const Vector<double> counts = call.run(hmm::CountsRequest{request.model, request.sequences});
             return to_datum(counts, in_current_context);
         }
-        const hmm::TrainingResult trained = call.run(request);
-        notice_doubts(call, trained, request.options);
-        return not_null(model_datum(trained.model));
+        if (holds_ == RowHolds::sequence && basis_ != Basis::labels) notice_columns_as_steps(call, fcinfo);
+        return trained_model(call, call.run(request), request.options);
     }
 
 private:
@@ -118,13 +153,18 @@ private:
         if (basis_ == Basis::state_count &&
             (basis.isnull || DatumGetInt32(basis.value) != DatumGetInt32(first_basis_)))
             GroupSetting::reject_change("n_states", row);
-        reader_.add_sequence(fcinfo->args[obs_argument], row);
-        if (PG_ARGISNULL(obs_argument)) return;
+        const NullableDatum obs = fcinfo->args[obs_argument];
+        holds_ == RowHolds::step ? reader_.add_step(obs, type_, is_array_, row)
+                                 : reader_.add_sequence(obs, row);
+        if (obs.isnull) return;
         has_a_sequence_ = true;
         if (basis_ == Basis::labels) reader_.add_labels(basis, row);
     }
 
     Basis basis_;
+    RowHolds holds_;
+    Oid type_;  // These two describe obs.
+    bool is_array_;
     TrainingReader reader_;
     Datum first_basis_;  // Only a number of states is read from this.
     GroupSetting same_options_{"options", json_of};
@@ -167,8 +207,7 @@ public:
         hmm::TrainingResult updated;
         call.run_on_cpu(hmm::estimate(request).cpu_seconds,
                         [&](Cpu& cpu) { updated = hmm::solve(cpu, request); });
-        notice_doubts(call, updated, options_);
-        return not_null(model_datum(updated.model));
+        return trained_model(call, updated, options_);
     }
 
 private:
@@ -210,6 +249,14 @@ SHOAL_FUNCTION(hmm_add_row_with_init) {
 
 SHOAL_FUNCTION(hmm_add_row_with_states) {
     return add_row<TrainingRows>(fcinfo, Basis::state_count);
+}
+
+SHOAL_FUNCTION(hmm_add_step_with_init) {
+    return add_row<TrainingRows>(fcinfo, Basis::initial_model, RowHolds::step);
+}
+
+SHOAL_FUNCTION(hmm_add_step_with_states) {
+    return add_row<TrainingRows>(fcinfo, Basis::state_count, RowHolds::step);
 }
 
 SHOAL_FUNCTION(hmm_add_row_with_labels) {

@@ -72,13 +72,15 @@ private:
                               const hmm::BatchTrainingResult& results) {
         const Error* first_failure = nullptr;
         std::size_t failures = 0;
+        Doubts doubts;
         for_each_on_backend(0, results.size(), [&](std::size_t i) {
             if (const auto* trained = std::get_if<hmm::TrainingResult>(&results[i])) {
-                notice_doubts(call, *trained, requests[i].options);
+                doubts.add(*trained, requests[i].options);
             } else if (failures++ == 0) {
                 first_failure = &std::get<Error>(results[i]);
             }
         });
+        doubts.notice(call);
         if (first_failure == nullptr) return;
         call.notice_count(
             "rows that could not be trained", failures,

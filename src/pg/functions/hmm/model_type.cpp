@@ -29,7 +29,7 @@ std::optional<hmm::Names> read_names(NullableDatum argument, const char* name) {
 }
 
 // Every constructor takes start, transition, the arrays that are named here, and `states`. A categorical one
-// also takes `symbols` before that, and `unknown` after it.
+// also takes `symbols` before that, and `unknown` after it. Columns take their JSON in place of arrays.
 Datum construct(FunctionCallInfo fcinfo, std::string_view kind,
                 std::initializer_list<std::string_view> arrays) {
     apply_memory_limit();
@@ -42,6 +42,11 @@ Datum construct(FunctionCallInfo fcinfo, std::string_view kind,
     read_array("start");
     read_array("transition");
     std::ranges::for_each(arrays, read_array);
+    if (kind == "columns") {
+        const std::string_view json = to_utf8(json_of(required(*argument++, "columns")));
+        handle_model(json.size() * sizeof(double) / 2,
+                     [&](const Job& job) { fields.columns = hmm::columns_from_json(json, job); });
+    }
     if (fields.emission) fields.symbols = read_names(*argument++, "symbols");
     fields.states = read_names(*argument++, "states");
     if (fields.emission) fields.unknown = to_utf8(text_view(required(*argument, "unknown")));
@@ -117,6 +122,10 @@ SHOAL_FUNCTION(hmm_autoregressive) {
 
 SHOAL_FUNCTION(hmm_poisson) {
     return construct(fcinfo, "poisson", {"rates"});
+}
+
+SHOAL_FUNCTION(hmm_columns) {
+    return construct(fcinfo, "columns", {});
 }
 
 SHOAL_FUNCTION(hmm_scores) {

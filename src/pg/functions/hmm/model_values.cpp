@@ -4,6 +4,10 @@
 #include "pg/input/number_array.hpp"
 #include "pg/server/engine_thread.hpp"
 
+extern "C" {
+#include "utils/fmgrprotos.h"
+}
+
 namespace shoal::pg {
 
 void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body) {
@@ -24,11 +28,16 @@ hmm::Tensor read_tensor(Datum array, std::string_view name) {
     return tensor;
 }
 
+std::string_view json_of(Datum jsonb) {
+    return server([&] { return DatumGetCString(DirectFunctionCall1(jsonb_out, jsonb)); });
+}
+
 hmm::Model checked_model(hmm::Fields fields) {
     std::size_t numbers = 0;
     for (const hmm::TensorField& field : hmm::tensor_fields) {
         if (const std::optional<hmm::Tensor>& tensor = fields.*field.member) numbers += tensor->values.size();
     }
+    if (fields.columns && fields.start) numbers += fields.columns->size() * fields.start->values.size();
     hmm::Model model;
     handle_model(numbers * sizeof(double),
                  [&](const Job& job) { model = hmm::make_model(std::move(fields), job); });

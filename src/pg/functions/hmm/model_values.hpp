@@ -15,6 +15,9 @@ void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body);
 // Reads an array of numbers, and refuses NULL elements.
 hmm::Tensor read_tensor(Datum array, std::string_view name);
 
+// Returns the text of a jsonb, in the current memory context.
+std::string_view json_of(Datum jsonb);
+
 hmm::Model checked_model(hmm::Fields fields);
 Vector<char> model_bytes(const hmm::Model& model);
 Datum model_datum(const hmm::Model& model);

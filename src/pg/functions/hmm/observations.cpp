@@ -7,14 +7,21 @@
 #include "pg/input/number_array.hpp"
 #include "pg/server/memory_context.hpp"
 
+extern "C" {
+#include "utils/builtins.h"
+}
+
 namespace shoal::pg {
 namespace {
 
-using hmm::Family;
 using hmm::ObservationKind;
 
 std::string row_text(RowNumber row) {
     return row ? concat(" in row ", *row + 1) : "";
+}
+
+bool is_read_as_text(const ValueText& type) {
+    return type.is_string() || type.base_type() == BOOLOID;
 }
 
 }  // namespace
@@ -32,11 +39,16 @@ std::string place_text(std::string_view name, ArrayType* array, std::size_t posi
 
 ObservationReader::ObservationReader(const hmm::PreparedModel& model)
     : family_(model.model().family),
+      columns_(model.model().column_families),
       dimensions_(model.model().dimensions),
       unknown_is_missing_(model.model().unknown_is_missing),
       vocabulary_("obs", model.symbols()) {}
 
-ObservationReader::ObservationReader(Family family) : family_(family), vocabulary_("obs") {}
+ObservationReader::ObservationReader(const hmm::Model& outline)
+    : family_(outline.family),
+      columns_(outline.column_families),
+      dimensions_(outline.dimensions),
+      vocabulary_("obs") {}
 
 void ObservationReader::add_sequence(ArrayType* array, RowNumber row, hmm::SequenceStore& store) {
     const int axes = ARR_NDIM(array);
@@ -45,7 +57,7 @@ void ObservationReader::add_sequence(ArrayType* array, RowNumber row, hmm::Seque
         throw Error(sqlstate::array_subscript_error,
                     concat("obs", row_text(row), " must be an array of one or two dimensions, not ", axes));
     }
-    check_width(axes == 2 ? ARR_DIMS(array)[1] : 1, row);
+    check_width(axes == 2 ? ARR_DIMS(array)[1] : 1, row, false);
     add_elements(array, row, store);
     store.close(ARR_DIMS(array)[0]);
 }
@@ -64,8 +76,8 @@ void ObservationReader::add_step(NullableDatum value, Oid type, bool is_array, R
     const Place place{nullptr, 0, row};
     if (is_array && !value.isnull) {
         ArrayType* array = array_of(value.value);
-        require_list(array, concat("obs", row_text(row)));
-        check_width(size_of(array), row);
+        if (ARR_NDIM(array) > 1) require_list(array, concat("obs", row_text(row)));
+        check_width(size_of(array), row, true);
         add_elements(array, row, store);
     } else if (kind_ == ObservationKind::symbol) {
         if (!value.isnull) vocabulary_.set_type(type);
@@ -73,17 +85,18 @@ void ObservationReader::add_step(NullableDatum value, Oid type, bool is_array, R
     } else if (value.isnull) {
         store.numbers.insert(store.numbers.end(), dimensions_, hmm::missing_number);
     } else {
-        check_width(1, row);
+        check_width(1, row, true);
         const ValueText& kind = number_type(type);
-        store.numbers.push_back(kind.is_string() ? parse_number(value.value, place)
-                                                 : number_of(value.value, kind.base_type()));
+        store.numbers.push_back(is_read_as_text(kind) ? parse_number(value.value, place)
+                                                      : number_of(value.value, kind.base_type()));
         check_number(store.numbers.back(), place);
     }
 }
 
 void ObservationReader::add_steps(Values values, std::size_t count, Oid type, bool is_array,
                                   std::size_t first_row, hmm::SequenceStore& store) {
-    const bool takes_doubles = type == FLOAT8OID && kind_ == ObservationKind::numbers && dimensions_ == 1;
+    const bool takes_doubles =
+        type == FLOAT8OID && kind_at(0) == ObservationKind::numbers && dimensions_ == 1;
     for_each_on_backend(0, count, [&](std::size_t i) {
         const NullableDatum value = values[i];
         // This is the usual case, and it needs none of add_step()'s conversions.
@@ -120,7 +133,7 @@ void ObservationReader::add_elements(ArrayType* array, RowNumber row, hmm::Seque
     const std::size_t size = size_of(array);
     store.numbers.resize(store.numbers.size() + size);
     const std::span<double> numbers = std::span(store.numbers).last(size);
-    if (number_type(ARR_ELEMTYPE(array)).is_string()) {
+    if (is_read_as_text(number_type(ARR_ELEMTYPE(array)))) {
         for_elements(array, [&](std::size_t position, NullableDatum value) {
             numbers[position] =
                 value.isnull ? hmm::missing_number : parse_number(value.value, {array, position, row});
@@ -131,7 +144,8 @@ void ObservationReader::add_elements(ArrayType* array, RowNumber row, hmm::Seque
         given.copy_to(numbers.data(), hmm::missing_number);
         for (std::size_t position = 0; position < size; ++position) {
             check_for_interrupts();
-            const bool is_plain = std::isfinite(numbers[position]) && kind_ != ObservationKind::counts;
+            const bool is_plain =
+                std::isfinite(numbers[position]) && kind_at(position) == ObservationKind::numbers;
             if (!is_plain && !given.is_null(position))
                 check_number(numbers[position], {array, position, row});
         }
@@ -169,7 +183,9 @@ const ValueText& ObservationReader::number_type(Oid type) {
     if (type == number_type_) return *number_text_;
     number_type_ = InvalidOid;
     number_text_.emplace(type, "obs");
-    if (!number_text_->is_string() && !is_number_type(number_text_->base_type())) {
+    const bool are_flags = number_text_->base_type() == BOOLOID &&
+                           std::ranges::count(columns_, hmm::ColumnFamily::bernoulli) > 0;
+    if (!number_text_->is_string() && !is_number_type(number_text_->base_type()) && !are_flags) {
         throw Error(sqlstate::datatype_mismatch,
                     concat(hmm::a_model_of(family_), " needs numbers, not values of type ", type_name(type)));
     }
@@ -179,6 +195,9 @@ const ValueText& ObservationReader::number_type(Oid type) {
 
 double ObservationReader::parse_number(Datum value, const Place& place) {
     const std::string text((*number_text_)(value));
+    if (bool flag = false;
+        kind_at(place.position) == ObservationKind::flags && parse_bool(text.c_str(), &flag))
+        return flag ? 1 : 0;
     char* end = nullptr;
     errno = 0;
     const double number = std::strtod(text.c_str(), &end);
@@ -199,30 +218,39 @@ void ObservationReader::check_number(double number, const Place& place) const {
                     concat(place.text(), " is ", number, ", but must be ", rule),
                     std::isnan(number) ? "Use NULL for a missing value." : "");
     };
-    if (kind_ == ObservationKind::log_likelihoods) {
+    const ObservationKind kind = kind_at(place.position);
+    if (kind == ObservationKind::log_likelihoods) {
         if (!(number < infinity)) reject("finite or -Infinity");
     } else if (!std::isfinite(number)) {
         reject("finite");
-    } else if (kind_ == ObservationKind::counts &&
+    } else if (kind == ObservationKind::amounts && number < 0) {
+        reject("0 or more in a gamma column");
+    } else if (kind == ObservationKind::flags && number != 0 && number != 1) {
+        reject("0 or 1 in a bernoulli column");
+    } else if (kind == ObservationKind::counts &&
                (number < 0 || number != std::floor(number) || number > largest_count)) {
         reject("a count");
     }
 }
 
-void ObservationReader::check_width(std::size_t width, RowNumber row) {
+void ObservationReader::check_width(std::size_t width, RowNumber row, bool is_one_step) {
     const bool is_symbol = kind_ == ObservationKind::symbol;
     if (dimensions_ == 0 && !is_symbol) {
         hmm::check_size(family_, {.width = width});
-        dimensions_ = width;
+        dimensions_ = std::max<std::size_t>(width, 1);
     }
     const std::size_t expected = is_symbol ? 1 : dimensions_;
     if (width == expected) return;
     throw Error(sqlstate::array_subscript_error,
                 concat("obs", row_text(row), " has ", width, width == 1 ? " value" : " values",
                        " for each step, but must have ", expected),
-                is_symbol ? "A row holds one sequence of symbols. For several numbers a step, use "
-                            "Gaussian or Poisson emissions."
-                          : concat("A sequence of T steps is a T x ", expected, " array."));
+                is_symbol && is_one_step
+                    ? "A step is one symbol. For several numbers a step, set the option emission."
+                : is_symbol ? "A row holds one sequence of symbols. For several numbers a step, use Gaussian "
+                              "or Poisson emissions."
+                : is_one_step
+                    ? "Each row is one step, with a value for each dimension. A missing value is NULL."
+                    : concat("A sequence of T steps is a T x ", expected, " array."));
 }
 
 }  // namespace shoal::pg

@@ -17,8 +17,9 @@ class ObservationReader {
 public:
     // The model must outlive the reader.
     explicit ObservationReader(const hmm::PreparedModel& model);
-    // For training without a model: the symbols, or the number of dimensions, are learned from the data.
-    explicit ObservationReader(hmm::Family family);
+    // Training without a model has only an outline. Its symbols, and its dimensions unless it has them, are
+    // learned from the data.
+    explicit ObservationReader(const hmm::Model& outline);
 
     std::size_t dimensions() const { return dimensions_; }
     Vocabulary& vocabulary() { return vocabulary_; }
@@ -27,8 +28,9 @@ public:
     void add_sequence(ArrayType* array, RowNumber row, hmm::SequenceStore& store);
     // The same into an empty store, but the result may point into the array instead.
     hmm::Sequences only_sequence(ArrayType* array, hmm::SequenceStore& store);
-    // Appends a step for each of the first `count` values, which lie in consecutive rows. Each is a single
-    // value, or an array of the dimensions.
+    // Appends a step, which is a single value or an array of the dimensions.
+    void add_step(NullableDatum value, Oid type, bool is_array, RowNumber row, hmm::SequenceStore& store);
+    // Does that for the first `count` values, which lie in consecutive rows.
     void add_steps(Values values, std::size_t count, Oid type, bool is_array, std::size_t first_row,
                    hmm::SequenceStore& store);
 
@@ -41,16 +43,19 @@ private:
         std::string text() const { return place_text("obs", array, position, row); }
     };
 
-    void add_step(NullableDatum value, Oid type, bool is_array, RowNumber row, hmm::SequenceStore& store);
     std::optional<std::span<const std::int32_t>> as_codes(ArrayType* array) const;
     void add_elements(ArrayType* array, RowNumber row, hmm::SequenceStore& store);
     std::int32_t code_of(NullableDatum value, const Place& place);
     const ValueText& number_type(Oid type);
     double parse_number(Datum value, const Place& place);
     void check_number(double number, const Place& place) const;
-    void check_width(std::size_t width, RowNumber row);
+    void check_width(std::size_t width, RowNumber row, bool is_one_step);
+    hmm::ObservationKind kind_at(std::size_t position) const {
+        return columns_.empty() ? kind_ : hmm::traits_of(columns_[position % columns_.size()]).observations;
+    }
 
     hmm::Family family_;
+    std::vector<hmm::ColumnFamily> columns_;
     hmm::ObservationKind kind_ = hmm::traits_of(family_).observations;
     std::size_t dimensions_ = 0;
     bool unknown_is_missing_ = false;

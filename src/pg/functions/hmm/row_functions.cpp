@@ -62,6 +62,18 @@ std::size_t least_element_bytes(const hmm::Names& names) {
     return text_element_bytes(shortest);
 }
 
+// The state counts from 0. One without a name is known by its number.
+std::string state_name(const hmm::Model& model, std::size_t state) {
+    return model.state_names.empty() ? to_text(state + 1) : std::string(from_utf8(model.state_names[state]));
+}
+
+// An empty matrix gives NULLs.
+ResultColumn matrix_rows(std::span<const double> matrix, std::size_t rows) {
+    return [=](std::size_t row) {
+        return only_if(!matrix.empty(), matrix.subspan(row * (matrix.size() / rows), matrix.size() / rows));
+    };
+}
+
 }  // namespace
 
 SHOAL_FUNCTION(hmm_viterbi) {
@@ -98,16 +110,30 @@ SHOAL_FUNCTION(hmm_forecast) {
     hmm::ForecastResult forecast;
     call.run_on_cpu(hmm::estimate(request).cpu_seconds,
                     [&](Cpu& cpu) { forecast = hmm::solve(cpu, request); });
-    const auto rows_of = [&](std::span<const double> matrix) {
-        return [matrix, steps = request.steps](std::size_t step) {
-            const std::size_t width = matrix.size() / steps;
-            return only_if(width > 0, matrix.subspan(step * width, width));
-        };
-    };
-    return return_rows(fcinfo, {request.steps,
-                                {[](std::size_t step) { return step + 1; },
-                                 rows_of(forecast.state_probabilities), rows_of(forecast.means),
-                                 rows_of(forecast.variances), rows_of(forecast.symbol_probabilities)}});
+    return return_rows(
+        fcinfo,
+        {request.steps,
+         {[](std::size_t step) { return step + 1; }, matrix_rows(forecast.state_probabilities, request.steps),
+          matrix_rows(forecast.means, request.steps), matrix_rows(forecast.variances, request.steps),
+          matrix_rows(forecast.symbol_probabilities, request.steps)}});
+}
+
+SHOAL_FUNCTION(hmm_states) {
+    const Call call(fcinfo);
+    const hmm::Model& model = model_argument(fcinfo, 0).model();
+    const hmm::StatesRequest request{model};
+    hmm::StateDescriptions states;
+    call.run_on_cpu(hmm::estimate(request).cpu_seconds, [&](Cpu& cpu) { states = hmm::solve(cpu, request); });
+    hmm::Names names;
+    for (std::size_t state = 0; state < model.states; ++state) names.push_back(state_name(model, state));
+    return return_rows(
+        fcinfo,
+        {model.states,
+         {[](std::size_t state) { return state + 1; }, [&](std::size_t state) { return names[state]; },
+          [&](std::size_t state) { return states.shares[state]; },
+          [&](std::size_t state) { return states.durations[state]; }, matrix_rows(states.means, model.states),
+          matrix_rows(states.variances, model.states),
+          [&](std::size_t state) { return std::ranges::binary_search(model.floored_states, state); }}});
 }
 
 SHOAL_FUNCTION(hmm_path_log_prob) {
@@ -131,8 +157,7 @@ SHOAL_FUNCTION(hmm_state_name) {
     const hmm::Model& model = model_argument(fcinfo, 1).model();
     const std::int32_t state = PG_GETARG_INT32(0);
     check_state(state, model.states, [] { return std::string("state"); });
-    return model.state_names.empty() ? text_datum(to_text(state))
-                                     : text_datum(from_utf8(model.state_names[state - 1]));
+    return text_datum(state_name(model, state - 1));
 }
 
 SHOAL_FUNCTION(hmm_state_names) {

@@ -1,4 +1,5 @@
 #include "pg/functions/hmm/sequence_batch.hpp"
+#include "pg/functions/hmm/step_arrays.hpp"
 
 namespace shoal::pg {
 
@@ -7,7 +8,7 @@ using hmm::Task;
 hmm::SequenceStore& SequenceBatch::add(const SharedModel& model) {
     const auto [known, is_new] =
         group_of_.try_emplace(model->prepared.get(), static_cast<Index>(groups_.size()));
-    if (is_new) groups_.push_back({model->prepared, model->model().states});
+    if (is_new) groups_.push_back({model->prepared, model->model().states, model->model().dimensions});
     hmm::SequenceStore& sequences = groups_[known->second].sequences;
     places_.push_back({known->second, static_cast<Index>(sequences.view().count())});
     return sequences;
@@ -34,8 +35,10 @@ void SequenceBatch::Group::solve(Call& call, Task task) {
     if (task == Task::path) path.resize(steps);
     if (task == Task::filter || task == Task::posterior) probabilities.resize(steps * states);
     if (task == Task::step_scores) scores.resize(steps);
+    if (task == Task::step_forecasts) forecasts.resize(steps * hmm::forecast_parts * dimensions);
     log_likelihoods =
-        call.run(hmm::InferenceRequest{task, *model, sequences.view(), {path, probabilities, {}, scores}})
+        call.run(hmm::InferenceRequest{
+                     task, *model, sequences.view(), {path, probabilities, {}, scores, forecasts}})
             .log_likelihoods;
     sequences.codes = Vector<std::int32_t>();
     sequences.numbers = Vector<double>();
@@ -83,16 +86,15 @@ ResultColumn SequenceBatch::results(const std::shared_ptr<const SequenceBatch>& 
 ResultColumn SequenceBatch::step_results(const std::shared_ptr<const SequenceBatch>& batch,
                                          Vector<Index> starts) {
     // value_of(group, i, at) is the result at the group's step `at`, which lies in its sequence i.
-    const auto column = [&](auto value_of) {
+    const auto column = [&batch, starts = share(std::move(starts))](auto value_of) {
         return ResultColumn::with_scratch<RunCursor>(
-            [=, starts = std::move(starts)](
-                std::size_t row, RunCursor& cursor) -> decltype(value_of(batch->groups_[0], 0, 0)) {
-                const std::size_t sequence = cursor.seek(starts, row);
+            [=](std::size_t row, RunCursor& cursor) -> decltype(value_of(batch->groups_[0], 0, 0)) {
+                const std::size_t sequence = cursor.seek(*starts, row);
                 const Place place = batch->places_[sequence];
                 if (place.group == no_index) return std::nullopt;
                 const Group& group = batch->groups_[place.group];
                 return value_of(group, place.sequence,
-                                group.sequences.bounds[place.sequence] + row - starts[sequence]);
+                                group.sequences.bounds[place.sequence] + row - (*starts)[sequence]);
             });
     };
     if (batch->task_ == Task::step_scores) {
@@ -105,9 +107,20 @@ ResultColumn SequenceBatch::step_results(const std::shared_ptr<const SequenceBat
             return only_if(group.is_possible(i), group.path[at]);
         });
     }
-    return column([](const Group& group, Index i, std::size_t at) {
-        return only_if(group.is_possible(i),
-                       std::span(&group.probabilities[at * group.states], group.states));
+    if (batch->task_ == Task::step_forecasts) {
+        const auto field = [&](hmm::ForecastPart part) {
+            return column([=](const Group& group, Index /*i*/, std::size_t at) {
+                return std::optional(
+                    KnownNumbers{{&group.forecasts[(at * hmm::forecast_parts + part) * group.dimensions],
+                                  group.dimensions}});
+            });
+        };
+        return record_of(
+            {field(hmm::forecast_mean), field(hmm::forecast_variance), field(hmm::forecast_cdf)});
+    }
+    return column([is_filter = batch->task_ == Task::filter](const Group& group, Index i, std::size_t at) {
+        const std::span row(&group.probabilities[at * group.states], group.states);
+        return only_if(is_filter ? !hmm::is_missing(row[0]) : group.is_possible(i), row);
     });
 }
 

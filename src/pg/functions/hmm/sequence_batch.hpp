@@ -28,7 +28,8 @@ public:
 
     // Each sequence has a row, with the result that the function for one sequence would give.
     static ResultColumn results(const std::shared_ptr<const SequenceBatch>& batch);
-    // Each step has a row, with its state, its probabilities or its score. Sequence i begins at starts[i].
+    // Each step has a row, with its state, its probabilities, its score or its forecast. Sequence i begins at
+    // starts[i].
     static ResultColumn step_results(const std::shared_ptr<const SequenceBatch>& batch, Vector<Index> starts);
 
 private:
@@ -38,11 +39,13 @@ private:
 
         SharedPreparedModel model;  // It is null once the group is solved.
         std::size_t states;
+        std::size_t dimensions;
         hmm::SequenceStore sequences{};
         Vector<double> log_likelihoods{};
         Vector<std::int32_t> path{};
         Vector<double> probabilities{};
         Vector<double> scores{};
+        Vector<double> forecasts{};
     };
 
     struct Place {

@@ -1,8 +1,8 @@
-// The arrays in which SQL gets the path or the probabilities of one sequence.
+// The arrays in which SQL gets the results for the steps of one sequence.
 #pragma once
 
 #include "engines/hmm/hmm.hpp"
-#include "pg/server/array.hpp"
+#include "pg/output/values.hpp"
 
 namespace shoal::pg {
 
@@ -13,5 +13,12 @@ ArrayType* allocate_result(hmm::Task task, std::size_t steps, std::size_t states
 void check_result_size(hmm::Task task, std::size_t steps, std::size_t states);
 
 std::size_t output_bytes_per_step(hmm::Task task, std::size_t states);
+
+// This is a float8[] that has NULL for each missing number. If all are missing, it is NULL itself.
+struct KnownNumbers {
+    std::span<const double> numbers;
+};
+
+NullableDatum to_datum(const KnownNumbers& list, Allocate allocate);
 
 }  // namespace shoal::pg

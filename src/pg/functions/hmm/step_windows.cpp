@@ -1,5 +1,5 @@
-// hmm_state, hmm_state_probs and hmm_step_log_prob, which take each partition as a sequence whose steps are
-// the rows.
+// hmm_state, hmm_state_probs, hmm_step_log_prob and hmm_step_forecast, which take each partition as a
+// sequence whose steps are the rows.
 #include "pg/functions/hmm/sequence_batch.hpp"
 #include "pg/input/partition_setting.hpp"
 #include "pg/plan/window_function.hpp"
@@ -20,19 +20,28 @@ bool read_past_only(NullableDatum argument) {
     return DatumGetBool(required(argument, "past_only"));
 }
 
-// The default frame ends at the current row too, but nobody chose it.
-bool excludes_later_rows(int frame_options) {
-    return (frame_options & FRAMEOPTION_NONDEFAULT) != 0 &&
-           (frame_options & (FRAMEOPTION_END_CURRENT_ROW | FRAMEOPTION_END_OFFSET_PRECEDING)) != 0;
+// Returns the task that obeys the window's frame. The default frame ends at the current row too, but nobody
+// chose it. Scores and forecasts never look ahead, and take no notice of a frame.
+Task task_in_frame(Task task, int frame) {
+    const auto is = [&](int bits) { return (frame & (bits | FRAMEOPTION_EXCLUSION)) == bits; };
+    if (task == Task::step_scores || task == Task::step_forecasts || (frame & FRAMEOPTION_NONDEFAULT) == 0 ||
+        is(FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_END_UNBOUNDED_FOLLOWING))
+        return task;
+    if (task == Task::posterior &&
+        is(FRAMEOPTION_ROWS | FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_END_CURRENT_ROW))
+        return Task::filter;
+    throw Error(sqlstate::feature_not_supported,
+                concat(task == Task::path ? "hmm_state" : "hmm_state_probs", " cannot use this window frame"),
+                "Leave the frame out to use the whole partition. To use only the rows so far, call "
+                "hmm_state_probs with ROWS UNBOUNDED PRECEDING.");
 }
 
-// A user who writes a frame to keep later rows out, as in a backtest, must be told that it does not.
-void notice_ignored_frame(Call& call, Task task, int frame_options) {
-    if (task == Task::filter || task == Task::step_scores || !excludes_later_rows(frame_options)) return;
-    call.notice_once(concat("frame of ", call.name()),
-                     concat(call.name(), " ignores the window's frame, and uses later rows too"),
-                     "With past_only => true, hmm_state_probs uses only the partition's rows up to the "
-                     "current one.");
+void require_numbers(const hmm::Model& model) {
+    if (model.emits_numbers()) return;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat("hmm_step_forecast needs a model of numbers, not ", hmm::a_model_of(model.family)),
+                "hmm_step_log_prob scores the rows under any model. To train on integers as numbers, set the "
+                "option emission.");
 }
 
 // Two rows may hold equal models in different places, such as two rows of a table.
@@ -43,8 +52,8 @@ bool are_equal(const SharedModel& a, const SharedModel& b) {
 class StepWindow final : public WindowFunction {
 public:
     StepWindow(const WindowSite& site, Task task)
-        : task_(task),
-          frame_options_(site.frame_options),
+        : task_(task_in_frame(task, site.frame_options)),
+          has_past_only_(task == Task::posterior),
           type_(site.argument_type(obs)),
           is_array_(server([&] { return type_is_array(type_); })) {}
 
@@ -52,14 +61,13 @@ public:
 
     WindowResult solve(Call& call, Rows& rows) override {
         std::optional<PartitionSetting<bool>> filters;
-        if (task_ == Task::posterior) filters.emplace(call, rows, past_only, "past_only", read_past_only);
+        if (has_past_only_) filters.emplace(call, rows, past_only, "past_only", read_past_only);
         const Task task = filters && **filters ? Task::filter : task_;
 
         SequenceBatch batch(task);
         Vector<Index> starts{0};                 // Partition p is the rows [starts[p], starts[p + 1]).
         SharedModel loaded;                      // This is the current partition's model.
         hmm::SequenceStore* sequence = nullptr;  // Its steps go here, unless that model is NULL.
-        bool has_model = false;
         rows.for_each_block(call, [&](const Block& block) {
             const ScratchContext scratch;
             // The rows [i, end) share a partition, a model and past_only, so those are checked once for the
@@ -71,7 +79,7 @@ public:
                 if (row == starts.back()) {
                     starts.push_back(rows.partition_end(starts.size() - 1));
                     loaded = own;
-                    has_model |= own != nullptr;
+                    if (own && task == Task::step_forecasts) require_numbers(own->model());
                     sequence = own ? &batch.add(own) : (batch.add_null(), nullptr);
                 }
                 rows.naming(row, [&] {
@@ -89,13 +97,12 @@ public:
             }
         });
         batch.solve(call);
-        if (has_model) notice_ignored_frame(call, task, frame_options_);
         return {rows.size(), SequenceBatch::step_results(share(std::move(batch)), std::move(starts))};
     }
 
 private:
     Task task_;  // With past_only, Task::filter replaces Task::posterior.
-    int frame_options_;
+    bool has_past_only_;
     Oid type_;
     bool is_array_;
     RowModels models_;
@@ -106,5 +113,6 @@ private:
 SHOAL_WINDOW_FUNCTION(hmm_state, StepWindow, Task::path);
 SHOAL_WINDOW_FUNCTION(hmm_state_probs, StepWindow, Task::posterior);
 SHOAL_WINDOW_FUNCTION(hmm_step_log_prob, StepWindow, Task::step_scores);
+SHOAL_WINDOW_FUNCTION(hmm_step_forecast, StepWindow, Task::step_forecasts);
 
 }  // namespace shoal::pg

@@ -30,11 +30,20 @@ TrainingReader::TrainingReader(hmm::TrainingOptions options, Oid element_type, s
     : data_{std::move(options)},
       outline_(outline_for(data_.options, element_type, states)),
       known_(data_.options.symbols ? prepare_model(*outline_) : nullptr),
-      reader_(known_ ? ObservationReader(*known_) : ObservationReader(outline_->family)) {}
+      reader_(known_ ? ObservationReader(*known_) : ObservationReader(*outline_)) {}
 
 void TrainingReader::add_sequence(NullableDatum array, std::size_t row) {
     if (array.isnull) return data_.sequences.close(0);
     reader_.add_sequence(array_of(array.value), row, data_.sequences);
+}
+
+void TrainingReader::add_step(NullableDatum value, Oid type, bool is_array, std::size_t row) {
+    hmm::SequenceStore& store = data_.sequences;
+    reader_.add_step(value, type, is_array, row, store);
+    store.bounds = {0, row + 1};
+    // The first value tells how many numbers the NULLs before it stand for.
+    store.numbers.insert(store.numbers.begin(), (row + 1) * reader_.dimensions() - store.numbers.size(),
+                         hmm::missing_number);
 }
 
 void TrainingReader::add_labels(NullableDatum labels, std::size_t row) {
@@ -78,16 +87,25 @@ hmm::Model adapt_to_options(hmm::Model model, const hmm::TrainingOptions& option
     return model;
 }
 
-void notice_doubts(Call& call, const hmm::TrainingResult& result, const hmm::TrainingOptions& options) {
-    if (result.model.fit && !result.model.fit->converged) {
-        call.notice_once("max_iter",
-                         concat("training stopped at max_iter (", options.max_iter, ") without converging"),
-                         "Raise the option max_iter, or train on from the result.");
+void Doubts::add(const hmm::TrainingResult& result, const hmm::TrainingOptions& options) {
+    if (!exhausted_max_iter_ && result.model.fit && !result.model.fit->converged)
+        exhausted_max_iter_ = options.max_iter;
+    if (result.has_collapsed_state) ++collapsed_models_;
+}
+
+void Doubts::notice(Call& call) const {
+    if (exhausted_max_iter_) {
+        call.notice_once(
+            "max_iter",
+            concat("training stopped at max_iter (", *exhausted_max_iter_, ") without converging"),
+            "Raise the option max_iter.");
     }
-    if (result.has_collapsed_state) {
-        call.notice_once("collapse", "a state's variance has collapsed onto a few points or repeated values",
-                         "Set the option min_variance to the least variance that a state can really have.");
-    }
+    if (collapsed_models_ == 0) return;
+    call.notice_count("models with a state on repeated values or a few points", collapsed_models_,
+                      concat(collapsed_models_, collapsed_models_ == 1 ? " model has" : " models have",
+                             " a state whose variance has collapsed onto repeated values or a few points"),
+                      "hmm_states marks it with is_floored. The option min_variance sets the least variance "
+                      "that a state can have.");
 }
 
 }  // namespace shoal::pg

@@ -29,6 +29,8 @@ public:
 
     // A NULL sequence is kept as an empty one, so that sequences are numbered as rows are.
     void add_sequence(NullableDatum array, std::size_t row);
+    // Makes the sequence of all rows so far one step longer. The rows must count from 0.
+    void add_step(NullableDatum value, Oid type, bool is_array, std::size_t row);
     // Adds the labels of the latest sequence.
     void add_labels(NullableDatum array, std::size_t row);
 
@@ -47,7 +49,15 @@ private:
 // Checks the options against a model, and gives it the properties that they set.
 hmm::Model adapt_to_options(hmm::Model model, const hmm::TrainingOptions& options);
 
-// Raises a NOTICE if training did not converge, or left a collapsed state.
-void notice_doubts(Call& call, const hmm::TrainingResult& result, const hmm::TrainingOptions& options);
+// Collects the doubts about some trained models, and raises a NOTICE for each kind of doubt.
+class Doubts {
+public:
+    void add(const hmm::TrainingResult& result, const hmm::TrainingOptions& options);
+    void notice(Call& call) const;
+
+private:
+    std::optional<std::int32_t> exhausted_max_iter_;
+    std::size_t collapsed_models_ = 0;
+};
 
 }  // namespace shoal::pg

@@ -92,10 +92,40 @@ struct OptionValue {
 };
 
 void read_fixed(const OptionValue& given, TrainingOptions& options) {
-    const std::array flags = {&options.fixed_start, &options.fixed_transition, &options.fixed_emission};
+    given.for_elements(
+        [&](const OptionValue& element) { options.fixed.set(element.choice(hmm::part_names)); });
+}
+
+// A single name of a kind gives that kind. Any other name, and any array, gives columns.
+void read_emission(const OptionValue& given, TrainingOptions& options) {
+    constexpr std::array kinds = {Family::categorical, Family::diagonal_gaussian, Family::poisson,
+                                  Family::diagonal_mixture, Family::autoregressive};
+    options.lists_columns = given.is_array();
+    if (!options.lists_columns) {
+        std::vector<std::string_view> names;
+        for (const Family kind : kinds) names.push_back(hmm::traits_of(kind).kind);
+        for (const hmm::ColumnTraits& column : hmm::column_traits) {
+            if (std::ranges::count(names, column.name) == 0) names.push_back(column.name);
+        }
+        if (const std::size_t chosen = given.choice(names); chosen < kinds.size()) {
+            options.emission = kinds.at(chosen);
+            return;
+        }
+    }
+    options.emission = Family::columns;
     given.for_elements([&](const OptionValue& element) {
-        *flags.at(element.choice(Words<3>{"start", "transition", "emission"})) = true;
+        options.columns.push_back(hmm::column_family_named("family of a column", element.word()));
+        hmm::check_limit(options.columns.size(), hmm::max_dimensions, "dimensions");
     });
+    if (options.columns.empty()) given.reject("a name, or an array with one for each column");
+}
+
+void read_min_variance(const OptionValue& given, TrainingOptions& options) {
+    given.for_elements([&](const OptionValue& element) {
+        options.min_variance.push_back(element.number(0.0, largest_variance));
+        hmm::check_limit(options.min_variance.size(), hmm::max_dimensions, "dimensions");
+    });
+    if (options.min_variance.empty()) given.reject("a number, or an array with one for each dimension");
 }
 
 // Numbers and booleans get the text that they have as observations.
@@ -119,8 +149,6 @@ void read_option(std::string_view key, const JsonbValue& value, TrainingOptions&
     constexpr Words<15> names = {"max_iter", "tol",          "restarts",    "seed",    "fixed",
                                  "emission", "covariance",   "pseudocount", "unknown", "components",
                                  "lags",     "min_variance", "symbols",     "start",   "order_by"};
-    constexpr std::array families = {Family::categorical, Family::diagonal_gaussian, Family::poisson,
-                                     Family::diagonal_mixture, Family::autoregressive};
     constexpr std::array covariances = {Covariance::diagonal, Covariance::diagonal, Covariance::full,
                                         Covariance::tied, Covariance::spherical};
     constexpr std::array orders = {hmm::StateOrder::mean, hmm::StateOrder::variance};
@@ -136,8 +164,7 @@ void read_option(std::string_view key, const JsonbValue& value, TrainingOptions&
     } else if (given.name == "fixed") {
         read_fixed(given, options);
     } else if (given.name == "emission") {
-        options.emission = families.at(
-            given.choice(Words<5>{"categorical", "gaussian", "poisson", "mixture", "autoregressive"}));
+        read_emission(given, options);
     } else if (given.name == "covariance") {
         options.covariance =
             covariances.at(given.choice(Words<5>{"diagonal", "diag", "full", "tied", "spherical"}));
@@ -146,7 +173,7 @@ void read_option(std::string_view key, const JsonbValue& value, TrainingOptions&
     } else if (given.name == "lags") {
         options.lags = given.number(std::size_t{1}, hmm::max_lags);
     } else if (given.name == "min_variance") {
-        options.min_variance = given.number(0.0, largest_variance);
+        read_min_variance(given, options);
     } else if (given.name == "symbols") {
         options.symbols = read_symbols(given);
     } else if (given.name == "start") {

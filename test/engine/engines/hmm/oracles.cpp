@@ -38,6 +38,20 @@ Tensor random_distributions(Random& random, const std::vector<std::size_t>& shap
     return tensor;
 }
 
+// There is one column of each family, in an order that depends on the number of states.
+Vector<ColumnFields> random_columns(Random& random, std::size_t states) {
+    const auto from = [&](double low, double high) { return random_tensor(random, {states}, low, high); };
+    Vector<ColumnFields> columns = {
+        {"gaussian", {{"mean", from(-3, 3)}, {"variance", from(0.5, 2)}}},
+        {"student_t", {{"location", from(-2, 2)}, {"scale", from(0.5, 2)}, {"degrees", from(3, 9)}}},
+        {"gamma", {{"mean", from(1, 4)}, {"variance", from(0.5, 2)}, {"zero", from(0.05, 0.3)}}},
+        {"von_mises", {{"mean", from(-3, 3)}, {"concentration", from(0, 5)}}},
+        {"bernoulli", {{"probability", from(0.1, 0.9)}}},
+        {"poisson", {{"rate", from(1, 5)}}}};
+    std::ranges::rotate(columns, columns.begin() + states % columns.size());
+    return columns;
+}
+
 // Conditions the remaining dimensions on each seen one in turn.
 double log_density(Row x, Matrix covariance) {
     double sum = 0;
@@ -71,11 +85,13 @@ double log_emission(const Model& model, const Sequences& sequences, std::size_t 
     const std::size_t n = model.dimensions;
     const double* x = &sequences.numbers[step * n];
     if (model.family == Family::scores) return std::isnan(x[state]) ? 0 : x[state];
-    if (model.family == Family::poisson) {
+    if (model.family == Family::poisson || model.family == Family::columns) {
         double sum = 0;
         for (std::size_t d = 0; d < n; ++d) {
-            const double rate = model.rates[state * n + d];
-            if (!std::isnan(x[d])) sum += x[d] * std::log(rate) - rate - std::lgamma(x[d] + 1);
+            if (std::isnan(x[d])) continue;
+            sum += model.columns.empty()
+                       ? log_column(ColumnFamily::poisson, {model.rates[state * n + d]}, x[d])
+                       : log_column(model.column_families[d], model.columns[state * n + d], x[d]);
         }
         return sum;
     }
@@ -148,6 +164,7 @@ Model random_model(Random& random, Family family, std::size_t states, double den
     fields.start = random_distributions(random, {states}, density);
     fields.transition = random_distributions(random, {states, states}, density);
     if (family == Family::categorical) fields.emission = random_distributions(random, {states, symbols}, 0.9);
+    if (family == Family::columns) fields.columns = random_columns(random, states);
     if (family == Family::poisson) fields.rates = random_tensor(random, {states, dimensions}, 0.5, 20);
     if (family == Family::autoregressive) {
         fields.intercepts = random_tensor(random, {states}, -2, 2);
@@ -211,6 +228,29 @@ double log_gaussian(const Model& model, const double* x, std::size_t gaussian) {
         }
     }
     return log_density(centred, covariance) + (model.weights.empty() ? 0 : std::log(model.weights[gaussian]));
+}
+
+double log_column(ColumnFamily family, const ColumnParameters& p, double x) {
+    using std::numbers::pi;
+    const double shape = p[0] * p[0] / p[1];
+    switch (family) {
+        case ColumnFamily::gaussian:
+            return log_density({x - p[0]}, {{p[1]}});
+        case ColumnFamily::student_t:
+            return -std::log(std::beta(p[2] / 2, 0.5) * std::sqrt(p[2]) * p[1]) -
+                   (p[2] + 1) / 2 * std::log1p(std::pow((x - p[0]) / p[1], 2) / p[2]);
+        case ColumnFamily::gamma:
+            return x == 0 ? std::log(p[2])
+                          : std::log((1 - p[2]) / x) + shape * (std::log(x * shape / p[0]) - x / p[0]) -
+                                std::lgamma(shape);
+        case ColumnFamily::von_mises:
+            return p[1] * std::cos(x - p[0]) - std::log(2 * pi * std::cyl_bessel_i(0, p[1]));
+        case ColumnFamily::bernoulli:
+            return std::log(x == 1 ? p[0] : 1 - p[0]);
+        case ColumnFamily::poisson:
+            return x * std::log(p[0]) - p[0] - std::lgamma(x + 1);
+    }
+    return missing_number;
 }
 
 Row lags_of(const Model& model, const Sequences& sequences, std::size_t sequence, std::size_t step) {

@@ -14,7 +14,8 @@ using Matrix = std::vector<std::vector<double>>;
 
 inline constexpr Family families[] = {
     Family::categorical, Family::diagonal_gaussian, Family::full_gaussian, Family::poisson,
-    Family::scores,      Family::diagonal_mixture,  Family::full_mixture,  Family::autoregressive};
+    Family::scores,      Family::diagonal_mixture,  Family::full_mixture,  Family::autoregressive,
+    Family::columns};
 
 // `density` is the share of transitions that are not zero.
 Model random_model(Random& random, Family family, std::size_t states, double density = 1);
@@ -25,6 +26,8 @@ SequenceStore random_sequences(Random& random, const Model& model, const std::ve
 
 // Returns the log density of a step in one Gaussian, times its weight if it is a component.
 double log_gaussian(const Model& model, const double* x, std::size_t gaussian);
+
+double log_column(ColumnFamily family, const ColumnParameters& p, double x);
 
 // Returns the numbers before a step, the latest first, or nothing if one is missing.
 std::vector<double> lags_of(const Model& model, const Sequences& sequences, std::size_t sequence,

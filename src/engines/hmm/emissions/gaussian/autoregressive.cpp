@@ -109,25 +109,28 @@ void Autoregressive::moments(const Model& model, std::size_t state, const Moment
     moments.variances[0] = model.variances[state];
 }
 
+double Autoregressive::earlier_number(const Model& model, std::span<const double> sequence, std::size_t step,
+                                      std::size_t lag) {
+    if (lag <= step) return sequence[step - lag];
+    return lag - step <= model.history.size() ? model.history[model.history.size() - (lag - step)]
+                                              : missing_number;
+}
+
 void Autoregressive::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
     const std::size_t n = 1 + model.lags;
-    const Vector<double>& history = model.history;
-    sequences.lagged_numbers.resize(sequences.steps() * n);
+    sequences.derived_numbers.resize(sequences.steps() * n);
     cpu.for_ranges(sequences.steps(), grain_for(n), [&](std::size_t begin, std::size_t end) {
         auto next_start = std::ranges::upper_bound(sequences.bounds, begin);
         for (std::size_t step = begin; step < end; ++step) {
             while (*next_start <= step) ++next_start;
-            const std::size_t earlier = step - next_start[-1];
-            const std::span<double> row(&sequences.lagged_numbers[step * n], n);
-            for (std::size_t lag = 0; lag < n; ++lag) {
-                row[lag] = lag <= earlier                    ? sequences.numbers[step - lag]
-                           : lag - earlier <= history.size() ? history[history.size() - (lag - earlier)]
-                                                             : missing_number;
-            }
+            const std::size_t first = next_start[-1];
+            const std::span<double> row(&sequences.derived_numbers[step * n], n);
+            for (std::size_t lag = 0; lag < n; ++lag)
+                row[lag] = earlier_number(model, sequences.numbers.subspan(first), step - first, lag);
             if (std::ranges::any_of(row, is_missing)) std::ranges::fill(row, missing_number);
         }
     });
-    sequences.numbers = sequences.lagged_numbers;
+    sequences.numbers = sequences.derived_numbers;
 }
 
 void Autoregressive::write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
@@ -147,9 +150,9 @@ double Autoregressive::centre(const Model& model, std::size_t state, std::size_t
     return model.intercepts[state] / (pull > least_pull ? pull : 1);
 }
 
-double Autoregressive::gaussian_weight(const Model& model, const Counts& counts, std::size_t state,
-                                       std::size_t /*dimension*/) {
-    return GaussianCounts(model, counts, state, 0).statistic(0);
+void Autoregressive::count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
+                                 std::span<double> weights) {
+    weights[0] = GaussianCounts(model, counts, gaussian, 0).statistic(0);
 }
 
 void Autoregressive::update(const StateUpdate& update) {

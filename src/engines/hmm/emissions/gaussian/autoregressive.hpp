@@ -12,6 +12,10 @@ struct Autoregressive {
     // The mean is the level to which the state returns, and the variance is that of one step.
     static void moments(const Model& model, std::size_t state, const Moments& moments);
 
+    // Returns the number that many steps before a step of one sequence. It may lie in the history, or be
+    // missing.
+    static double earlier_number(const Model& model, std::span<const double> sequence, std::size_t step,
+                                 std::size_t lag);
     // Gives each step its number and then the P before it, the latest first. If one is missing, all are.
     static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
 
@@ -58,8 +62,8 @@ struct Autoregressive {
     }
     static std::size_t centre_rows(const Model& /*model*/) { return 1; }
     static double centre(const Model& model, std::size_t state, std::size_t row);
-    static double gaussian_weight(const Model& model, const Counts& counts, std::size_t state,
-                                  std::size_t dimension);
+    static void count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
+                            std::span<double> weights);
     static void update(const StateUpdate& update);
     static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
     static void randomise(const Seeding& seeding, Model& model);

@@ -1,7 +1,6 @@
 #include "engines/hmm/emissions/gaussian/diagonal_gaussian.hpp"
 
 #include "engines/hmm/emissions/counts.hpp"
-#include "engines/hmm/model/covariance.hpp"
 #include "engines/hmm/model/variances.hpp"
 
 namespace shoal::hmm {
@@ -15,6 +14,12 @@ struct Pool {
     std::size_t end_dimension;
 };
 
+ColumnCounts counts_of(const Model& model, const Counts& counts, std::size_t gaussian,
+                       std::size_t dimension) {
+    const GaussianCounts own(model, counts, gaussian, DiagonalGaussian::rows(model.dimensions));
+    return {own.sums + DiagonalGaussian::rows(dimension) * own.states, own.states, own.centre(dimension)};
+}
+
 void update_variances(const StateUpdate& update, const Pool& pool) {
     Model& model = update.model;
     const std::size_t n = model.dimensions;
@@ -22,14 +27,11 @@ void update_variances(const StateUpdate& update, const Pool& pool) {
     double scatter = 0;
     double floor = infinity;
     for (std::size_t g = pool.first_gaussian; g < pool.end_gaussian; ++g) {
-        const GaussianCounts own(model, update.counts, g, DiagonalGaussian::rows(n));
         for (std::size_t d = pool.first_dimension; d < pool.end_dimension; ++d) {
-            const double weight = own.statistic(3 * d);
-            if (weight < negligible_count) continue;
-            const double sum = own.statistic(3 * d + 1);
-            total_weight += weight;
-            const double squares = own.statistic(3 * d + 2);
-            scatter += std::max(squares - sum * (sum / weight), least_scatter_share * squares);
+            const ColumnCounts own = counts_of(model, update.counts, g, d);
+            if (own[0] < negligible_count) continue;
+            total_weight += own[0];
+            scatter += GaussianColumn::scatter(own);
             floor = std::min(floor, update.variance_floors[d]);
         }
     }
@@ -44,16 +46,13 @@ void update_variances(const StateUpdate& update, const Pool& pool) {
 
 void DiagonalGaussian::write_parameters(const Job& /*job*/, const Model& model, std::size_t gaussian,
                                         FunctionRef<void(double)> append) {
-    for (std::size_t i = gaussian * model.dimensions; i < (gaussian + 1) * model.dimensions; ++i) {
-        append(model.means[i]);
-        append(1 / std::sqrt(model.covariances[i]));
-        append(-(log_two_pi + std::log(model.covariances[i])) / 2);
-    }
+    for (std::size_t i = gaussian * model.dimensions; i < (gaussian + 1) * model.dimensions; ++i)
+        GaussianColumn::write_parameters({model.means[i], model.covariances[i]}, append);
 }
 
-double DiagonalGaussian::gaussian_weight(const Model& model, const Counts& counts, std::size_t gaussian,
-                                         std::size_t dimension) {
-    return GaussianCounts(model, counts, gaussian, rows(model.dimensions)).statistic(3 * dimension);
+void DiagonalGaussian::count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
+                                   std::span<double> weights) {
+    for (std::size_t d = 0; d < weights.size(); ++d) weights[d] = counts_of(model, counts, gaussian, d)[0];
 }
 
 void DiagonalGaussian::update(const StateUpdate& update) {
@@ -62,11 +61,9 @@ void DiagonalGaussian::update(const StateUpdate& update) {
     const std::size_t tied = tied_gaussians(model);
     const std::size_t pooled_dimensions = model.constraint == Constraint::spherical ? n : 1;
     for (std::size_t g = update.state * model.components; g < (update.state + 1) * model.components; ++g) {
-        const GaussianCounts own(model, update.counts, g, rows(n));
         for (std::size_t d = 0; d < n; ++d) {
-            const double weight = own.statistic(3 * d);
-            if (weight >= negligible_count)
-                model.means[g * n + d] = own.centre(d) + own.statistic(3 * d + 1) / weight;
+            const ColumnCounts own = counts_of(model, update.counts, g, d);
+            if (own[0] >= negligible_count) model.means[g * n + d] = GaussianColumn::mean(own);
         }
         for (std::size_t d = 0; d < n && g % tied == 0; d += pooled_dimensions)
             update_variances(update, {g, g + tied, d, d + pooled_dimensions});
@@ -74,9 +71,10 @@ void DiagonalGaussian::update(const StateUpdate& update) {
 }
 
 void DiagonalGaussian::Sampler::draw(Random& random, std::size_t gaussian, const SampledStep& step) {
+    Draws draws{random, normal_};
     for (std::size_t d = 0; d < model_.dimensions; ++d) {
         const std::size_t i = gaussian * model_.dimensions + d;
-        step.numbers[d] = normal_(random) * std::sqrt(model_.covariances[i]) + model_.means[i];
+        step.numbers[d] = GaussianColumn::draw(draws, {model_.means[i], model_.covariances[i]});
     }
 }
 

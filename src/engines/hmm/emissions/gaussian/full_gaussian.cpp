@@ -60,9 +60,9 @@ void FullGaussian::add_scatter(const GaussianCounts& counts, std::size_t dimensi
     }
 }
 
-double FullGaussian::gaussian_weight(const Model& model, const Counts& counts, std::size_t gaussian,
-                                     std::size_t /*dimension*/) {
-    return GaussianCounts(model, counts, gaussian, rows(model.dimensions)).statistic(0);
+void FullGaussian::count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
+                               std::span<double> weights) {
+    std::ranges::fill(weights, GaussianCounts(model, counts, gaussian, rows(model.dimensions)).statistic(0));
 }
 
 void FullGaussian::update(const StateUpdate& update) {

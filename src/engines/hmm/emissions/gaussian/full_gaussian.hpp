@@ -74,8 +74,8 @@ struct FullGaussian : Gaussian {
         add_moments(weighted, data.dimensions,
                     [&](std::size_t d, std::size_t j) { return weighted.centred(x, d, j); });
     }
-    static double gaussian_weight(const Model& model, const Counts& counts, std::size_t gaussian,
-                                  std::size_t dimension);
+    static void count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
+                            std::span<double> weights);
     static void update(const StateUpdate& update);
 
     class Sampler {

@@ -1,5 +1,6 @@
 #include "engines/hmm/emissions/gaussian/gaussian.hpp"
 
+#include "engines/hmm/emissions/columns/column_families.hpp"
 #include "engines/hmm/emissions/seeding.hpp"
 #include "engines/hmm/model/covariance.hpp"
 #include "engines/hmm/model/fields.hpp"
@@ -74,6 +75,11 @@ void Gaussian::moments(const Model& model, std::size_t gaussian, const Moments& 
         moments.means[d] = model.means[gaussian * model.dimensions + d];
         moments.variances[d] = variance_of(model, gaussian, d);
     }
+}
+
+double Gaussian::cdf(const Model& model, std::size_t gaussian, std::size_t dimension, double x) {
+    return GaussianColumn::cdf(
+        {model.means[gaussian * model.dimensions + dimension], variance_of(model, gaussian, dimension)}, x);
 }
 
 void Gaussian::set_uniform(Cpu& cpu, const DataSummary& data, Model& model) {

@@ -10,6 +10,7 @@ struct Gaussian {
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model);
     static void moments(const Model& model, std::size_t gaussian, const Moments& moments);
+    static double cdf(const Model& model, std::size_t gaussian, std::size_t dimension, double x);
 
     // Moments are taken about the current means.
     static std::size_t centre_rows(const Model& model) { return model.components * model.dimensions; }

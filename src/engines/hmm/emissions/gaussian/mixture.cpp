@@ -35,6 +35,13 @@ void MixtureBase::moments(const Model& model, std::size_t state, const Moments& 
     }
 }
 
+double MixtureBase::cdf(const Model& model, std::size_t state, std::size_t dimension, double x) {
+    double sum = 0;
+    for (std::size_t g = state * model.components; g < (state + 1) * model.components; ++g)
+        sum += model.weights[g] * Gaussian::cdf(model, g, dimension, x);
+    return sum;
+}
+
 void MixtureBase::set_uniform(Cpu& cpu, const DataSummary& data, Model& model) {
     model.weights = filled(cpu, model.gaussians(), 1 / static_cast<double>(model.components));
     Gaussian::set_uniform(cpu, data, model);

@@ -14,6 +14,7 @@ struct MixtureBase : Gaussian {
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model);
     static void moments(const Model& model, std::size_t state, const Moments& moments);
+    static double cdf(const Model& model, std::size_t state, std::size_t dimension, double x);
     static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
     static void randomise(const Seeding& seeding, Model& model);
 };
@@ -75,9 +76,9 @@ struct Mixture : MixtureBase {
             }
         }
     }
-    static double gaussian_weight(const Model& model, const Counts& counts, std::size_t gaussian,
-                                  std::size_t dimension) {
-        return G::gaussian_weight(model, counts, gaussian, dimension);
+    static void count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
+                            std::span<double> weights) {
+        G::count_steps(model, counts, gaussian, weights);
     }
     static void update(const StateUpdate& update) {
         Model& model = update.model;

@@ -25,7 +25,7 @@ public:
 
     bool has_gaps() const { return all_.sequences.gaps.count() > 0; }
     bool is_done() const { return unfinished_.empty(); }
-    TrainingResult take_result(const Job& job) { return search_.take_result(job); }
+    TrainingResult take_result(Cpu& cpu) { return search_.take_result(cpu); }
 
     // Makes room for the row's observations, and then copies them there.
     void place(SequenceStore& store, std::size_t& codes, std::size_t& numbers) {
@@ -241,7 +241,9 @@ std::size_t lockstep_bytes(const TrainingRequest& row) {
             ? 2
             : finalists + std::min<std::size_t>(row.options.restarts, most_starts_at_once);
     const std::size_t rows = ChainRows::count(width) + EmissionSizes(model).statistics;
-    const std::size_t values = row.sequences.steps() * (1 + model.dimensions + model.lags);
+    const std::size_t values =
+        row.sequences.steps() *
+        (1 + (model.family == Family::columns ? 2 : 1) * model.dimensions + model.lags);
     return models * (bytes_per_model + model.symbols.text_bytes() + copies * rows * width * sizeof(double)) +
            2 * values * sizeof(double);
 }
@@ -283,7 +285,7 @@ Vector<Index> run_in_lockstep(Cpu& host, BatchDevice& device, const BatchTrainin
         for_members(host, members, [&](Cpu& thread, Member& member, Counts& counts) {
             const bool is_trusted = member.search->take_outputs(thread, round, counts);
             member.has_result = is_trusted && member.search->is_done();
-            if (member.has_result) results[member.row] = member.search->take_result(thread.job());
+            if (member.has_result) results[member.row] = member.search->take_result(thread);
             if (member.has_result || !is_trusted) member.search.reset();
         });
         drop_leavers();

@@ -21,8 +21,11 @@ std::vector<Model> one_of_each_family() {
     for (const Family family : oracle::families) {
         Model& model = models.emplace_back(oracle::random_model(random, family, 2, 0.8));
         model.state_names = {"\"a\"\\\n", "é😵"};
-        model.fit = Fit{-0.1, 3, true};
+        model.fit = Fit{-0.1, 3, true, Parts(models.size())};
     }
+    models.back().floored_states = {1};
+    models.back().start = {1, tiny_start};
+    models.back().log_start = {0, -2000};
     return models;
 }
 
@@ -45,6 +48,10 @@ TEST(HmmFormats, RestoreEveryBit) {
             EXPECT_EQ(copy.family, model.family);
             EXPECT_EQ(copy.state_names, model.state_names);
             EXPECT_EQ(copy.transition, model.transition);
+            EXPECT_EQ(copy.log_start, model.log_start);
+            EXPECT_EQ(copy.columns, model.columns);
+            EXPECT_EQ(copy.floored_states, model.floored_states);
+            EXPECT_EQ(copy.fit->fixed, model.fit->fixed);
             EXPECT_EQ(bytes_of(copy), bytes_of(model));
         }
     }

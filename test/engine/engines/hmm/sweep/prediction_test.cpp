@@ -117,6 +117,120 @@ TEST(HmmPrediction, AdvancingKeepsTinyProbabilities) {
     EXPECT_FALSE(advanced(from_json(two_coins), store.view()));
 }
 
+TEST(HmmPrediction, AdvancingKeepsWhatADoubleCannotHold) {
+    const Model model = from_json(
+        R"({"kind": "gaussian", "start": [1, 0], "transition": [[0.99, 0.01], [0, 1]], "means": [0, 50], "covariances": [1, 1]})");
+    SequenceStore whole{{0, 23}, {}, Vector<double>(23, 0)};
+    whole.numbers[2] = 50;
+    const Model lost = from_json(to_json(advanced(model, part_of(whole, 1, 0, 3).view()).value()));
+    const SequenceStore rest = part_of(whole, 1, 3, 23);
+    EXPECT_NEAR(lost.log_of_start(0), -1250 + 2 * std::log(0.99) - std::log(0.01), 1e-9);
+    EXPECT_NEAR(advanced(lost, rest.view())->start[0], 0.99, 1e-12);
+    EXPECT_NEAR(step_scores(lost, rest.view())[0], step_scores(model, whole.view())[3], 1e-9);
+}
+
+std::vector<double> step_forecasts(const Model& model, const Sequences& sequences) {
+    std::vector<double> forecasts(forecast_parts * sequences.numbers.size());
+    test::on_device([&](auto& device) {
+        return solve(device,
+                     InferenceRequest{
+                         Task::step_forecasts, PreparedModel(model), sequences, {{}, {}, {}, {}, forecasts}});
+    });
+    return forecasts;
+}
+
+// Adds up or integrates the density. The substitutions make the trapezoid rule converge exponentially.
+double cdf_by_summing(ColumnFamily family, const ColumnParameters& p, double x) {
+    const auto density = [&](double value) { return std::exp(oracle::log_column(family, p, value)); };
+    const bool is_gamma = family == ColumnFamily::gamma;
+    if (family == ColumnFamily::bernoulli || family == ColumnFamily::poisson || (is_gamma && x == 0)) {
+        double sum = density(x) / 2;
+        for (int count = 0; count < x; ++count) sum += density(count);
+        return sum;
+    }
+    constexpr double step = 0.02;
+    double sum = is_gamma ? density(0) : 0;
+    for (int i = -1500; i < 3000; ++i) {
+        const double e = std::exp(i * step);
+        sum += step * e * (is_gamma ? density(x / (1 + e)) * x / square(1 + e) : density(x - e));
+    }
+    return sum;
+}
+
+TEST(HmmPrediction, ForecastsEachColumnAsItsDensityDoes) {
+    Random random(4);
+    const Model model = oracle::random_model(random, Family::columns, 2);
+    const SequenceStore store = oracle::random_sequences(random, model, {25});
+    const std::size_t n = model.dimensions;
+    const std::vector<double> actual = step_forecasts(model, store.view());
+    const oracle::Matrix filtered = expected_of(model, store.view()).filtered;
+    for (std::size_t i = 0; i < store.numbers.size(); ++i) {
+        const std::size_t t = i / n;
+        const ColumnFamily family = model.column_families[i % n];
+        const double cdf = actual[(t * forecast_parts + forecast_cdf) * n + i % n];
+        ASSERT_EQ(is_missing(cdf), is_missing(store.numbers[i]) || family == ColumnFamily::von_mises);
+        if (is_missing(cdf)) continue;
+        double expected = 0;
+        for (std::size_t j = 0; j < 2; ++j) {
+            const double weight = t == 0 ? model.start[j]
+                                         : filtered[t - 1][0] * model.transition[j] +
+                                               filtered[t - 1][1] * model.transition[2 + j];
+            expected += weight * cdf_by_summing(family, model.columns[j * n + i % n], store.numbers[i]);
+        }
+        EXPECT_NEAR(cdf, expected, 1e-9) << traits_of(family).name;
+    }
+}
+
+TEST(HmmPrediction, ForecastsAStepAsTheAdvancedModelDoes) {
+    Random random(5);
+    for (const Family family : oracle::families) {
+        const Model model = oracle::random_model(random, family, 3);
+        if (!model.emits_numbers()) continue;
+        const std::size_t n = model.dimensions;
+        const SequenceStore store = oracle::random_sequences(random, model, {longest_chunk + 9, 4}, 0);
+        const std::vector<double> actual = step_forecasts(model, store.view());
+        for (const auto& [first, step] :
+             {std::pair{0UL, 2UL}, {0, longest_chunk + 8}, {longest_chunk + 9, longest_chunk + 11}}) {
+            const ForecastResult expected =
+                forecast(*advanced(model, part_of(store, n, first, step).view()), 1);
+            for (std::size_t d = 0; d < n; ++d) {
+                EXPECT_NEAR(actual[(step * forecast_parts + forecast_mean) * n + d], expected.means[d], 1e-9);
+                EXPECT_NEAR(actual[(step * forecast_parts + forecast_variance) * n + d],
+                            expected.variances[d], 1e-9);
+            }
+        }
+    }
+}
+
+// A uniform number has the mean 1/2, and so has the middle of a count's step. Errors have the forecast's
+// variance.
+TEST(HmmPrediction, ForecastsStepsAsTheyAreDrawn) {
+    constexpr std::size_t steps = 6000;
+    Random random(6);
+    for (const Family family : oracle::families) {
+        const Model model = oracle::random_model(random, family, 3);
+        if (!model.emits_numbers()) continue;
+        const std::size_t n = model.dimensions;
+        const SequenceStore store = oracle::random_sequences(random, model, {steps}, 0);
+        const std::vector<double> forecasts = step_forecasts(model, store.view());
+        for (std::size_t d = 0; d < n; ++d) {
+            SCOPED_TRACE(concat(traits_of(family).kind, ", dimension ", d));
+            const bool is_angle =
+                family == Family::columns && model.column_families[d] == ColumnFamily::von_mises;
+            double cdf = 0;
+            double spread = 0;
+            for (std::size_t t = model.lags; t < steps; ++t) {
+                const double* own = &forecasts[t * forecast_parts * n + d];
+                const double error = store.numbers[t * n + d] - own[forecast_mean * n];
+                cdf += is_angle ? 0.5 + std::sin(error) / 2 : own[forecast_cdf * n];
+                spread += (is_angle ? 1 - std::cos(error) : square(error)) / own[forecast_variance * n];
+            }
+            EXPECT_NEAR(cdf / steps, 0.5, 0.015);
+            EXPECT_NEAR(spread / steps, 1, 0.1);
+        }
+    }
+}
+
 // Along one path, each number is its mean plus a weighted sum of the independent errors so far.
 TEST(HmmPrediction, ForecastsAnAutoregressionAsAllItsPathsDo) {
     constexpr std::size_t steps = 6;

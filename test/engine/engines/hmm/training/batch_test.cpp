@@ -70,7 +70,7 @@ TEST_F(HmmBatch, MakesTheSearchOfASingleFit) {
     for (const Family family : oracle::families) {
         const Model truth = oracle::random_model(random, family, 2);
         options.restarts = family == Family::diagonal_gaussian ? 20 : 4;
-        options.stationary_start = !options.stationary_start;
+        options.stationary_start = !options.stationary_start.value_or(false);
         add(family == Family::scores ? truth : oracle::outline_of(truth),
             oracle::random_sequences(random, truth, {150}, 0), options);
     }

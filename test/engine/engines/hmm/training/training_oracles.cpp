@@ -119,6 +119,73 @@ void update_regressions(const Sequences& sequences, const Matrix& weights, Model
     for (std::size_t j = 0; j < model.states; ++j) variances[is_tied ? 0 : j].write_to(model.variances[j]);
 }
 
+// Returns log(x) - digamma(x), from the recurrence and the asymptotic series.
+double log_less_digamma(double x) {
+    if (x < 100) return log_less_digamma(x + 1) + 1 / x - std::log1p(1 / x);
+    return 1 / (2 * x) + 1 / (12 * x * x) - 1 / (120 * std::pow(x, 4));
+}
+
+// Returns where a falling function crosses 0, or the nearer bound.
+template <class F>
+double bisect(double low, double high, const F& f) {
+    for (int i = 0; i < 60; ++i) (f(std::sqrt(low * high)) > 0 ? low : high) = std::sqrt(low * high);
+    return low;
+}
+
+// average(f) is the weighted mean of f(x) over the values for which that is a number.
+template <class Mean>
+ColumnParameters updated_column(ColumnFamily family, const ColumnParameters& p, double weight,
+                                const Mean& average) {
+    const double mean = average([](double x) { return x; });
+    if (family == ColumnFamily::gaussian)
+        return {mean, average([&](double x) { return (x - mean) * (x - mean); })};
+    if (family == ColumnFamily::student_t) {
+        const auto u = [&](double x) { return (p[2] + 1) / (p[2] + std::pow((x - p[0]) / p[1], 2)); };
+        const double location = average([&](double x) { return u(x) * x; }) / average(u);
+        const double gap = average([&](double x) { return u(x) - std::log(u(x)) - 1; });
+        return {location, std::sqrt(average([&](double x) { return u(x) * std::pow(x - location, 2); })),
+                bisect(1, 1000, [&](double v) {
+                    return log_less_digamma(v / 2) - log_less_digamma((v + 1) / 2) - gap;
+                })};
+    }
+    if (family == ColumnFamily::gamma) {
+        const double zero = average([](double x) { return x == 0 ? 1 : 0; });
+        const double positive = mean / (1 - zero);
+        const double gap =
+            std::log(positive) - average([](double x) { return x == 0 ? missing_number : std::log(x); });
+        const double shape = weight * (1 - zero) < 2
+                                 ? p[0] * p[0] / p[1]
+                                 : bisect(1e-3, 1e6, [&](double a) { return log_less_digamma(a) - gap; });
+        return {positive, positive * positive / shape, zero};
+    }
+    if (family == ColumnFamily::von_mises) {
+        const double angle = std::atan2(average([](double x) { return std::sin(x); }),
+                                        average([](double x) { return std::cos(x); }));
+        const double length = average([&](double x) { return std::cos(x - angle); });
+        return {angle, bisect(1e-9, 700, [&](double c) {
+                    return length - std::cyl_bessel_i(1, c) / std::cyl_bessel_i(0, c);
+                })};
+    }
+    return {mean};
+}
+
+void update_columns(const Sequences& sequences, const Matrix& weights, Model& model) {
+    const std::size_t n = model.dimensions;
+    for (std::size_t i = 0; i < model.columns.size(); ++i) {
+        const auto sum_of = [&](const auto& f) {
+            Average average;
+            for (std::size_t t = 0; t < weights.size(); ++t) {
+                if (const double x = sequences.numbers[t * n + i % n]; !is_missing(x))
+                    average.add(weights[t][i / n], f(x));
+            }
+            return average;
+        };
+        model.columns[i] =
+            updated_column(model.column_families[i % n], model.columns[i], sum_of(std::identity()).total,
+                           [&](const auto& f) { return sum_of(f).sum / sum_of(f).total; });
+    }
+}
+
 }  // namespace
 
 Model updated(const Model& before, const Sequences& sequences) {
@@ -146,12 +213,14 @@ Model updated(const Model& before, const Sequences& sequences) {
     if (!model.weights.empty()) weights = update_weights(before, sequences, weights, model);
     update_means(sequences, weights, model.dimensions, model.rates.empty() ? model.means : model.rates);
     if (!model.covariances.empty()) update_covariances(sequences, weights, model);
+    update_columns(sequences, weights, model);
     if (model.lags > 0) update_regressions(sequences, weights, model);
     return model;
 }
 
 Model outline_of(Model model) {
     for (const TensorField& field : tensor_fields) (model.*field.values).clear();
+    model.columns.clear();
     return model;
 }
 
@@ -163,6 +232,12 @@ TrainingOptions updates(std::int32_t count) {
 }
 
 void expect_close(const Model& actual, const Model& expected, double tolerance) {
+    ASSERT_EQ(actual.column_families, expected.column_families);
+    for (std::size_t i = 0; i < 3 * expected.columns.size(); ++i) {
+        const double value = expected.columns[i / 3][i % 3];
+        ASSERT_NEAR(actual.columns[i / 3][i % 3], value, tolerance * std::max(1.0, std::abs(value)))
+            << traits_of(actual.column_families[i / 3 % actual.dimensions]).name << ", parameter " << i % 3;
+    }
     for (const TensorField& field : tensor_fields) {
         const Vector<double>& values = expected.*field.values;
         ASSERT_EQ((actual.*field.values).size(), values.size());

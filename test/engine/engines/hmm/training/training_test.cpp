@@ -99,6 +99,66 @@ TEST(HmmTraining, MakesTheStartStationary) {
     }
 }
 
+// The likelihood is found anew for each nudged transition matrix, with its start from a power of the matrix.
+TEST(HmmTraining, FindsTheLikeliestStationaryChain) {
+    Random random(10);
+    TrainingOptions options;
+    options.stationary_start = true;
+    options.fixed.set(emission_part);
+    options.tol = 1e-12;
+    options.max_iter = 2000;
+    for (const std::vector<std::size_t>& lengths :
+         {std::vector<std::size_t>{60}, {25, 9}, std::vector<std::size_t>(40, 3)}) {
+        const Model truth = oracle::random_model(random, Family::poisson, 3);
+        const SequenceStore store = oracle::random_sequences(random, truth, lengths);
+        const auto score = [&](Model model) {
+            for (int power = 0; power < 3000; ++power) {
+                Vector<double> next(3, 0);
+                for (std::size_t e = 0; e < 9; ++e) next[e % 3] += model.start[e / 3] * model.transition[e];
+                model.start = next;
+            }
+            double sum = 0;
+            for (std::size_t i = 0; i < lengths.size(); ++i)
+                sum += oracle::by_recurrence(model, oracle::log_emissions(model, store.view(), i))
+                           .log_likelihood;
+            return sum;
+        };
+        const Model fitted = on_device(truth, store, options);
+        EXPECT_NEAR(fitted.fit->log_likelihood, score(fitted), 1e-8);
+        EXPECT_EQ(free_parameters(fitted), 6);
+        for (std::size_t e = 0; e < 9; ++e) {
+            Model nudged = fitted;
+            for (std::size_t to = 0; to < 3; ++to) nudged.transition[e / 3 * 3 + to] *= 0.999;
+            nudged.transition[e] += 0.001;
+            EXPECT_LT(score(nudged), fitted.fit->log_likelihood + 1e-7);
+        }
+    }
+}
+
+TEST(HmmTraining, TellsTwinsFromStatesThatDiffer) {
+    const auto has_twins = [](const std::string& json) {
+        return test::on_cpu(1, [&](Cpu& cpu) { return has_twin_states(cpu, from_json(json)); });
+    };
+    const std::string chain = R"({"start": [0.5, 0.5], "transition": [[0.9, 0.1], [0.2, 0.8]], "kind": )";
+    EXPECT_TRUE(has_twins(chain + R"("gaussian", "means": [5, 5.01], "covariances": [1, 1.02]})"));
+    EXPECT_TRUE(has_twins(
+        chain +
+        R"("mixture", "weights": [[0.3, 0.7], [0.7, 0.3]], "means": [[0, 9], [9, 0]], "covariances": [[1, 1], [1, 1]]})"));
+    EXPECT_TRUE(has_twins(
+        chain + R"("columns", "columns": [{"family": "gamma", "mean": [2, 2], "variance": [1, 1]}]})"));
+    for (
+        const char* emissions : {
+            R"("gaussian", "means": [5, 5], "covariances": [1, 2]})",
+            R"("gaussian", "means": [[0, 0], [0, 0]], "covariances": [[[1, 0.6], [0.6, 1]], [[1, -0.6], [-0.6, 1]]]})",
+            R"("autoregressive", "intercepts": [0, 0], "coefficients": [0.5, -0.4], "variances": [1, 1]})",
+            R"("columns", "columns": [{"family": "bernoulli", "probability": [0.2, 0.7]}]})",
+            R"("columns", "columns": [{"family": "student_t", "location": [0, 1], "scale": [1, 1], "degrees": [2, 2]}]})",
+        })
+        EXPECT_FALSE(has_twins(chain + emissions)) << emissions;
+    EXPECT_FALSE(has_twins(
+        R"({"kind": "gaussian", "start": [1, 0, 0], "transition": [[0, 1, 0], [0, 0, 1], [1, 0, 0]], "means": [0, 0, 5], "covariances": [1, 1, 1]})"));
+}
+
 TEST(HmmTraining, UpdatesSmallDenseAndSparseModelsAsTheTextbookDoes) {
     Random random(2);
     for (const auto& [states, density] :
@@ -197,6 +257,8 @@ TEST(HmmTraining, RecoversAModelFromItsOwnSamples) {
         const char* emissions : {
             R"("categorical", "emission": [[0.8, 0.15, 0.05], [0.05, 0.15, 0.8]]})",
             R"("poisson", "rates": [2, 9]})",
+            R"("columns", "columns": [{"family": "gamma", "mean": [0.4, 3], "variance": [0.1, 2], "zero": [0.2, 0]}, {"family": "von_mises", "mean": [2.8, 0], "concentration": [0.6, 4]}]})",
+            R"("columns", "columns": [{"family": "bernoulli", "probability": [0.2, 0.9]}, {"family": "student_t", "location": [-4, 4], "scale": [1, 0.5], "degrees": [1.5, 2]}]})",
             R"("mixture", "weights": [[0.3, 0.7], [0.5, 0.5]], "means": [[-9, -5], [4, 8]], "covariances": [[0.5, 0.5], [0.5, 0.5]]})",
             R"("autoregressive", "intercepts": [-1, 2], "coefficients": [0.5, -0.4], "variances": [0.3, 0.5]})",
             R"("gaussian", "means": [-1, 2], "covariances": [1, 0.5]})",
@@ -207,7 +269,7 @@ TEST(HmmTraining, RecoversAModelFromItsOwnSamples) {
             oracle::random_sequences(random, truth, std::vector<std::size_t>(200, 16));
         TrainingOptions options;
         options.restarts = 2;
-        options.tol = 1e-3;
+        options.tol = 1e-4;
         expect_close(on_device(oracle::outline_of(truth), store, options), truth, 0.12);
     }
 }

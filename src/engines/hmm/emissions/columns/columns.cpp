@@ -1,0 +1,246 @@
+#include "engines/hmm/emissions/columns/columns.hpp"
+
+#include "engines/hmm/emissions/prepared_sequences.hpp"
+#include "engines/hmm/emissions/seeding.hpp"
+
+namespace shoal::hmm {
+namespace {
+
+// Calls body(C{}, dimension) for each column.
+template <class Body>
+void for_families(const Model& model, const Body& body) {
+    for (std::size_t d = 0; d < model.column_families.size(); ++d)
+        with_column(model.column_families[d], [&](auto column) { body(column, d); });
+}
+
+template <class Size>
+std::size_t sum_over_columns(const Model& model, const Size& size_of) {
+    std::size_t sum = 0;
+    for_families(model, [&](auto column, std::size_t /*d*/) { sum += size_of(column); });
+    return sum;
+}
+
+// The range keeps squares, inverses and logarithms finite.
+void check_parameter(const Job& job, ColumnFamily family, std::string_view parameter, std::string_view place,
+                     Tensor& tensor) {
+    const auto check_range = [&](double lowest, double highest) {
+        check_values(job, place, tensor, concat("from ", lowest, " to ", highest),
+                     [&](double value) { return value >= lowest && value <= highest; });
+    };
+    if (parameter == "variance") return check_variances(job, place, tensor);
+    if (parameter == "probability" || parameter == "zero") return check_range(0, 1);
+    if (parameter == "rate" || parameter == "concentration") return check_range(0, 1e300);
+    if (parameter == "degrees") return check_range(1e-3, 1e300);
+    if (parameter == "scale" || family == ColumnFamily::gamma) return check_range(1e-150, 1e150);
+    check_finite(job, place, tensor);
+}
+
+void read_column(const Job& job, ColumnFields& given, std::size_t d, Model& model) {
+    const std::string place = concat("columns[", d + 1, "]");
+    if (!given.family) throw Error(sqlstate::null_value_not_allowed, concat(place, " needs a family"));
+    const ColumnFamily family = model.column_families[d] = column_family_named("family", *given.family);
+    const ColumnTraits& traits = traits_of(family);
+    std::string names;
+    for (const std::string_view name : std::span(traits.parameters).first(traits.parameter_count()))
+        names += concat(names.empty() ? "" : ", ", name);
+    for (const auto& [name, tensor] : given.parameters) {
+        if (tensor && std::ranges::count(traits.parameters, name) == 0)
+            reject_model(concat(place, " is ", traits.name, ", which has no ", name),
+                         concat("Its parameters are: ", names, "."));
+    }
+    for (std::size_t p = 0; p < traits.parameter_count(); ++p) {
+        const std::string name(traits.parameters.at(p));
+        if (name == "zero" && !given.parameters[name]) continue;
+        const std::string own_place = concat(place, ".", name);
+        Tensor tensor = take_field(given.parameters[name], own_place);
+        if (tensor.shape != Shape{model.states}) reject_shape(own_place, tensor, to_text(model.states));
+        check_parameter(job, family, name, own_place, tensor);
+        for (std::size_t state = 0; state < model.states; ++state)
+            model.columns[state * model.dimensions + d].at(p) = tensor.values[state];
+    }
+    for (std::size_t state = 0; state < model.states && family == ColumnFamily::gamma; ++state) {
+        const ColumnParameters& own = model.columns[state * model.dimensions + d];
+        if (const double shape = own[0] / own[1] * own[0]; !(shape >= 1e-150 && shape <= 1e12))
+            reject_model(concat(place, " has the shape mean^2 / variance = ", shape, " in state ", state + 1,
+                                ", but it must be from 1e-150 to 1e12"));
+    }
+}
+
+// Gives each state the parameters that have about the means and variances in its rows.
+void set_guesses(Cpu& cpu, const DataSummary& data, const SeededGaussians& seeded, Model& model) {
+    const std::size_t n = model.dimensions;
+    model.columns.resize(model.states * n);
+    cpu.for_each(model.columns.size(), [&](std::size_t i) {
+        const ColumnGuess guess{seeded.means[i], seeded.variances[i], data, i % n};
+        model.columns[i] =
+            with_column(model.column_families[i % n], [&]<class C>(C) { return C::guess(guess); });
+    });
+}
+
+}  // namespace
+
+void Columns::read(const Job& job, Fields& fields, Model& model) {
+    if (!fields.columns || fields.columns->empty())
+        throw Error(sqlstate::null_value_not_allowed, "the model needs at least one column in columns");
+    Vector<ColumnFields> given = *std::exchange(fields.columns, std::nullopt);
+    model.family = Family::columns;
+    model.dimensions = given.size();
+    check_size(model.family, model.sizes());
+    model.column_families.resize(model.dimensions);
+    model.columns.reserve(model.states * model.dimensions);
+    for (std::size_t state = 0; state < model.states; ++state) {
+        job.check_stop();
+        model.columns.insert(model.columns.end(), model.dimensions, ColumnParameters{});
+    }
+    for (std::size_t d = 0; d < model.dimensions; ++d) read_column(job, given[d], d, model);
+}
+
+Vector<ColumnFields> Columns::fields(const Model& model) {
+    Vector<ColumnFields> columns(model.dimensions);
+    for (std::size_t d = 0; d < model.dimensions; ++d) {
+        const ColumnTraits& traits = traits_of(model.column_families[d]);
+        columns[d].family = traits.name;
+        for (std::size_t p = 0; p < traits.parameter_count(); ++p) {
+            Tensor tensor{{model.states}, Vector<double>(model.states)};
+            for (std::size_t state = 0; state < model.states; ++state)
+                tensor.values[state] = model.columns[state * model.dimensions + d].at(p);
+            columns[d].parameters.emplace(traits.parameters.at(p), std::move(tensor));
+        }
+    }
+    return columns;
+}
+
+// A gamma column without any zeros has no parameter for them.
+std::size_t Columns::free_parameters(const Model& model) {
+    std::size_t count = 0;
+    for (std::size_t d = 0; d < model.dimensions; ++d) {
+        bool lacks_zeros = model.column_families[d] == ColumnFamily::gamma;
+        for (std::size_t state = 0; state < model.states && lacks_zeros; ++state)
+            lacks_zeros = model.columns[state * model.dimensions + d][2] == 0;
+        count += traits_of(model.column_families[d]).parameter_count() - (lacks_zeros ? 1 : 0);
+    }
+    return count * model.states;
+}
+
+void Columns::moments(const Model& model, std::size_t state, const Moments& moments) {
+    for_families(model, [&]<class C>(C, std::size_t d) {
+        const ColumnMoments own = C::moments(model.columns[state * model.dimensions + d]);
+        moments.means[d] = own.mean;
+        moments.variances[d] = own.variance;
+    });
+}
+
+double Columns::cdf(const Model& model, std::size_t state, std::size_t dimension, double x) {
+    return with_column(model.column_families[dimension], [&]<class C>(C) {
+        return C::cdf(model.columns[state * model.dimensions + dimension], x);
+    });
+}
+
+void Columns::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
+    const std::size_t n = model.dimensions;
+    const std::size_t width = sequences.numbers_per_step =
+        sum_over_columns(model, []<class C>(C) { return C::numbers; });
+    const bool has_counts = std::ranges::count(model.column_families, ColumnFamily::poisson) > 0;
+    if (has_counts) sequences.shared_scores.resize(sequences.steps());
+    if (width > n) sequences.derived_numbers.resize(sequences.steps() * width);
+    const auto prepare_step = [&](std::size_t step) {
+        std::size_t next = step * width;
+        double shared = 0;
+        for_families(model, [&]<class C>(C, std::size_t d) {
+            const double x = sequences.numbers[step * n + d];
+            if (width > n) C::derive(x, &sequences.derived_numbers[next]);
+            if constexpr (std::same_as<C, PoissonColumn>) shared += C::shared_score(x);
+            next += C::numbers;
+        });
+        if (has_counts) sequences.shared_scores[step] = shared;
+    };
+    if (has_counts || width > n)
+        cpu.for_each(sequences.steps(), prepare_step, divide_up(Cpu::default_grain, n));
+    if (width > n) sequences.numbers = sequences.derived_numbers;
+}
+
+std::size_t Columns::parameter_rows(const Model& model) {
+    return sum_over_columns(model, []<class C>(C) { return 1 + C::parameter_rows; });
+}
+
+void Columns::write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
+                               FunctionRef<void(double)> append) {
+    for_families(model, [&]<class C>(C, std::size_t d) {
+        append(static_cast<int>(model.column_families[d]));
+        C::write_parameters(model.columns[state * model.dimensions + d], append);
+    });
+}
+
+double Columns::score_work(const Model& model) {
+    constexpr std::size_t logarithm_work = 10;
+    return static_cast<double>(sum_over_columns(
+        model, []<class C>(C) { return std::same_as<C, StudentColumn> ? logarithm_work : C::numbers; }));
+}
+
+std::size_t Columns::statistic_rows(const Model& model) {
+    return sum_over_columns(model, []<class C>(C) { return C::statistic_rows; });
+}
+
+// Flags and counts cannot collapse, and neither can the shape that a gamma keeps for lack of positive values.
+void Columns::count_steps(const Model& model, const Counts& counts, std::size_t state,
+                          std::span<double> weights) {
+    const double* sums = &counts.sums[model.states + state];
+    for_families(model, [&]<class C>(C, std::size_t d) {
+        const ColumnCounts own{sums, model.states};
+        weights[d] = traits_of(model.column_families[d]).parameter_count() > 1 ? own[0] : 0;
+        if constexpr (std::same_as<C, GammaColumn>)
+            weights[d] = own[0] < C::least_weight ? 0 : own[0] + own[1];
+        sums += C::statistic_rows * model.states;
+    });
+}
+
+void Columns::update(const StateUpdate& update) {
+    Model& model = update.model;
+    std::size_t row = 0;
+    for_families(model, [&]<class C>(C, std::size_t d) {
+        C::update(
+            {&update.statistic(row), model.states, update.counts.centres[d * model.states + update.state],
+             update.variance_floors[d], update.pseudocount},
+            model.columns[update.state * model.dimensions + d]);
+        row += C::statistic_rows;
+    });
+}
+
+void Columns::set_uniform(Cpu& cpu, const DataSummary& data, Model& model) {
+    set_guesses(cpu, data,
+                {repeated_row(cpu, data.mean, model.states), repeated_row(cpu, data.variance, model.states)},
+                model);
+}
+
+// Every fourth attempt tells the states apart by their variances alone. Some families have none to vary, so
+// their means are drawn.
+void Columns::randomise(const Seeding& seeding, Model& model) {
+    SeededGaussians seeded = seed_gaussians(seeding, model.states);
+    if (seeding.attempt % 4 == 3) {
+        const Vector<double> centres = draw_centres(seeding, model.states).centres;
+        seeding.cpu.for_each(centres.size(), [&](std::size_t i) {
+            if (traits_of(model.column_families[i % model.dimensions]).observations !=
+                ObservationKind::numbers)
+                seeded.means[i] = centres[i];
+        });
+    }
+    set_guesses(seeding.cpu, seeding.data, seeded, model);
+}
+
+void Columns::mix(Cpu& cpu, Model& model, const Model& other, double share) {
+    cpu.for_each(model.columns.size(), [&](std::size_t i) {
+        const ColumnTraits& traits = traits_of(model.column_families[i % model.dimensions]);
+        if (traits.observations == ObservationKind::numbers) return;
+        const std::size_t last = traits.parameter_count() - 1;
+        model.columns[i].at(last) = std::lerp(model.columns[i].at(last), other.columns[i].at(last), share);
+    });
+}
+
+void Columns::Sampler::draw(Random& random, std::size_t state, const SampledStep& step) {
+    Draws draws{random, normal_};
+    for_families(model_, [&]<class C>(C, std::size_t d) {
+        step.numbers[d] = C::draw(draws, model_.columns[state * model_.dimensions + d]);
+    });
+}
+
+}  // namespace shoal::hmm
