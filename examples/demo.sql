@@ -87,7 +87,7 @@ ORDER BY first_step;
 \echo '7. Forecasts. How warm will Seattle be after the last day of 2015, in degrees Celsius?'
 \echo
 WITH series AS (SELECT array_agg(temp_max ORDER BY day) AS obs FROM weather),
-     fitted AS (SELECT hmm_baum_welch(obs, 3) AS model FROM series)
+     fitted AS (SELECT hmm_fit(temp_max, 3 ORDER BY day) AS model FROM weather)
 SELECT step AS days_ahead, round(mean[1]) AS mean, round(sqrt(variance[1])) AS deviation
 FROM series, fitted, hmm_forecast(hmm_advance(obs, model), 90)
 WHERE step IN (1, 7, 90);

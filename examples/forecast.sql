@@ -3,15 +3,15 @@
 \set ON_ERROR_STOP on
 \ir data/load.sql
 
-CREATE VIEW past AS SELECT array_agg(temp_max ORDER BY day) AS obs FROM weather WHERE day < '2015-07-05';
+CREATE VIEW past AS SELECT * FROM weather WHERE day < '2015-07-05';
 
 CREATE TABLE weather_model AS
-SELECT hmm_baum_welch(obs, 2, '{"emission": "autoregressive", "lags": 2}') AS model FROM past;
+SELECT hmm_fit(temp_max, 2, '{"emission": "autoregressive", "lags": 2}' ORDER BY day) AS model FROM past;
 
--- A trained model starts at the first day. hmm_advance moves it past the last one.
+-- hmm_advance moves the model past the last day.
 CREATE TABLE forecast AS
 SELECT '2015-07-04'::date + step AS day, mean[1] AS expected, sqrt(variance[1]) AS deviation
-FROM past, weather_model, hmm_forecast(hmm_advance(obs, model), 28);
+FROM weather_model, hmm_forecast(hmm_advance(ARRAY(SELECT temp_max FROM past ORDER BY day), model), 28);
 
 SELECT day, expected::numeric(3, 1), deviation::numeric(3, 1), temp_max AS observed
 FROM forecast JOIN weather USING (day) ORDER BY day LIMIT 7;

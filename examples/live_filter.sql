@@ -4,8 +4,7 @@
 \ir data/load.sql
 
 CREATE TABLE trained AS
-SELECT hmm_baum_welch(obs, 3) AS model
-FROM (SELECT array_agg(temp_max ORDER BY day) AS obs FROM weather WHERE day < '2015-01-01') AS series;
+SELECT hmm_fit(temp_max, 3 ORDER BY day) AS model FROM weather WHERE day < '2015-01-01';
 
 -- Each station has one row here. Its model has seen all of the station's days up to last_day.
 CREATE TABLE filters (station text PRIMARY KEY, last_day date NOT NULL, model hmm_model NOT NULL);

@@ -3,14 +3,10 @@
 \set ON_ERROR_STOP on
 \ir data/load.sql
 
--- Training takes one sequence per row: here a year, as days × 2 numbers. States come out ordered by their
--- means, so 1 is the coldest.
+-- Each day is a step of two numbers. States come out ordered by their means, so 1 is the coldest.
 CREATE TABLE weather_model AS
-SELECT hmm_baum_welch(days, 3, '{"covariance": "full"}' ORDER BY year) AS model
-FROM (SELECT extract(year FROM day) AS year, array_agg(ARRAY[temp_max, temp_min] ORDER BY day) AS days
-      FROM weather GROUP BY year) AS years;
+SELECT hmm_fit(ARRAY[temp_max, temp_min], 3, '{"covariance": "full"}' ORDER BY day) AS model FROM weather;
 
--- Decoding can take one step per row.
 CREATE TABLE regimes AS
 SELECT weather.*, hmm_state(ARRAY[temp_max, temp_min], model) OVER (ORDER BY day) AS regime
 FROM weather, weather_model;

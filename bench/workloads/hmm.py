@@ -33,6 +33,7 @@ def make_models(_scale: float) -> None:
 MODELS = Input("models", make=make_models)
 SEQUENCES = Input("sequences", ("wide", "many", "long"))
 READINGS = Input("readings", ("readings",))
+TRACKS = Input("tracks", ("tracks",))
 
 
 def symbols_of(db: Connection, source: str) -> np.ndarray:
@@ -134,6 +135,15 @@ WORKLOADS = [
         """SELECT count(model), sum((hmm_parameters(model)).log_likelihood)
            FROM (SELECT hmm_baum_welch_batch(obs, 3) OVER () AS model FROM readings) fitted""",
         {"auto": [Target(3)], "cpu": [Target(20)]},
+        ("auto", "cpu"),
+    ),
+    Workload(
+        "three states of gamma and von Mises for each of tracks",
+        (TRACKS,),
+        """SELECT count(model), sum((hmm_parameters(model)).log_likelihood)
+           FROM (SELECT hmm_baum_welch_batch(obs, 3, '{"emission": ["gamma", "von_mises"]}') OVER () AS model
+                 FROM tracks) fitted""",
+        {"auto": [Target(4)], "cpu": [Target(25)]},
         ("auto", "cpu"),
     ),
     *sequences("wide", 512, [40, 20, 50], [100, 100, 100]),

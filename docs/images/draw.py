@@ -106,6 +106,19 @@ def draw_regimes(axes: Axes, database: str) -> None:
     axes.set(ylabel="°C", title="Seattle's daily temperatures, in three regimes learnt without labels")
 
 
+def draw_behaviours(axes: Axes, database: str) -> None:
+    """Map each step of the tracks in the colour of its behaviour."""
+    for behaviour, label, colour in ((2, "travelling", BLUE), (1, "foraging", ORANGE)):
+        source = f"behaviours WHERE behaviour = {behaviour} AND geom IS NOT NULL"
+        found = rows(database, f"SELECT ST_Transform(geom, 32633) AS line FROM {source}")
+        lines = [row["line"]["coordinates"] for row in found]
+        axes.add_collection(LineCollection(lines, color=colour, linewidth=1.2, label=label))
+    axes.autoscale()
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    axes.set(aspect="equal", title="Three simulated tracks, in two behaviours learnt without labels")
+    axes.axis("off")
+
+
 def draw_forecast(axes: Axes, database: str) -> None:
     """Plot the forecast and its spread against the days that came."""
     days = rows(
@@ -188,6 +201,7 @@ def main() -> None:
         ("mixed_density", partial(draw_hot_spots, "Hot spots of any density, with 20 towns or more"), 4.9),
         ("zone_counts", draw_zone_counts, 4.4),
         ("regimes", draw_regimes, 3.0),
+        ("behaviours", draw_behaviours, 4.4),
         ("forecast", draw_forecast, 3.0),
         ("line_attributes", draw_line_attributes, 6.4),
         ("road_speeds", draw_road_speeds, 4.4),

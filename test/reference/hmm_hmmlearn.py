@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Compares scores, paths, posteriors and five updates with hmmlearn's, from the same starting models.
-Autoregressions are compared with the Markov switching regression of statsmodels.
+Autoregressions and stationary fits are compared with the Markov switching regression of statsmodels.
 
 Needs hmmlearn 0.3.3, statsmodels and psycopg, and a database with pg_shoal that the PG* variables name.
 """
@@ -8,6 +8,9 @@ Needs hmmlearn 0.3.3, statsmodels and psycopg, and a database with pg_shoal that
 import json
 import logging
 import sys
+import warnings
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import psycopg
@@ -177,6 +180,31 @@ def compare_autoregression(connection, random, states, lags):
     yield "posteriors", posteriors[lags:], theirs.smoothed_marginal_probabilities
 
 
+def compare_stationary_fit(
+    connection: psycopg.Connection, random: np.random.Generator, states: int, steps: int
+) -> Iterator[tuple[str, Any, Any]]:
+    """Yields the same for a default fit of one sequence. statsmodels maximises that likelihood directly."""
+    transition = 0.15 * distributions(random, states, states) + 0.85 * np.eye(states)
+    truth = (transition[0], transition, 3.0 * np.arange(states), random.uniform(0.3, 1.5, states))
+    series, fitted, bic = connection.execute(
+        """SELECT array_agg(x ORDER BY t), hmm_fit(x, %(k)s, %(options)s ORDER BY t)::jsonb,
+                  hmm_bic(hmm_fit(x, %(k)s, %(options)s ORDER BY t), count(*))
+           FROM hmm_sample(hmm_gaussian(%(0)s, %(1)s, %(2)s, %(3)s), %(steps)s, 1),
+                unnest(numbers) WITH ORDINALITY steps (x, t)""",
+        {"k": states, "steps": steps, "options": '{"tol": 1e-14, "max_iter": 5000}'}
+        | {str(i): array.tolist() for i, array in enumerate(truth)},
+    ).fetchall()[0]
+    peer = MarkovRegression(np.array(series), states, switching_variance=True)
+    rows = np.array(fitted["transition"])
+    ours = np.concatenate([rows.T[:-1].ravel(), fitted["means"], fitted["covariances"]])
+    yield "score", fitted["log_likelihood"], peer.loglike(ours)
+    yield "BIC", bic, peer.smooth(ours).bic
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        optima = [peer.fit(start, em_iter=0, gtol=1e-9, cov_type="none").llf for start in (ours, None)]
+    yield "optimum", fitted["log_likelihood"], np.nanmax(optima)
+
+
 def comparisons(connection):
     """Yields the name of each case, and its quantities."""
     random = np.random.default_rng(1)
@@ -191,6 +219,8 @@ def comparisons(connection):
         yield f"{family}, {states} states", compare(connection, random, family, states, density)
     for states, lags in ((2, 1), (3, 4)):
         yield f"autoregressive, {states} states", compare_autoregression(connection, random, states, lags)
+    for states, steps in ((2, 60), (2, 1000), (3, 400)):
+        yield f"stationary, {states} states", compare_stationary_fit(connection, random, states, steps)
 
 
 def main():
