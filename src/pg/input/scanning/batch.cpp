@@ -88,7 +88,7 @@ private:
 
 struct BatchWriter::Section {
     TypeLayout layout;
-    bool is_expanded;
+    Packing packing;
     SentValues* sent;  // It is null unless the column is shared.
     SectionHead head;
     StringInfoData tags;
@@ -103,9 +103,8 @@ BatchWriter::BatchWriter(TupleDesc description, const List* packings)
     initStringInfo(&batch_);
     for (int i = 0; Section& section : sections_) {
         section.layout = TypeLayout::of(description, i);
-        const auto packing = static_cast<Packing>(list_nth_int(packings, i++));
-        section.is_expanded = packing == Packing::expanded;
-        if (packing == Packing::shared && section.layout.is_varlena())
+        section.packing = static_cast<Packing>(list_nth_int(packings, i++));
+        if (section.packing == Packing::shared && section.layout.is_varlena())
             section.sent =
                 entry([] { return &create_in(CurrentMemoryContext, [] { return SentValues(); }); });
         for (StringInfoData* part : {&section.tags, &section.values, &section.numbers}) initStringInfo(part);
@@ -140,9 +139,11 @@ bool BatchWriter::add_reference(Section& section, Datum value) {
     auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(value));
     const bool is_varlena = section.layout.is_varlena();
     if (is_varlena && is_toasted(stored)) {
-        if (section.is_expanded && toast_raw_datum_size(value) > max_batch_bytes) return false;
-        if (section.is_expanded) stored = detoast_attr(stored);
-        if (is_in_other_memory(stored)) stored = detoast_external_attr(stored);
+        const bool is_read = section.packing == Packing::fetched || section.packing == Packing::expanded;
+        if (is_read && toast_raw_datum_size(value) > max_batch_bytes) return false;
+        if (is_read || is_in_other_memory(stored))
+            stored =
+                section.packing == Packing::expanded ? detoast_attr(stored) : detoast_external_attr(stored);
     }
     const bool stays_toasted = is_varlena && is_toasted(stored);
     const bool is_plain = is_varlena && !stays_toasted;

@@ -22,6 +22,7 @@ namespace shoal::pg {
 // How the values of a column are sent, if they have a variable length.
 enum class Packing : std::uint8_t {
     stored,    // They stay toasted.
+    fetched,   // They are brought in line, and stay compressed.
     expanded,  // They are detoasted.
     // Many rows have the same few, as after a join to a table of models. A process sends each once, and from
     // then on its number. Equal values get one address.

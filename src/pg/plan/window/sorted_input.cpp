@@ -39,13 +39,13 @@ void SortedInput::add_reader(BlockSource& source, std::span<const std::size_t> c
     if (has_data) uses_[columns.front()].is_data = true;
 }
 
-// A value that passes through must stay as it is stored, or a table that it goes into would compress it
+// A value that passes through must stay compressed, or a table that it goes into would compress it
 // again. Other arguments, such as models, are mostly a few values that many rows point to.
 std::vector<Packing> SortedInput::packings() const {
     std::vector<Packing> packings(uses_.size(), Packing::stored);
     for (std::size_t i = 0; i < uses_.size(); ++i) {
-        if (uses_[i].is_data && !uses_[i].is_passed) packings[i] = Packing::expanded;
-        if (uses_[i].is_argument && !uses_[i].is_data) packings[i] = Packing::shared;
+        if (uses_[i].is_argument) packings[i] = Packing::shared;
+        if (uses_[i].is_data) packings[i] = uses_[i].is_passed ? Packing::fetched : Packing::expanded;
     }
     return packings;
 }
