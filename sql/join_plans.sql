@@ -14,12 +14,14 @@ SELECT 100 * x + y AS id, NULL::int AS zone, ST_Point(x + 0.5, y + 0.5, 3857) AS
 FROM generate_series(0, 99) x, generate_series(0, 99) y;
 ANALYZE zones, spots;
 
+-- Between sides of similar size, either may be the indexed one.
 CREATE FUNCTION joins_of(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     plan jsonb;
 BEGIN
     EXECUTE 'EXPLAIN (VERBOSE, FORMAT json) ' || query INTO plan;
-    RETURN (SELECT string_agg(concat_ws(' ', coalesce(node->>'Custom Plan Provider', node->>'Node Type'), node->>'Join Type'), ', ')
+    RETURN (SELECT string_agg(concat_ws(' ', coalesce(node->>'Custom Plan Provider', node->>'Node Type'),
+                                        regexp_replace(node->>'Join Type', 'Left|Right', 'Outer')), ', ')
             FROM jsonb_path_query(plan, 'strict $.** ? (exists(@."Join Type") || exists(@."Index Cond"))') node);
 END $$;
 -- Shows the joins and index scans of a query, its answer, and whether PostGIS's functions give the same.
@@ -50,6 +52,8 @@ SELECT * FROM try('SELECT count(one), count(ST_X(coalesce(s.geom, ST_Point(0, 0)
 SELECT * FROM try('SELECT count(*), sum(both_ids) FROM generate_series(0, 200) i LEFT JOIN (SELECT z.id, coalesce(z.id + s.id, 0) AS both_ids FROM zones z LEFT JOIN few s ON st_gpu_intersects(z.geom, s.geom)) j ON j.id = i');
 SELECT * FROM try('SELECT count(*), count(s.id), count(n.id) FROM zones z LEFT JOIN few s ON st_gpu_contains(z.geom, s.geom) LEFT JOIN zones n ON st_gpu_dwithin(s.geom, n.geom, 1) AND n.id > 50');
 SELECT * FROM try('SELECT count(*) FROM zones z LEFT JOIN few s ON st_gpu_contains(z.geom, s.geom) WHERE s.geom IS NULL');
+SELECT count(*) AS all_rows, count(one) AS spots, count(coalesce(s.geom, z.geom)) AS filled
+FROM zones z LEFT JOIN (SELECT 1 AS one, geom FROM spots) s ON st_gpu_intersects(z.geom, coalesce(s.geom, ST_Point(0, 0, 3857)));
 SELECT count(*) FROM few s JOIN zones z ON st_gpu_intersects(z.geom, s.geom) WHERE now() < '2000-01-01';
 SELECT count(*) FROM (SELECT FROM spots s JOIN zones z ON st_gpu_intersects(z.geom, s.geom) LIMIT 3) first_rows;
 SELECT row_count < 1000 AS has_read_little FROM shoal_last_run();

@@ -62,18 +62,20 @@ void cost_join(Path& path, const JoinInputs& inputs, std::array<const Path*, 2> 
     const join::JoinSize size{indexed->rows, vertices(indexed_side), streamed->rows, vertices(streamed_side)};
     // Threads gain less than their number, because many batches are small.
     const double speed = std::sqrt(device_options(processes).threads);
-    const double to_index = cost_of(seconds_per::join_start + indexed->rows * seconds_per::copied_row +
-                                    join::index_seconds(size) / speed);
-    const double to_stream =
-        cost_of(streamed->rows * seconds_per::copied_row + join::estimate(size).cpu_seconds / speed);
-
-    apply_memory_limit();
+    const auto count = [](double number) {
+        return static_cast<std::size_t>(std::min<double>(number, max_rows));
+    };
     const double bytes = indexed->rows * indexed->pathtarget->width +
                          static_cast<double>(join::index_bytes(
-                             static_cast<std::size_t>(std::min<double>(indexed->rows, max_rows)),
-                             static_cast<std::size_t>(std::min<double>(size.indexed_vertices, max_rows)) *
-                                 sizeof(geometry::Point)));
+                             count(indexed->rows), count(size.indexed_vertices) * sizeof(geometry::Point)));
+    apply_memory_limit();
     const double parts = std::ceil(bytes * shares_for_a_part / static_cast<double>(host_budget().limit()));
+
+    // The indexed side fills fresh memory, whereas the batches reuse theirs.
+    const double to_index = cost_of(seconds_per::join_start + indexed->rows * seconds_per::copied_row +
+                                    bytes * seconds_per::parsed_byte + join::index_seconds(size) / speed);
+    const double to_stream =
+        cost_of(streamed->rows * seconds_per::copied_row + join::estimate(size).cpu_seconds / speed);
 
     QualCost conditions{};
     cost_qual_eval(&conditions, other_conditions, inputs.root);
@@ -98,10 +100,12 @@ bool is_server_join_cheaper(const JoinInputs& inputs, const Path& path) {
         pairs_passing(inputs, equalities) <= 2 * (inputs.streamed->rows + inputs.indexed->rows))
         return true;
 
+    // PostGIS counts the pairs that share a cell of its histogram, which is several times too many.
+    const double pairs = spatial_pairs(inputs) / 4;
     const auto is_loop_cheaper = [&](const RelOptInfo* driver, const RelOptInfo* searched) {
         if (!can_look_up(searched, driver)) return false;
         const double seconds =
-            driver->rows * seconds_per::index_search + spatial_pairs(inputs) * seconds_per::postgis_predicate;
+            driver->rows * seconds_per::index_search + pairs * seconds_per::postgis_predicate;
         return driver->cheapest_total_path->total_cost + cost_of(seconds) < path.total_cost;
     };
     // The side whose unmatched rows count must drive the loop.

@@ -25,9 +25,9 @@ std::size_t batch_rows(std::size_t earlier_rows, int processes) {
     constexpr std::size_t rows_per_thread = 1 << 14;
     constexpr std::size_t rows_for_a_gpu = 1 << 20;
     const DeviceOptions options = device_options(processes);
-    const bool may_use_gpu = processes == 1 && options.choice != DeviceChoice::cpu;
+    const bool is_for_gpu = processes == 1 && options.choice == DeviceChoice::gpu;
     return std::clamp(processes == 1 ? 3 * earlier_rows : earlier_rows / 8, first_batch,
-                      may_use_gpu ? rows_for_a_gpu : rows_per_thread * options.threads);
+                      is_for_gpu ? rows_for_a_gpu : rows_per_thread * options.threads);
 }
 
 }  // namespace
