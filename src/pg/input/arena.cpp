@@ -19,6 +19,13 @@ void Arena::add_chunk(std::size_t least) {
     capacity_ += bytes;
 }
 
+void Arena::reset() {
+    if (chunks_.empty()) return;
+    chunks_.erase(chunks_.begin(), chunks_.end() - 1);
+    next_ = chunks_[0].data();
+    capacity_ = room_ = chunks_[0].size();
+}
+
 void Arena::prefault(int threads) {
     untouched_ = std::min(untouched_, room_);
     const std::size_t ready = room_ - untouched_;

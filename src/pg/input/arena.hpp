@@ -19,6 +19,9 @@ public:
         return std::exchange(next_, next_ + bytes);
     }
 
+    // Frees all values, but keeps the last chunk for the next ones.
+    void reset();
+
     // Has each thread write to one of the next huge pages, so that the system clears those pages in parallel.
     // Clearing a page takes longer than filling it.
     void prefault(int threads);

@@ -12,8 +12,6 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-constexpr std::size_t max_fields = 32;
-
 // Does what heap_form_tuple() does, but in any memory. The two functions that it calls are pure, since no
 // value is toasted. How a header names its type differs even between minor releases, so that part is copied.
 Datum form_tuple(const ResultType& type, Datum* values, bool* nulls, Allocate allocate) {
@@ -86,7 +84,11 @@ ResultType ResultType::of(Oid type) {
 
 ResultType ResultType::of(const CallSite& site) {
     const ContextSwitch for_the_query(site.context());
-    return of(server([&] { return get_fn_expr_rettype(site.function()); }));
+    ResultType result = of(server([&] { return get_fn_expr_rettype(site.function()); }));
+    for (std::size_t i = 0; i < result.fields.size(); ++i) {
+        if ((site.used_fields() & field_bit(i)) == 0) result.fields[i] = {};
+    }
+    return result;
 }
 
 ResultColumn record_of(std::vector<ResultColumn> fields) {

@@ -1,12 +1,14 @@
 #include "pg/plan/hooks.hpp"
 
 #include "pg/input/scanning/pack_node.hpp"
+#include "pg/output/table_writer.hpp"
 #include "pg/plan/join/planner.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_arguments.hpp"
 #include "pg/plan/window/planner.hpp"
 #include "pg/plan/written_times.hpp"
 #include "pg/server/guard.hpp"
+#include "pg/server/nodes.hpp"
 #include "pg/server/settings.hpp"
 
 extern "C" {
@@ -23,6 +25,7 @@ create_upper_paths_hook_type next_upper_paths_hook = nullptr;
 set_join_pathlist_hook_type next_join_pathlist_hook = nullptr;
 set_rel_pathlist_hook_type next_rel_pathlist_hook = nullptr;
 ExecutorStart_hook_type next_start_hook = nullptr;
+ExecutorRun_hook_type next_run_hook = nullptr;
 
 void on_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
                     void* extra) {
@@ -48,6 +51,24 @@ void on_executor_start(QueryDesc* query, int flags) {
     (next_start_hook != nullptr ? next_start_hook : standard_ExecutorStart)(query, flags);
 }
 
+bool has_our_node(PlanState* node) {
+    if (IsA(node, CustomScanState) &&
+        std::string_view(castNode(CustomScanState, node)->methods->CustomName).starts_with("Shoal"))
+        return true;
+    auto visit = [](PlanState* child) { return has_our_node(child); };
+    return planstate_tree_walker(node, as_walker<PlanState>(visit), &visit);
+}
+
+// The further parameters depend on the server's version.
+template <class... Rest>
+void on_executor_run(QueryDesc* query, Rest... rest) {
+    DestReceiver* receiver = query->dest;
+    if (fills_new_table(receiver) && has_our_node(query->planstate))
+        query->dest = write_in_batches(receiver, query->estate->es_query_cxt);
+    (next_run_hook != nullptr ? next_run_hook : standard_ExecutorRun)(query, rest...);
+    query->dest = receiver;
+}
+
 }  // namespace
 
 void install_planner_hooks() {
@@ -61,6 +82,7 @@ void install_planner_hooks() {
     next_join_pathlist_hook = std::exchange(set_join_pathlist_hook, on_join_pathlist);
     next_rel_pathlist_hook = std::exchange(set_rel_pathlist_hook, on_rel_pathlist);
     next_start_hook = std::exchange(ExecutorStart_hook, on_executor_start);
+    next_run_hook = std::exchange(ExecutorRun_hook, ExecutorRun_hook_type{on_executor_run});
 }
 
 // The planner support function of every window and table function. Calling it loads the library. It answers

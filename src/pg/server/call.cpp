@@ -31,20 +31,6 @@ void log_fallback(const std::string& reason) {
     report(LOG, concat("pg_shoal is using the CPU: ", reason));
 }
 
-// Runs the body without the server, and returns false if it fails in a way that the backend should meet
-// again.
-bool attempt(FunctionRef<void()> body) {
-    try {
-        const WithoutServer without_server;
-        body();
-        return true;
-    } catch (const NeedsBackend&) {
-        return false;
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 // A function may run once for each of a million partitions. A NOTICE with a count cannot be raised for each
 // of them, and one for the first alone would hide the rest. So these are summed by call site and topic.
 using CountKey = std::pair<const FmgrInfo*, std::string_view>;
@@ -143,7 +129,7 @@ void Call::for_items(std::size_t n, double seconds_per_item, DoItems body) const
         cpu.job().enter("reading rows");
         cpu.for_ranges(n, grain, [&](std::size_t begin, std::size_t end) {
             std::size_t next = next_of_range[begin / grain];
-            next_of_range[begin / grain] = attempt([&] { body(next, end); }) ? end : next;
+            next_of_range[begin / grain] = attempt_without_server([&] { body(next, end); }) ? end : next;
         });
     });
     for (std::size_t range = 0; range < next_of_range.size(); ++range) {
@@ -188,7 +174,7 @@ void Call::run_side_by_side(std::size_t n, FunctionRef<void(Call&, std::size_t)>
             Job own_job(whole.stop_token());
             Cpu own_thread(own_job, 1);
             Call own(*this, own_thread);
-            attempt([&] { job(own, i); });
+            attempt_without_server([&] { job(own, i); });
         };
         Cpu(whole, options.threads).for_each(n, attempt_one, 1);
     };

@@ -5,14 +5,25 @@
 
 namespace shoal::pg {
 
+// A set of a result's columns or fields has a bit for each.
+inline constexpr std::size_t max_fields = 32;
+inline constexpr std::uint32_t all_fields = ~std::uint32_t{0};
+
+inline std::uint32_t field_bit(std::size_t field) {
+    return field < max_fields ? std::uint32_t{1} << field : all_fields;
+}
+
 // A place in a query that calls one of pg_shoal's functions, whether the server calls it or a plan node does.
 class CallSite {
 public:
-    // A plan node passes `usage`, to which the calls then add as they do to the statement's.
-    explicit CallSite(FmgrInfo* function, Usage* usage = nullptr) : function_(function), usage_(usage) {}
+    // A plan node passes `usage`, to which the calls then add as they do to the statement's. It may also know
+    // which fields the query uses.
+    explicit CallSite(FmgrInfo* function, Usage* usage = nullptr, std::uint32_t used_fields = all_fields)
+        : function_(function), usage_(usage), used_fields_(used_fields) {}
 
     FmgrInfo* function() const { return function_; }
     Usage* usage() const { return usage_; }
+    std::uint32_t used_fields() const { return used_fields_; }
     // This context lasts until the query ends.
     MemoryContext context() const { return function_->fn_mcxt; }
 
@@ -31,6 +42,7 @@ public:
 private:
     FmgrInfo* function_;
     Usage* usage_;
+    std::uint32_t used_fields_;
 };
 
 // Raises the server's error unless the user may execute the function.

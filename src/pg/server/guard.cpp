@@ -48,6 +48,18 @@ WithoutServer::~WithoutServer() {
     --scopes_without_server;
 }
 
+bool attempt_without_server(FunctionRef<void()> body) {
+    try {
+        const WithoutServer without_server;
+        body();
+        return true;
+    } catch (const NeedsBackend&) {
+        return false;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 void require_backend() {
     if (scopes_without_server > 0) throw NeedsBackend();
 }

@@ -30,6 +30,9 @@ public:
     ~WithoutServer();
 };
 
+// Runs the body in that way, and returns false if it fails in a way that the backend should meet again.
+bool attempt_without_server(FunctionRef<void()> body);
+
 // Throws NeedsBackend as server() would. Call it before changing state that threads share.
 void require_backend();
 

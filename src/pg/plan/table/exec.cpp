@@ -15,13 +15,20 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
+std::uint32_t used_columns(const CustomScan* plan) {
+    std::uint32_t columns = 0;
+    for (const TargetEntry* column : members<TargetEntry>(plan->custom_scan_tlist))
+        columns |= field_bit(castNode(Var, column->expr)->varattno - 1);
+    return columns;
+}
+
 class TableScan {
 public:
     TableScan(CustomScanState* node, int flags)
         : node_(node->ss),
           plan_(castNode(CustomScan, node->ss.ps.plan)),
           call_(linitial_node(FuncExpr, plan_->custom_private)),
-          site_(prepare_call(call_->funcid, node_cast(call_)), &usage_),
+          site_(prepare_call(call_->funcid, node_cast(call_)), &usage_, used_columns(plan_)),
           function_(Registered<TableVariant>::planned(call_->funcid)),
           arguments_(server([&] { return ExecInitExprList(plan_->custom_exprs, &node_.ps); })),
           parameters_(server([&] { return pull_paramids(node_cast<Expr>(plan_->custom_exprs)); })),
@@ -82,7 +89,7 @@ private:
                     ExecInitExtraTupleSlot(node_.ps.state, site_.result_record(), &TTSOpsMinimalTuple);
             store_ = tuplestore_begin_heap(may_go_backward_, false, work_mem);
         });
-        store_rows(*result_, stored_row_->tts_tupleDescriptor, store_);
+        store_rows(*result_, stored_row_->tts_tupleDescriptor, store_, site_.used_fields());
         result_->columns.clear();
     }
 

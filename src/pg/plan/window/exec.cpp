@@ -104,7 +104,8 @@ private:
 
     void add_function(FuncExpr* call, int& next_constant) {
         const int number = static_cast<int>(evaluators_.size());
-        const WindowSite site{CallSite(prepare_call(call->funcid, node_cast(call)), &usage_),
+        const WindowSite site{CallSite(prepare_call(call->funcid, node_cast(call)), &usage_,
+                                       list_nth_int(list_field(plan_, field_sets), number)),
                               integer_field(plan_, frame_options), call->args};
         std::vector<NodeArguments::Source> sources;
         for (const int position :
@@ -218,12 +219,26 @@ void rescan(CustomScanState* node) {
     if (child->chgParam == nullptr) ExecReScan(child);
 }
 
+void explain_fields(const WindowScan& scan, ExplainState* output) {
+    List* names = NIL;
+    for (const Evaluator& evaluator : scan.evaluators()) {
+        const CallSite& site = evaluator.site();
+        TupleDesc record = entry([&] { return site.result_record(); });
+        for (int i = 0; record != nullptr && i < record->natts; ++i) {
+            if ((site.used_fields() & field_bit(i)) != 0)
+                names = lappend(names, NameStr(TupleDescAttr(record, i)->attname));
+        }
+    }
+    if (names != NIL) ExplainPropertyList("Fields", names, output);
+}
+
 void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
     const WindowScan& scan = *State::of(node);
     List* names = NIL;
     for (const Evaluator& evaluator : scan.evaluators())
         names = lappend(names, get_func_name(evaluator.site().function()->fn_oid));
     ExplainPropertyList("Functions", names, output);
+    if (output->verbose) explain_fields(scan, output);
     entry([&] { explain_usage(scan.usage(), output); });
     if (output->analyze && scan.usage().has_read())
         ExplainPropertyBool("Spilled", scan.has_spilled(), output);

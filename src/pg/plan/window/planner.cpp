@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "pg/input/scanning/divisible_plan.hpp"
+#include "pg/plan/window/used_fields.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 
@@ -61,15 +62,19 @@ void find_inputs(Node* expression, const List* available, List*& inputs) {
     }
 }
 
-// The path's custom_private holds the plan's custom_private, scan expressions and custom_exprs.
-Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
+// The path's custom_private holds the plan's custom_private without field_sets, its scan expressions, its
+// custom_exprs, and the calls.
+Plan* make_plan(PlannerInfo* root, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
                 List* /*conditions*/, List* children) {
     CustomScan* scan = makeNode(CustomScan);
     // The planner later replaces each part of the targets that is in custom_scan_tlist by a reference to it.
     scan->scan.plan.targetlist = targets;
     scan->flags = path->flags;
     scan->custom_plans = children;
-    scan->custom_private = static_cast<List*>(linitial(path->custom_private));
+    List* fields = NIL;
+    for (const Expr* call : members<Expr>(static_cast<List*>(lfourth(path->custom_private))))
+        fields = lappend_int(fields, static_cast<int>(used_fields(root, call)));
+    scan->custom_private = lappend(list_copy(static_cast<List*>(linitial(path->custom_private))), fields);
     scan->custom_scan_tlist = add_to_flat_tlist(NIL, static_cast<List*>(lsecond(path->custom_private)));
     scan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
     scan->methods = &window_scan_methods;
@@ -179,10 +184,12 @@ private:
         List* positions = NIL;
         List* arguments = NIL;
         List* constants = NIL;
+        List* calls = NIL;
         for (Expr* expression : members<Expr>(scan)) {
             const bool is_function = list_member(functions, expression);
             positions = lappend_int(positions, is_function ? not_from_child : position_of(expression));
             if (!is_function) continue;
+            calls = lappend(calls, expression);
             List* own = NIL;
             for (Expr* argument : members<Expr>(castNode(WindowFunc, expression)->args)) {
                 if (is_same_in_every_row(argument)) {
@@ -212,7 +219,7 @@ private:
         List* order = order_of(window);
         CustomPath* path = new_path(input, child, target);
         path->path.pathkeys = pathkeys_contained_in(order, input->pathkeys) ? input->pathkeys : order;
-        path->custom_private = lappend(lappend(lappend(NIL, fields), scan), constants);
+        path->custom_private = lappend(lappend(lappend(lappend(NIL, fields), scan), constants), calls);
         return &path->path;
     }
 

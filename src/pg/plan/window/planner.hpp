@@ -32,6 +32,8 @@ enum WindowPlanField : std::uint8_t {
     partition_key_count,
     // This Integer holds the window's FRAMEOPTION_ bits.
     frame_options,
+    // For each function, the bits of those fields of its record that the statement may read.
+    field_sets,
 };
 
 inline constexpr int not_from_child = -1;

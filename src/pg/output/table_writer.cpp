@@ -1,0 +1,127 @@
+// The executor calls all of this directly, so it raises the server's errors and has no destructors.
+#include "pg/output/table_writer.hpp"
+
+#include <array>
+#include <span>
+
+extern "C" {
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+// These are the limits of COPY.
+constexpr int max_batch_rows = 1000;
+constexpr std::size_t max_batch_bytes = 65535;
+// A context keeps this much through a reset, so that a batch costs no call of malloc().
+constexpr std::size_t batch_context_bytes = std::size_t{256} << 10;
+
+struct TableWriter {
+    static TableWriter& of(DestReceiver* self) { return *reinterpret_cast<TableWriter*>(self); }
+
+    bool receive(TupleTableSlot* row) {
+        if (table == nullptr) return pass_on(row);
+        if (slots[rows] == nullptr) {
+            MemoryContext outer = MemoryContextSwitchTo(GetMemoryChunkContext(this));
+            slots[rows] = MakeSingleTupleTableSlot(description, &TTSOpsHeapTuple);
+            MemoryContextSwitchTo(outer);
+        }
+        MemoryContext outer = MemoryContextSwitchTo(batch_memory);
+        HeapTuple tuple = ExecCopySlotHeapTuple(row);
+        // A tuple that its slot did not own would be copied again.
+        ExecStoreHeapTuple(tuple, slots[rows], true);
+        MemoryContextSwitchTo(outer);
+        bytes += tuple->t_len;
+        if (++rows == max_batch_rows || bytes >= max_batch_bytes) flush();
+        return true;
+    }
+
+    // The server's receiver keeps its table private. But when it writes a row, the table's access method
+    // leaves the table's OID in the slot.
+    bool pass_on(TupleTableSlot* row) {
+        row->tts_tableOid = InvalidOid;
+        const bool wants_more = inner->receiveSlot(row, inner);
+        if (!has_first_row && row->tts_tableOid != InvalidOid) open(row->tts_tableOid);
+        has_first_row = true;
+        return wants_more;
+    }
+
+    // Other access methods have buffers of their own.
+    void open(Oid relation) {
+        Relation opened = table_open(relation, NoLock);
+        if (opened->rd_tableam != GetHeapamTableAmRoutine()) return table_close(opened, NoLock);
+        MemoryContext outer = MemoryContextSwitchTo(GetMemoryChunkContext(this));
+        table = opened;
+        // A copy is not reference-counted, so the slots need not be dropped.
+        description = CreateTupleDescCopy(RelationGetDescr(table));
+        bulk = GetBulkInsertState();
+        batch_memory =
+            AllocSetContextCreateInternal(CurrentMemoryContext, "pg_shoal batch", batch_context_bytes,
+                                          ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_MAXSIZE);
+        MemoryContextSwitchTo(outer);
+    }
+
+    void flush() {
+        const int options =
+            TABLE_INSERT_SKIP_FSM | (inner->mydest == DestTransientRel ? TABLE_INSERT_FROZEN : 0);
+        MemoryContext outer = MemoryContextSwitchTo(batch_memory);
+        table_multi_insert(table, slots.data(), rows, command, options, bulk);
+        MemoryContextSwitchTo(outer);
+        for (TupleTableSlot* slot : std::span(slots).first(rows)) ExecClearTuple(slot);
+        MemoryContextReset(batch_memory);
+        rows = 0;
+        bytes = 0;
+    }
+
+    void start(int operation, TupleDesc columns) {
+        inner->rStartup(inner, operation, columns);
+        command = GetCurrentCommandId(true);
+    }
+
+    void finish() {
+        if (rows > 0) flush();
+        if (table != nullptr) {
+            FreeBulkInsertState(bulk);
+            table_close(table, NoLock);
+        }
+        inner->rShutdown(inner);
+    }
+
+    DestReceiver base;
+    DestReceiver* inner;
+    CommandId command;
+    bool has_first_row;
+
+    Relation table;  // It is null while the rows are passed on.
+    TupleDesc description;
+    BulkInsertState bulk;
+    MemoryContext batch_memory;
+    std::array<TupleTableSlot*, max_batch_rows> slots;
+    int rows;
+    std::size_t bytes;
+};
+
+}  // namespace
+
+bool fills_new_table(const DestReceiver* receiver) {
+    return receiver->mydest == DestIntoRel || receiver->mydest == DestTransientRel;
+}
+
+DestReceiver* write_in_batches(DestReceiver* receiver, MemoryContext memory) {
+    auto* writer = static_cast<TableWriter*>(MemoryContextAllocZero(memory, sizeof(TableWriter)));
+    writer->inner = receiver;
+    writer->base = {
+        [](TupleTableSlot* row, DestReceiver* self) { return TableWriter::of(self).receive(row); },
+        [](DestReceiver* self, int operation, TupleDesc columns) {
+            TableWriter::of(self).start(operation, columns);
+        },
+        [](DestReceiver* self) { TableWriter::of(self).finish(); }, [](DestReceiver* /*self*/) {},
+        // Another extension's hook must not take this for the server's struct.
+        DestNone};
+    return &writer->base;
+}
+
+}  // namespace shoal::pg
