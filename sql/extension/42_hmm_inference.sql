@@ -1,7 +1,7 @@
 
 -- A path is the same on every device. Probabilities may differ in their last digits, so those are only STABLE.
 CREATE FUNCTION hmm_viterbi(obs anycompatiblearray, model hmm_model) RETURNS int[]
-AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL RESTRICTED COST 500;
+AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL RESTRICTED COST 500 SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_viterbi(anycompatiblearray, hmm_model) IS 'the likeliest path of states for a sequence';
 
 CREATE FUNCTION hmm_viterbi(obs int[], start float8[], transition float8[], emission float8[]) RETURNS int[]
@@ -10,7 +10,7 @@ COMMENT ON FUNCTION hmm_viterbi(int[], float8[], float8[], float8[])
 IS 'the likeliest path of states for a sequence of symbols that count from 1';
 
 CREATE FUNCTION hmm_forward(obs anycompatiblearray, model hmm_model) RETURNS float8
-AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 500;
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 500 SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_forward(anycompatiblearray, hmm_model) IS 'the natural log-likelihood of a sequence';
 
 CREATE FUNCTION hmm_forward(obs int[], start float8[], transition float8[], emission float8[]) RETURNS float8
@@ -19,7 +19,7 @@ COMMENT ON FUNCTION hmm_forward(int[], float8[], float8[], float8[])
 IS 'the natural log-likelihood of a sequence of symbols that count from 1';
 
 CREATE FUNCTION hmm_posterior(obs anycompatiblearray, model hmm_model) RETURNS float8[]
-AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 500;
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 500 SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_posterior IS 'the probability of each state at each step, given the whole sequence';
 
 CREATE FUNCTION hmm_filter(obs anycompatiblearray, model hmm_model) RETURNS float8[]

@@ -87,6 +87,15 @@ TEST(Cancel, TrainingTheMostStatesTimesOutPromptly) {
         {0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75});
 }
 
+TEST(Cancel, SharingRowsAndFillingATableTimeOutPromptly) {
+    Connection session;
+    session.value("SET shoal.threads = 2; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0");
+    const std::string query = "SELECT ST_AsText(geom), gpu_components(id, id) OVER () FROM large_points";
+    expect_prompt_timeouts(session, "CREATE TABLE filled AS " + query + "; DROP TABLE filled",
+                           {0.1, 0.2, 0.6});
+    EXPECT_EQ(session.value("SELECT count(*) FROM pg_ls_tmpdir()"), "0");
+}
+
 // Consecutive rows share one copy of their key, so this takes little memory.
 TEST(Cancel, SortingLongKeysTimesOutPromptly) {
     Connection session;

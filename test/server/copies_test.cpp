@@ -1,4 +1,4 @@
-// A standby, a dump and an upgrade, each with the extensions in schemas of their own.
+// A standby, a dump and an upgrade, each with the extensions in schemas of their own, and logical decoding.
 #include <gtest/gtest.h>
 
 #include <utility>
@@ -78,6 +78,31 @@ TEST_F(Copies, AStreamingStandbyAnswersAlike) {
     ASSERT_TRUE(
         eventually([&] { return standby.value("SELECT pg_last_wal_replay_lsn() >= '" + end + "'") == "t"; }));
     expect_the_same();
+}
+
+TEST(LogicalDecoding, SeesEveryRowThatWasWrittenInABatch) {
+    const Cluster cluster;
+    cluster.create();
+    cluster.run("echo 'wal_level = logical' >> data/postgresql.conf");
+    cluster.start();
+    cluster.run("createdb");
+    Connection connection(cluster.address());
+    connection.value("CREATE EXTENSION pg_shoal CASCADE");
+    connection.value("SELECT pg_create_logical_replication_slot('slot', 'test_decoding')");
+    // Some values are long enough to be stored out of line, two of them in one batch.
+    connection.value(R"(
+        CREATE TABLE labelled AS
+        SELECT id, gpu_dbscan(id + id / 7, 1, 2) OVER (ORDER BY id) AS label,
+               (SELECT string_agg(md5((id + i)::text), '') FROM generate_series(0, (id % 900 < 2)::int * 400) i) AS note
+        FROM generate_series(1, 5000) id)");
+    EXPECT_EQ(connection.value(R"(
+        SELECT count(*) || ' ' || md5(string_agg(data, '' ORDER BY number))
+        FROM pg_logical_slot_get_changes('slot', NULL, NULL) WITH ORDINALITY change (lsn, xid, data, number)
+        WHERE data LIKE 'table %')"),
+              connection.value(R"(
+        SELECT '5000 ' || md5(string_agg(format(
+            'table public.labelled: INSERT: id[integer]:%s label[integer]:%s note[text]:%L', id, label, note), '' ORDER BY id))
+        FROM labelled)"));
 }
 
 TEST_F(Copies, ADumpRestoresModelsAndViews) {

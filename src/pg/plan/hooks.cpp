@@ -2,7 +2,9 @@
 
 #include "pg/input/scanning/pack_node.hpp"
 #include "pg/output/table_writer.hpp"
+#include "pg/plan/batch/planner.hpp"
 #include "pg/plan/join/planner.hpp"
+#include "pg/plan/share/planner.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_arguments.hpp"
 #include "pg/plan/window/planner.hpp"
@@ -31,6 +33,7 @@ void on_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* inpu
                     void* extra) {
     if (next_upper_paths_hook != nullptr) next_upper_paths_hook(root, stage, input, output, extra);
     if (stage == UPPERREL_WINDOW) keep_times_as_written(root);
+    if (stage == UPPERREL_FINAL && are_plan_nodes_enabled()) batch_calls(root, output);
     if (stage == UPPERREL_WINDOW && are_plan_nodes_enabled()) replace_window_paths(root, input, output);
 }
 
@@ -77,6 +80,8 @@ void install_planner_hooks() {
         RegisterCustomScanMethods(&join_scan_methods);
         RegisterCustomScanMethods(&window_scan_methods);
         RegisterCustomScanMethods(&table_scan_methods);
+        RegisterCustomScanMethods(&share_scan_methods);
+        RegisterCustomScanMethods(&batch_scan_methods);
     });
     next_upper_paths_hook = std::exchange(create_upper_paths_hook, on_upper_paths);
     next_join_pathlist_hook = std::exchange(set_join_pathlist_hook, on_join_pathlist);
@@ -85,8 +90,8 @@ void install_planner_hooks() {
     next_run_hook = std::exchange(ExecutorRun_hook, ExecutorRun_hook_type{on_executor_run});
 }
 
-// The planner support function of every window and table function. Calling it loads the library. It answers
-// only for the rows of a table function.
+// The planner support function of every window, table and batched function. Calling it loads the library. It
+// answers only for the rows of a table function.
 SHOAL_FUNCTION(shoal_support) {
     auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
     // The planner asks for the cost of every call, wherever it stands.

@@ -1,8 +1,46 @@
 #include "pg/plan/node_state.hpp"
 
 #include "pg/server/call_site.hpp"
+#include "pg/server/nodes.hpp"
+
+extern "C" {
+#include "nodes/makefuncs.h"
+}
 
 namespace shoal::pg {
+
+void begin_child(CustomScanState* node, EState* executor, int flags) {
+    auto* child = static_cast<Plan*>(linitial(castNode(CustomScan, node->ss.ps.plan)->custom_plans));
+    node->custom_ps =
+        lappend(NIL, ExecInitNode(child, executor, flags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
+}
+
+// The executor passes changed parameters on to its own kinds of children, but not to those of a custom node.
+void rescan_child(CustomScanState* node) {
+    PlanState* child = child_of(node);
+    if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
+    if (child->chgParam == nullptr) ExecReScan(child);
+}
+
+const TupleTableSlot* next_deformed_row(PlanState* child) {
+    TupleTableSlot* slot = ExecProcNode(child);
+    if (TupIsNull(slot)) return nullptr;
+    slot_getallattrs(slot);
+    return slot;
+}
+
+void replace_windows_by_calls(const CustomScanState* node) {
+    for (TargetEntry* entry :
+         members<TargetEntry>(castNode(CustomScan, node->ss.ps.plan)->custom_scan_tlist)) {
+        if (!IsA(entry->expr, WindowFunc)) continue;
+        const WindowFunc* window = castNode(WindowFunc, entry->expr);
+        const ContextSwitch with_the_plan(GetMemoryChunkContext(entry));
+        entry->expr = node_cast<Expr>(server([&] {
+            return makeFuncExpr(window->winfnoid, window->wintype, window->args, window->wincollid,
+                                window->inputcollid, COERCE_EXPLICIT_CALL);
+        }));
+    }
+}
 
 FmgrInfo* prepare_call(Oid function, Node* call) {
     check_execute_privilege(function);

@@ -1,7 +1,7 @@
-// What the two plan nodes share at run time.
+// What the plan nodes share at run time.
 #pragma once
 
-#include "pg/server/guard.hpp"
+#include "pg/server/memory_context.hpp"
 #include "pg/server/statement.hpp"
 
 extern "C" {
@@ -31,6 +31,17 @@ struct NodeState {
     }
 
     static Scan*& of(CustomScanState* node) { return reinterpret_cast<NodeState*>(node)->scan; }
+
+    // Serves a node without conditions. Scan::fetch() fills the scan slot, or returns false after the last
+    // row.
+    static TupleTableSlot* next_row(CustomScanState* node) {
+        PlanState& state = node->ss.ps;
+        reset_if_used(state.ps_ExprContext->ecxt_per_tuple_memory);
+        if (!entry([&] { return of(node)->fetch(); })) return nullptr;
+        if (state.ps_ProjInfo == nullptr) return node->ss.ss_ScanTupleSlot;
+        state.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+        return ExecProject(state.ps_ProjInfo);
+    }
 };
 
 // Returns the methods of a node that takes no part in parallel queries and cannot mark a position.
@@ -48,6 +59,21 @@ constexpr CustomExecMethods node_methods(const char* name, decltype(CustomExecMe
     methods.ExplainCustomScan = explain;
     return methods;
 }
+
+// These four serve a node with one child. They call the server without a guard.
+inline PlanState* child_of(const CustomScanState* node) {
+    return static_cast<PlanState*>(linitial(node->custom_ps));
+}
+void begin_child(CustomScanState* node, EState* executor, int flags);
+void rescan_child(CustomScanState* node);
+// Returns null after the last row.
+const TupleTableSlot* next_deformed_row(PlanState* child);
+
+// EXPLAIN in PostgreSQL 18 fails on a WindowFunc that has no WindowAgg. The planner needs those in
+// custom_scan_tlist until its last step, for which there is no hook in a session's first statement. So the
+// first execution puts plain calls in their place, also for the windows that only pass through. That is safe
+// in a cached plan: a call has the plan's lifetime, and means the same to this node.
+void replace_windows_by_calls(const CustomScanState* node);
 
 // Prepares a call of one of our functions as the executor would, with the check of the user's privilege.
 FmgrInfo* prepare_call(Oid function, Node* call);

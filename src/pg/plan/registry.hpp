@@ -11,8 +11,13 @@ namespace shoal::pg {
 template <class Description>
 class Registered {
 public:
-    Registered(const char* symbol, PGFunction address, Description description) noexcept
-        : symbol_(symbol), address_(address), description_(description), next_(first_) {
+    Registered(const char* symbol, PGFunction address, Description description,
+               bool is_strict = false) noexcept
+        : symbol_(symbol),
+          address_(address),
+          description_(description),
+          is_strict_(is_strict),
+          next_(first_) {
         first_ = this;
     }
 
@@ -24,7 +29,9 @@ public:
         if (entry == nullptr) return nullptr;
         FmgrInfo called{};
         fmgr_info(function, &called);
-        return called.fn_addr == entry->address_ && !called.fn_strict ? &entry->description_ : nullptr;
+        return called.fn_addr == entry->address_ && called.fn_strict == entry->is_strict_
+                   ? &entry->description_
+                   : nullptr;
     }
 
     // Returns what find() gave the planner, even if the function has been altered since.
@@ -48,6 +55,7 @@ private:
     const char* symbol_;
     PGFunction address_;
     Description description_;
+    bool is_strict_;
     const Registered* next_;
 };
 

@@ -1,7 +1,7 @@
 // hmm_viterbi_batch, hmm_forward_batch and hmm_posterior_batch, whose rows each hold a sequence and a model.
 #include "pg/functions/hmm/sequence_batch.hpp"
 #include "pg/functions/hmm/step_arrays.hpp"
-#include "pg/plan/window_function.hpp"
+#include "pg/plan/batch/batched_function.hpp"
 #include "pg/server/memory_context.hpp"
 
 namespace shoal::pg {
@@ -68,5 +68,9 @@ private:
 SHOAL_WINDOW_FUNCTION(hmm_viterbi_batch, BatchWindow, Task::path);
 SHOAL_WINDOW_FUNCTION(hmm_forward_batch, BatchWindow, Task::likelihood);
 SHOAL_WINDOW_FUNCTION(hmm_posterior_batch, BatchWindow, Task::posterior);
+
+SHOAL_BATCHED_FUNCTION(hmm_viterbi, 2, hmm_viterbi_batch);
+SHOAL_BATCHED_FUNCTION(hmm_forward, 2, hmm_forward_batch);
+SHOAL_BATCHED_FUNCTION(hmm_posterior, 2, hmm_posterior_batch);
 
 }  // namespace shoal::pg

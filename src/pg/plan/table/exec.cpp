@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "pg/plan/node_state.hpp"
+#include "pg/plan/share/row_run.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_function.hpp"
 #include "pg/server/memory_context.hpp"
@@ -49,6 +50,15 @@ public:
         if (position_ == 0 || position_ > result_->rows) return false;
         fill_virtual_slot(node_.ss_ScanTupleSlot, [&](int i) { return readers_[i][position_ - 1]; });
         return true;
+    }
+
+    void pass_rows(TakeRun take) {
+        if (store_ != nullptr || result_->rows - position_ < min_run_rows) return;
+        take({position_, result_->rows,
+              [&](int i, std::size_t first, std::span<NullableDatum> values, Allocate allocate) {
+                  readers_[i].fill(first, values, allocate);
+              }});
+        position_ = result_->rows;
     }
 
     // As in FunctionScan, the function runs again only if an argument may have changed.
@@ -134,7 +144,7 @@ TupleTableSlot* next_row(CustomScanState* node) {
     const bool is_forward = ScanDirectionIsForward(state.state->es_direction);
     for (;;) {
         CHECK_FOR_INTERRUPTS();
-        ResetExprContext(context);
+        reset_if_used(context->ecxt_per_tuple_memory);
         if (!entry([&] { return State::of(node)->fetch(is_forward); })) return nullptr;
         context->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
         if (ExecQual(state.qual, context))
@@ -160,6 +170,10 @@ void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
 constexpr CustomExecMethods exec_methods = node_methods("ShoalTable", begin, next_row, end, rescan, explain);
 
 }  // namespace
+
+void pass_table_rows(CustomScanState* node, TakeRun take) {
+    State::of(node)->pass_rows(take);
+}
 
 const CustomScanMethods table_scan_methods{"ShoalTable",
                                            [](CustomScan* /*plan*/) { return State::create(exec_methods); }};

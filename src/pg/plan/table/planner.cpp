@@ -4,6 +4,7 @@
 
 #include "pg/input/table.hpp"
 #include "pg/input/table_query.hpp"
+#include "pg/plan/share/planner.hpp"
 #include "pg/plan/table_function.hpp"
 #include "pg/server/nodes.hpp"
 
@@ -52,15 +53,11 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List*
     const FuncExpr* call = linitial_node(FuncExpr, path->custom_private);
     // The server finds no dependencies in custom_private.
     record_plan_function_dependency(root, call->funcid);
-    CustomScan* scan = makeNode(CustomScan);
-    // With a scanrelid, the executor would try to open the function as a table.
-    scan->scan.scanrelid = 0;
-    scan->scan.plan.targetlist = targets;
-    scan->scan.plan.qual = extract_actual_clauses(conditions, false);
-    scan->flags = path->flags;
-    scan->methods = &table_scan_methods;
-    List* used = own_columns(relation, list_concat_copy(path->path.pathtarget->exprs, scan->scan.plan.qual));
-    scan->custom_scan_tlist = add_to_flat_tlist(NIL, used);
+    List* filters = extract_actual_clauses(conditions, false);
+    List* used = own_columns(relation, list_concat_copy(path->path.pathtarget->exprs, filters));
+    // The plan has no scanrelid, or the executor would try to open the function as a table.
+    CustomScan* scan = plan_over(NIL, path, targets, used, table_scan_methods);
+    scan->scan.plan.qual = filters;
     scan->custom_exprs = call->args;
     scan->custom_private = path->custom_private;
     return &scan->scan.plan;
@@ -88,6 +85,7 @@ void replace_function_paths(PlannerInfo* root, RelOptInfo* relation, const Range
         path->methods = &path_methods;
         lfirst(list_nth_cell(relation->pathlist, i)) = path;
     }
+    add_shared_table_path(root, relation);
 }
 
 bool estimate_result_rows(SupportRequestRows* request) {

@@ -1,5 +1,4 @@
-// Plans ShoalTable, which takes the place of a FunctionScan of one of our table functions. It makes each row
-// when it is asked for, and only the columns that the query uses, where FunctionScan first stores them all.
+// Plans ShoalTable, which takes the place of a FunctionScan of one of our table functions. See README.md.
 #pragma once
 
 #include "pg/server/postgres.hpp"

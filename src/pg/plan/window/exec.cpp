@@ -4,14 +4,11 @@
 #include <vector>
 
 #include "pg/plan/node_state.hpp"
+#include "pg/plan/share/row_run.hpp"
 #include "pg/plan/window/evaluator.hpp"
 #include "pg/plan/window/planner.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
-
-extern "C" {
-#include "nodes/makefuncs.h"
-}
 
 namespace shoal::pg {
 namespace {
@@ -37,22 +34,6 @@ std::vector<SortKey> keys_of(const CustomScan* plan, const Plan* child) {
     return keys;
 }
 
-// EXPLAIN in PostgreSQL 18 fails on a WindowFunc that has no WindowAgg. The planner needs those in
-// custom_scan_tlist until its last step, for which there is no hook in a session's first statement. So the
-// first execution puts plain calls in their place, also for the windows that only pass through. That is safe
-// in a cached plan: a call has the plan's lifetime, and means the same to this node.
-void replace_windows_by_calls(const List* targets) {
-    for (TargetEntry* entry : members<TargetEntry>(targets)) {
-        if (!IsA(entry->expr, WindowFunc)) continue;
-        const WindowFunc* window = castNode(WindowFunc, entry->expr);
-        const ContextSwitch with_the_plan(GetMemoryChunkContext(entry));
-        entry->expr = node_cast<Expr>(server([&] {
-            return makeFuncExpr(window->winfnoid, window->wintype, window->args, window->wincollid,
-                                window->inputcollid, COERCE_EXPLICIT_CALL);
-        }));
-    }
-}
-
 class WindowScan {
 public:
     WindowScan(CustomScanState* node, PlanState* child)
@@ -63,7 +44,7 @@ public:
           constants_(server([&] { return CreateExprContext(node_.ps.state); })) {
         evaluators_.reserve(list_length(list_field(plan_, argument_positions)));
         readers_.reserve(evaluators_.capacity());
-        replace_windows_by_calls(plan_->custom_scan_tlist);
+        replace_windows_by_calls(node);
         int next_constant = 0;
         for (const int position : integers(list_field(plan_, scan_positions))) {
             const auto* target = list_nth_node(TargetEntry, plan_->custom_scan_tlist, outputs_.size());
@@ -86,6 +67,20 @@ public:
             return output.function != nullptr ? (*output.function)[row] : input_.output(output.column);
         });
         return true;
+    }
+
+    void pass_rows(TakeRun take) {
+        if (solved_end_ - next_row_ < min_run_rows || !input_.is_in_memory()) return;
+        const auto pinned = input_.pin();
+        take({next_row_, solved_end_,
+              [&](int i, std::size_t first, std::span<NullableDatum> values, Allocate allocate) {
+                  const Output& output = outputs_[i];
+                  if (output.function != nullptr) return output.function->fill(first, values, allocate);
+                  const Column& column = input_.columns()[output.column];
+                  for (std::size_t row = 0; row < values.size(); ++row) values[row] = column[first + row];
+              }});
+        next_row_ = solved_end_;
+        input_.move_output_to(next_row_ - 1);
     }
 
     void reset() {
@@ -184,25 +179,10 @@ private:
 
 using State = NodeState<WindowScan>;
 
-PlanState* child_of(const CustomScanState* node) {
-    return static_cast<PlanState*>(linitial(node->custom_ps));
-}
-
 void begin(CustomScanState* node, EState* executor, int flags) {
-    auto* child = static_cast<Plan*>(linitial(castNode(CustomScan, node->ss.ps.plan)->custom_plans));
-    node->custom_ps =
-        lappend(NIL, ExecInitNode(child, executor, flags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
+    begin_child(node, executor, flags);
     State::of(node) = entry(
         [&] { return &create_in(executor->es_query_cxt, [&] { return WindowScan(node, child_of(node)); }); });
-}
-
-TupleTableSlot* next_row(CustomScanState* node) {
-    PlanState& state = node->ss.ps;
-    reset_if_used(state.ps_ExprContext->ecxt_per_tuple_memory);
-    if (!entry([&] { return State::of(node)->fetch(); })) return nullptr;
-    if (state.ps_ProjInfo == nullptr) return node->ss.ss_ScanTupleSlot;
-    state.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
-    return ExecProject(state.ps_ProjInfo);
 }
 
 void end(CustomScanState* node) {
@@ -212,11 +192,7 @@ void end(CustomScanState* node) {
 
 void rescan(CustomScanState* node) {
     entry([&] { State::of(node)->reset(); });
-    // The executor passes changed parameters on to its own kinds of children, but not to those of a custom
-    // node.
-    PlanState* child = child_of(node);
-    if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
-    if (child->chgParam == nullptr) ExecReScan(child);
+    rescan_child(node);
 }
 
 void explain_fields(const WindowScan& scan, ExplainState* output) {
@@ -244,9 +220,14 @@ void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
         ExplainPropertyBool("Spilled", scan.has_spilled(), output);
 }
 
-constexpr CustomExecMethods exec_methods = node_methods("ShoalWindow", begin, next_row, end, rescan, explain);
+constexpr CustomExecMethods exec_methods =
+    node_methods("ShoalWindow", begin, State::next_row, end, rescan, explain);
 
 }  // namespace
+
+void pass_window_rows(CustomScanState* node, TakeRun take) {
+    State::of(node)->pass_rows(take);
+}
 
 const CustomScanMethods window_scan_methods{"ShoalWindow",
                                             [](CustomScan* /*plan*/) { return State::create(exec_methods); }};

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "pg/input/scanning/divisible_plan.hpp"
+#include "pg/plan/share/planner.hpp"
 #include "pg/plan/window/used_fields.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
@@ -24,60 +25,17 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-// Returns the position of an expression in a target, to which it is added if need be. It keeps the sort label
-// that it has in `source`.
-int position_in(PathTarget* target, Expr* expression, const PathTarget* source) {
-    const auto find = [&](const PathTarget* in) {
-        const auto expressions = members<Expr>(in->exprs);
-        const auto found =
-            std::ranges::find_if(expressions, [&](Expr* other) { return equal(other, expression); });
-        return static_cast<int>(found - expressions.begin());
-    };
-    const int position = find(target);
-    if (position < list_length(target->exprs)) return position;
-    const int in_source = find(source);
-    add_column_to_pathtarget(
-        target, expression,
-        in_source < list_length(source->exprs) ? get_pathtarget_sortgroupref(source, in_source) : 0);
-    return position;
-}
-
-bool is_same_in_every_row(Expr* expression) {
-    constexpr int everything = PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_WINDOWFUNCS | PVC_INCLUDE_PLACEHOLDERS;
-    Node* node = node_cast(expression);
-    return pull_var_clause(node, everything) == NIL && !contain_subplans(node) &&
-           !expression_returns_set(node) && !contain_volatile_functions(node);
-}
-
-// Lists those of the `available` expressions from which `expression` is computed.
-void find_inputs(Node* expression, const List* available, List*& inputs) {
-    if (expression == nullptr) return;
-    if (!list_member(available, expression)) {
-        any_child(expression, [&](Node* child) {
-            find_inputs(child, available, inputs);
-            return false;
-        });
-    } else if (!is_same_in_every_row(node_cast<Expr>(expression))) {
-        inputs = list_append_unique(inputs, expression);
-    }
-}
-
 // The path's custom_private holds the plan's custom_private without field_sets, its scan expressions, its
 // custom_exprs, and the calls.
 Plan* make_plan(PlannerInfo* root, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
                 List* /*conditions*/, List* children) {
-    CustomScan* scan = makeNode(CustomScan);
-    // The planner later replaces each part of the targets that is in custom_scan_tlist by a reference to it.
-    scan->scan.plan.targetlist = targets;
-    scan->flags = path->flags;
-    scan->custom_plans = children;
+    CustomScan* scan = plan_over(children, path, targets, static_cast<List*>(lsecond(path->custom_private)),
+                                 window_scan_methods);
     List* fields = NIL;
     for (const Expr* call : members<Expr>(static_cast<List*>(lfourth(path->custom_private))))
         fields = lappend_int(fields, static_cast<int>(used_fields(root, call)));
     scan->custom_private = lappend(list_copy(static_cast<List*>(linitial(path->custom_private))), fields);
-    scan->custom_scan_tlist = add_to_flat_tlist(NIL, static_cast<List*>(lsecond(path->custom_private)));
     scan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
-    scan->methods = &window_scan_methods;
     return &scan->scan.plan;
 }
 
@@ -179,8 +137,8 @@ private:
             return position_in(child, expression, input->pathtarget);
         };
 
-        List* scan = NIL;
-        find_inputs(node_cast(target->exprs), list_concat_copy(functions, input->pathtarget->exprs), scan);
+        List* scan =
+            inputs_of(root_, target->exprs, list_concat_copy(functions, input->pathtarget->exprs))->exprs;
         List* positions = NIL;
         List* arguments = NIL;
         List* constants = NIL;
@@ -228,19 +186,10 @@ private:
     CustomPath* new_path(Path* input, PathTarget* child_target, PathTarget* target) const {
         set_pathtarget_cost_width(root_, child_target);
         Path* child = node_cast<Path>(create_projection_path(root_, input->parent, input, child_target));
-        CustomPath* path = makeNode(CustomPath);
-        path->path.pathtype = T_CustomScan;
-        path->path.parent = output_;
-        path->path.pathtarget = target;
-        path->path.rows = input->rows;
-#if PG_VERSION_NUM >= 180000
-        path->path.disabled_nodes = input->disabled_nodes;
-#endif
+        CustomPath* path = path_over(child, output_, target, path_methods);
         path->path.startup_cost = child->total_cost + cpu_operator_cost * input->rows;
-        path->path.total_cost = path->path.startup_cost + cpu_operator_cost * input->rows;
-        path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
-        path->custom_paths = lappend(NIL, child);
-        path->methods = &path_methods;
+        path->path.total_cost =
+            path->path.startup_cost + (cpu_operator_cost + target->cost.per_tuple) * input->rows;
         return path;
     }
 
@@ -296,6 +245,7 @@ void replace_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
     if (replacements == NIL) return;
     output->pathlist = NIL;
     for (Path* path : members<Path>(list_concat(replacements, kept))) add_path(output, path);
+    add_shared_window_path(root, input, output);
 }
 
 }  // namespace shoal::pg

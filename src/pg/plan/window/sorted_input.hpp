@@ -38,6 +38,8 @@ public:
     void clear();
 
     bool is_in_memory() const { return columns_.has_value(); }
+    // The rows must be in memory, and pinned.
+    const ColumnSet& columns() const { return *columns_; }
     // Returns true if any reading has spilled.
     bool has_spilled() const { return has_spilled_; }
     // Frees the memory, and keeps the rows from that of output() on in a file.

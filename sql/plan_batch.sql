@@ -1,0 +1,82 @@
+-- ShoalBatch: where plain calls are computed in batches, and what must not change with that.
+CREATE SCHEMA batch;
+SET search_path = batch, public;
+\set ECHO none
+\i test/plans/returning.sql
+\set ECHO all
+CREATE TABLE models AS
+SELECT kind, hmm_categorical('{0.5,0.5}', ARRAY[[0.9, 0.1], [0.1 * kind, 1 - 0.1 * kind]], '{{0.7,0.3,0},{0.2,0.8,0}}') AS model
+FROM generate_series(1, 3) kind;
+CREATE TABLE series AS
+SELECT id, 1 + id % 4 AS kind,
+       CASE WHEN id % 97 = 0 THEN NULL WHEN id % 89 = 0 THEN '{1,3}'
+            ELSE ARRAY(SELECT 1 + (hashint4(id * 31 + t) & 1) FROM generate_series(1, id % 12) t) END AS obs
+FROM generate_series(1, 1500) id;
+-- Row 700 has a symbol that no model knows.
+CREATE TABLE flawed AS SELECT id, CASE WHEN id = 700 THEN '{9}' ELSE obs END AS obs, model FROM series, models WHERE models.kind = 1;
+ANALYZE models, series, flawed;
+CREATE SEQUENCE ticket;
+CREATE VIEW inputs AS SELECT id, obs, model FROM series LEFT JOIN models USING (kind);
+
+-- The node serves a session's first statement
+\c
+SET search_path = batch, public;
+SET shoal.enable_scan = on;
+EXPLAIN (COSTS OFF) SELECT count(hmm_viterbi(obs, model)) FROM flawed;
+
+SELECT query, uses(query, 'ShoalBatch'), agreed(query) FROM unnest(ARRAY[
+    'SELECT id, hmm_viterbi(obs, model), round(hmm_forward(obs, model) * 1e6), array_dims(hmm_posterior(obs, model)) FROM inputs',
+    'SELECT (hmm_viterbi(obs || 1, (SELECT model FROM models WHERE kind = 2)))[1], nextval(''ticket'') * 0 FROM series',
+    'SELECT round((hmm_posterior(obs, model))[1][2] * 1e6) FROM inputs',
+    'SELECT id % 3, count(hmm_viterbi(obs, model)) FROM inputs GROUP BY 1',
+    'SELECT DISTINCT count(hmm_viterbi(obs, model)) + 1 FROM inputs GROUP BY id % 30',
+    'SELECT hmm_viterbi(array_agg(obs[1] ORDER BY id), (SELECT model FROM models WHERE kind = 1)) FROM series GROUP BY id HAVING id > 9',
+    'SELECT id, unnest(hmm_viterbi(obs, model)) FROM inputs',
+    'SELECT id FROM inputs ORDER BY round(hmm_forward(obs, model) * 1e6), id LIMIT 5',
+    'SELECT (SELECT count(hmm_viterbi(obs, models.model)) FROM series WHERE id % 3 < models.kind) FROM models',
+    'SELECT hmm_viterbi(obs, model) FROM flawed',
+    'SELECT hmm_viterbi(obs, model) FROM flawed LIMIT 699',
+    'SELECT hmm_viterbi(obs || 1 + 0 / (700 - id), model) FROM flawed LIMIT 600 OFFSET 99',
+    'SELECT hmm_viterbi(obs, model) FROM flawed LIMIT (SELECT 699)',
+    'SELECT CASE WHEN id <> 700 THEN hmm_viterbi(obs, model) END FROM flawed',
+    'SELECT id = 700 OR hmm_forward(obs, model) < -3 FROM flawed',
+    'SELECT coalesce(nullif(obs, obs[:0]), hmm_viterbi(obs, model)) FROM flawed',
+    'SELECT count(hmm_viterbi(obs, model)) FILTER (WHERE id <> 700) FROM flawed',
+    'SELECT hmm_viterbi(obs, model) FROM flawed ORDER BY id DESC LIMIT 100',
+    'SELECT hmm_viterbi(obs, ''{1}'', ''{{1}}'', ''{{0.5,0.25,0.25}}'') FROM series']) query;
+
+-- A client that takes only the first rows gets no error from a later one
+CREATE FUNCTION paths() RETURNS SETOF int[] LANGUAGE plpgsql AS $$
+DECLARE
+    path int[];
+    seen int := 0;
+BEGIN
+    FOR path IN SELECT hmm_viterbi(obs, model) FROM flawed LOOP
+        RETURN NEXT path;
+        seen := seen + 1;
+        EXIT WHEN seen = 500;
+    END LOOP;
+END $$;
+SELECT count(*) FROM paths();
+
+-- Each row counts once, INSERT has the node too, and a small memory limit is kept
+CREATE TABLE decoded (path int[]);
+SELECT uses('INSERT INTO decoded SELECT hmm_viterbi(obs, model) FROM flawed', 'ShoalBatch');
+INSERT INTO decoded SELECT hmm_viterbi(obs, model) FROM flawed WHERE id < 97;
+SELECT function_name, row_count FROM shoal_last_run();
+SET shoal.memory_limit = '256kB';
+SELECT agreed('SELECT pad, hmm_viterbi(obs, model) FROM (SELECT *, repeat(''x'', (id = 50)::int * 400000) AS pad FROM inputs OFFSET 0) padded');
+RESET shoal.memory_limit;
+
+CREATE ROLE regress_shoal_reader;
+BEGIN;
+GRANT USAGE ON SCHEMA batch TO regress_shoal_reader;
+GRANT SELECT ON inputs TO regress_shoal_reader;
+REVOKE EXECUTE ON FUNCTION hmm_viterbi(anycompatiblearray, hmm_model) FROM PUBLIC;
+SET ROLE regress_shoal_reader;
+SELECT sqlstate_of('SELECT hmm_viterbi(obs, model) FROM inputs');
+ROLLBACK;
+DROP ROLE regress_shoal_reader;
+
+SET client_min_messages = warning;
+DROP SCHEMA batch CASCADE;

@@ -1,0 +1,215 @@
+// The paths are complete, and the node changes neither their rows nor their costs. It only gives the path
+// above it further columns, which the planner later puts in the place of equal calls.
+//
+// Everything in this file calls the server without a guard, so nothing here may have a destructor.
+#include "pg/plan/batch/planner.hpp"
+
+#include <algorithm>
+
+#include "pg/plan/batch/batched_function.hpp"
+#include "pg/server/nodes.hpp"
+
+extern "C" {
+#include "access/transam.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/tlist.h"
+}
+
+namespace shoal::pg {
+namespace {
+
+// Fewer rows than this gain nothing from a batch.
+constexpr double min_rows = 32;
+
+bool is_batched(Node* expression) {
+    if (!IsA(expression, FuncExpr)) return false;
+    const FuncExpr* call = castNode(FuncExpr, expression);
+    const BatchedFunction* function =
+        call->funcid >= FirstNormalObjectId ? Registered<BatchedFunction>::find(call->funcid) : nullptr;
+    return function != nullptr && list_length(call->args) == function->arguments &&
+           !contain_volatile_functions(expression) && !expression_returns_set(expression);
+}
+
+bool mentions_call(Node* expression) {
+    return expression != nullptr && (is_batched(expression) ||
+                                     any_child(expression, [](Node* child) { return mentions_call(child); }));
+}
+
+// Lists the calls that are made whenever the expression is evaluated, apart from those that are `available`.
+void find_calls(Node* expression, const List* available, List*& calls) {
+    if (expression == nullptr || list_member(available, expression)) return;
+    if (is_batched(expression)) {
+        calls = list_append_unique(calls, expression);
+        return;
+    }
+    const auto visit = [&](auto* child) {
+        find_calls(node_cast(child), available, calls);
+        return false;
+    };
+    switch (nodeTag(expression)) {
+        case T_ArrayCoerceExpr:
+        case T_ArrayExpr:
+        case T_CoerceToDomain:
+        case T_CoerceViaIO:
+        case T_DistinctExpr:
+        case T_FuncExpr:
+        case T_List:
+        case T_MinMaxExpr:
+        case T_NullIfExpr:
+        case T_NullTest:
+        case T_OpExpr:
+        case T_RelabelType:
+        case T_RowExpr:
+        case T_ScalarArrayOpExpr:
+        case T_TargetEntry:
+            any_child(expression, visit);
+            break;
+        case T_CoalesceExpr:
+            visit(static_cast<Node*>(linitial(castNode(CoalesceExpr, expression)->args)));
+            break;
+        case T_SubscriptingRef:
+            visit(castNode(SubscriptingRef, expression)->refexpr);
+            break;
+        default:
+            break;
+    }
+}
+
+// The path's custom_private holds the plan's custom_private, scan expressions and custom_exprs.
+Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
+                List* /*conditions*/, List* children) {
+    CustomScan* scan = plan_over(children, path, targets, static_cast<List*>(lsecond(path->custom_private)),
+                                 batch_scan_methods);
+    scan->custom_private = static_cast<List*>(linitial(path->custom_private));
+    scan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
+    return &scan->scan.plan;
+}
+
+const CustomPathMethods path_methods{"ShoalBatch", make_plan, nullptr};
+
+class BatchPlanner {
+public:
+    BatchPlanner(PlannerInfo* root, RelOptInfo* final) : root_(root), final_(final) {}
+
+    // Reading ahead could raise the error of a row that the statement would never reach. So unless all rows
+    // will be read, a constant LIMIT must say how many.
+    Path* rewritten(Path* original, bool are_all_read) const {
+        if (only_child(original) == nullptr || IsA(original, SubqueryScanPath)) return original;
+        const bool can_batch = are_all_read || root_->limit_tuples >= min_rows;
+        // Other paths may share this one, and read fewer of its rows.
+        Path* path = shallow_copy(original);
+        if (is_grouping(path) && can_batch) path = with_calls_on_groups(castNode(AggPath, path));
+        const bool is_blocking =
+            IsA(path, SortPath) || (IsA(path, AggPath) && castNode(AggPath, path)->aggstrategy != AGG_SORTED);
+        Path*& child = *only_child(path);
+        child = rewritten(child, are_all_read || is_blocking);
+        if (can_batch || is_blocking)
+            child = with_calls(computed_for_each_input(path), child, are_all_read || is_blocking);
+        return path;
+    }
+
+private:
+    static List* aggregates_of(List* expressions) {
+        List* found = NIL;
+        for (Node* part : members<Node>(pull_var_clause(node_cast(expressions),
+                                                        PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_PLACEHOLDERS))) {
+            if (IsA(part, Aggref) || IsA(part, GroupingFunc)) found = lappend(found, part);
+        }
+        return found;
+    }
+
+    List* computed_for_each_input(Path* path) const {
+        if (IsA(path, ProjectionPath) || IsA(path, ProjectSetPath)) return path->pathtarget->exprs;
+        if (!is_grouping(path) || castNode(AggPath, path)->aggsplit != AGGSPLIT_SIMPLE) return NIL;
+        const AggPath* grouping = castNode(AggPath, path);
+        List* arguments = NIL;
+        for (Node* part :
+             members<Node>(aggregates_of(list_concat_copy(path->pathtarget->exprs, grouping->qual)))) {
+            if (IsA(part, Aggref) && castNode(Aggref, part)->aggfilter == nullptr)
+                arguments = list_concat(arguments, castNode(Aggref, part)->args);
+        }
+        return arguments;
+    }
+
+    // An AggPath for DISTINCT computes nothing.
+    bool is_grouping(const Path* path) const {
+        return IsA(path, AggPath) && list_member_ptr(root_->upper_rels[UPPERREL_GROUP_AGG], path->parent);
+    }
+
+    // Moves calls on the groups' values, as in hmm_viterbi(array_agg(x), model), to a projection above.
+    Path* with_calls_on_groups(AggPath* grouping) const {
+        PathTarget* target = grouping->path.pathtarget;
+        List* available = grouping->subpath->pathtarget->exprs;
+        List* calls = NIL;
+        find_calls(node_cast(target->exprs), available, calls);
+        if (calls == NIL) return &grouping->path;
+        grouping->path.pathtarget =
+            inputs_of(root_, target->exprs, list_concat(aggregates_of(target->exprs), available));
+        return with_costs_of(&grouping->path,
+                             create_projection_path(root_, grouping->path.parent, &grouping->path, target));
+    }
+
+    static Path* with_costs_of(const Path* original, ProjectionPath* projection) {
+        projection->path.startup_cost = original->startup_cost;
+        projection->path.total_cost = original->total_cost;
+        return &projection->path;
+    }
+
+    Path* with_calls(List* expressions, Path* input, bool are_all_read) const {
+        List* columns = input->pathtarget->exprs;
+        if (input->rows < min_rows || input->param_info != nullptr) return input;
+        List* calls = NIL;
+        find_calls(node_cast(expressions), columns, calls);
+        // Two equal volatile columns could not be told apart.
+        if (calls == NIL || contain_volatile_functions(node_cast(columns))) return input;
+
+        PathTarget* child = create_empty_pathtarget();
+        for (Expr* column : members<Expr>(columns)) position_in(child, column, input->pathtarget);
+        List* scan = list_concat_copy(child->exprs, calls);
+        List* positions = NIL;
+        List* constants = NIL;
+        for (const FuncExpr* call : members<FuncExpr>(calls)) {
+            List* own = NIL;
+            for (Expr* argument : members<Expr>(call->args)) {
+                const bool is_constant = is_same_in_every_row(argument);
+                if (is_constant) constants = lappend(constants, argument);
+                own = lappend_int(
+                    own, is_constant ? not_from_child : position_in(child, argument, input->pathtarget));
+            }
+            positions = lappend(positions, own);
+        }
+        PathTarget* target = copy_pathtarget(input->pathtarget);
+        add_new_columns_to_pathtarget(target, calls);
+        Path* projected = with_costs_of(
+            input,
+            create_projection_path(root_, input->parent, input, set_pathtarget_cost_width(root_, child)));
+        CustomPath* path = path_over(projected, final_, target, path_methods);
+        const int limit =
+            are_all_read ? 0 : static_cast<int>(std::min<double>(root_->limit_tuples, PG_INT32_MAX));
+        List* fields = lappend(lappend(NIL, positions), makeInteger(limit));
+        path->custom_private = lappend(lappend(lappend(NIL, fields), scan), constants);
+        return &path->path;
+    }
+
+    PlannerInfo* root_;
+    RelOptInfo* final_;
+};
+
+}  // namespace
+
+void batch_calls(PlannerInfo* root, RelOptInfo* final) {
+    const Query* query = root->parse;
+    // UPDATE, DELETE and FOR UPDATE recheck rows in a way that only the server's own nodes take part in.
+    if ((query->commandType != CMD_SELECT && query->commandType != CMD_INSERT) || query->rowMarks != NIL ||
+        query->groupingSets != NIL || query->setOperations != nullptr)
+        return;
+    if (!mentions_call(node_cast(root->processed_tlist)) && !mentions_call(query->havingQual)) return;
+    for (int i = 0; i < list_length(final->pathlist); ++i) {
+        void*& path = lfirst(list_nth_cell(final->pathlist, i));
+        path = BatchPlanner(root, final).rewritten(static_cast<Path*>(path), root->tuple_fraction <= 0);
+    }
+}
+
+}  // namespace shoal::pg
