@@ -6,13 +6,15 @@ DEB_DOCS = $(DEB_ROOT)/usr/share/doc/$(DEB_NAME)
 DIST_NAME = pg_shoal-$(EXTVERSION)
 
 # The server may not be older than its headers: minor releases add symbols that the headers then refer to.
+# The script that starts shards builds from source, so the package leaves it out.
 # dpkg-shlibdeps names the packages of the libraries that ours links. It insists on a file debian/control.
 deb: all
 	rm -rf $(BUILD)/debian
 	$(MAKE) install DESTDIR=$(DEB_ROOT)
 	strip --strip-unneeded $(DEB_LIBRARY)
 	mkdir -p $(DEB_ROOT)/DEBIAN $(DEB_DOCS)
-	cp -R README.md CHANGELOG.md CONTRIBUTING.md docs examples $(DEB_DOCS)
+	cp -R --parents *.md LICENSE docs examples $(shell find src test -name README.md) $(DEB_DOCS)
+	rm $(DEB_DOCS)/examples/sharding/run
 	cat LICENSE packaging/NOTICE >$(DEB_DOCS)/copyright
 	cd $(BUILD) && touch debian/control && dpkg-shlibdeps $(DEB_LIBRARY)
 	sed -e 's/@VERSION@/$(EXTVERSION)/; s/@POSTGRESQL@/$(MAJORVERSION)/g; s/@RELEASE@/$(VERSION)/' \
