@@ -98,11 +98,12 @@ FROM (SELECT hmm_baum_welch(obs, init) AS from_init, hmm_baum_welch(obs, init, '
      LATERAL (VALUES ('from init', from_init), ('one update', one_update), ('labeled', labeled),
                      ('labeled with options', labeled_with_options)) named (name, model),
      hmm_parameters(model);
--- A release may choose other random starts, but on this data they all lead to one optimum.
+-- A release may choose other random starts, but on this data they all lead to one optimum. There are two sequences,
+-- because the default start for a single one differs between releases.
 CREATE VIEW uses_random_starts AS
-SELECT round((hmm_parameters(hmm_baum_welch(obs, 2))).log_likelihood) AS plain,
-       round((hmm_parameters(hmm_baum_welch(obs, 2, '{"seed": 7}'))).log_likelihood) AS with_options
-FROM series;
+SELECT round((hmm_parameters(hmm_baum_welch(obs, 2))).log_likelihood / 2) AS plain,
+       round((hmm_parameters(hmm_baum_welch(obs, 2, '{"seed": 7}'))).log_likelihood / 2) AS with_options
+FROM series, generate_series(1, 2);
 
 CREATE VIEW uses_devices AS SELECT device, usable FROM shoal_devices() WHERE device = 'cpu';
 CREATE VIEW uses_last_run AS SELECT json_object_keys(to_json(run)) AS column_name FROM shoal_last_run() run;
