@@ -31,8 +31,8 @@ def indexed(table: str, source: Input, query: str) -> Input:
     return Input(table, (table,), (source,), make)
 
 
-ZONES = derived("zones", "SELECT id, geom FROM sample.nyc_tracts_2020", PUBLIC_SAMPLES)
-TRACTS = derived("tracts", "SELECT id, ST_SetSRID(geom, 0) AS geom FROM zones", ZONES)
+ZONES = derived("taxi_zones", "SELECT id, geom FROM sample.nyc_tracts_2020", PUBLIC_SAMPLES)
+TRACTS = derived("tracts", "SELECT id, ST_SetSRID(geom, 0) AS geom FROM taxi_zones", ZONES)
 DISTRICTS = derived(
     "districts",
     """SELECT id, ST_Segmentize(ST_Union(geom), 1e-5) AS geom
@@ -138,7 +138,7 @@ WORKLOADS = [
         "trips by zone",
         (TRIPS, ZONES),
         """SELECT z.id, count(*), avg(fare)
-           FROM trips t JOIN zones z ON st_gpu_intersects(z.geom, t.geom) GROUP BY 1""",
+           FROM trips t JOIN taxi_zones z ON st_gpu_intersects(z.geom, t.geom) GROUP BY 1""",
         {"auto": [Target(1.6, COUNT)]},
         ("auto", "cpu"),
     ),
