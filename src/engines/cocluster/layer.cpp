@@ -97,46 +97,30 @@ Rectangle clean_polygon(Layer& layer, const Shapes& shapes, std::size_t row, Vec
     return box;
 }
 
-Offsets operator+(const Offsets& a, const Offsets& b) {
-    return {a.point + b.point, a.chunk + b.chunk, a.node + b.node, a.strip + b.strip};
-}
-
-// Returns the number of elements that a row needs in each array if it repeats no vertex.
-Offsets size_of_row(const Shapes& shapes, std::size_t row) {
-    Offsets size{shapes.points_of_row(row).size(), 0, 0, 0};
-    for (Index path = shapes.first_paths[row]; path < shapes.first_paths[row + 1]; ++path) {
-        if (const std::size_t points = shapes.points_of_path(path).size(); points > 0)
-            size.chunk += divide_up(points - 1, EdgeChunk::max_edges);
-    }
-    assert(size.point < std::uint64_t{1} << 28);
-    size.node = spatial::BoxTreeView<2>::node_count(size.chunk);
-    size.strip = size.chunk > Polygon::few_chunks ? size.node : 0;
-    return size;
-}
-
-// Sets each polygon's offsets by a parallel prefix sum: first within each block of rows, and then across the
-// blocks.
+// Gives each row the room that it needs in each array if it repeats no vertex.
 void lay_out(Cpu& cpu, Layer& layer, const Shapes& shapes) {
-    constexpr std::size_t block = 1024;
-    Vector<Offsets> blocks(divide_up(layer.rows(), block));
-    cpu.for_ranges(layer.rows(), block, [&](std::size_t begin, std::size_t end) {
-        Offsets size{};
-        for (std::size_t row = begin; row < end; ++row) {
-            layer.polygons[row] = {size, 0, 0, Fault::none, false};
-            size = size + size_of_row(shapes, row);
+    const std::size_t ends = layer.polygons.size();
+    Vector<std::uint64_t> chunks(ends);
+    Vector<std::uint64_t> nodes(ends);
+    Vector<std::uint64_t> strips(ends);
+    cpu.for_each(ends, [&](std::size_t row) {
+        assert(row == layer.rows() || shapes.points_of_row(row).size() < std::size_t{1} << 28);
+        chunks[row] = 0;
+        for (Index path = shapes.first_paths[row]; row < layer.rows() && path < shapes.first_paths[row + 1];
+             ++path) {
+            if (const std::size_t points = shapes.points_of_path(path).size(); points > 0)
+                chunks[row] += divide_up(points - 1, EdgeChunk::max_edges);
         }
-        blocks[begin / block] = size;
+        nodes[row] = spatial::BoxTreeView<2>::node_count(chunks[row]);
+        strips[row] = chunks[row] > Polygon::few_chunks ? nodes[row] : 0;
     });
-    Offsets end{};
-    for (Offsets& start : blocks) {
-        const Offsets size = std::exchange(start, end);
-        end = end + size;
-    }
-    cpu.for_each(layer.rows(), [&](std::size_t row) {
-        layer.polygons[row].start = layer.polygons[row].start + blocks[row / block];
+    layer.chunks.resize(cpu.exclusive_scan(chunks));
+    cpu.exclusive_scan(nodes);
+    cpu.exclusive_scan(strips);
+    cpu.for_each(ends, [&](std::size_t row) {
+        layer.polygons[row] = {
+            {shapes.first_point(row), chunks[row], nodes[row], strips[row]}, 0, 0, Fault::none, false};
     });
-    layer.polygons.back() = {end, 0, 0, Fault::none, false};
-    layer.chunks.resize(end.chunk);
 }
 
 }  // namespace

@@ -52,7 +52,37 @@ void list_rings(Datum geometry, Vector<geometry::PathView>& rings) {
                   [&](const geometry::PathView& ring) { rings.push_back(ring); });
 }
 
+bool crosses_antimeridian(const geometry::PathView& ring) {
+    for (std::size_t i = 1; i < ring.size; ++i) {
+        if (wraps_around(ring[i - 1], ring[i])) return true;
+    }
+    return false;
+}
+
 }  // namespace
+
+bool GeometryTraits::is_point_or_line() const {
+    using enum GeometryType;
+    constexpr std::array types{point,           line_string,    multi_point, multi_line_string,
+                               circular_string, compound_curve, multi_curve};
+    return std::ranges::find(types, type) != types.end();
+}
+
+GeometryTraits traits_of(Datum value, bool is_geography) {
+    const StoredGeometry geometry(payload(value));
+    GeometryTraits traits{};
+    traits.srid = geometry.srid();
+    traits.type = geometry.type();
+    traits.is_geography = is_geography;
+    const TypeSet types = geometry.for_each_path([&](const StoredPath& path) {
+        traits.has_vertices |= path.size > 0;
+        traits.crosses_antimeridian |=
+            is_geography && path.type == GeometryType::polygon && crosses_antimeridian(path);
+    });
+    traits.has_curves = types.has_curves();
+    traits.has_facets = types.has_facets();
+    return traits;
+}
 
 void reject_antimeridian(const std::string& row) {
     throw Error(sqlstate::invalid_parameter_value, concat(row, " crosses the antimeridian"),

@@ -3,12 +3,28 @@
 #include <optional>
 #include <string>
 
-#include "pg/postgis/geometry_traits.hpp"
 #include "pg/postgis/projection.hpp"
 #include "pg/postgis/rings.hpp"
 #include "pg/postgis/srid_cache.hpp"
 
 namespace shoal::pg {
+
+// What a geometry holds, which decides what must be done to it before its rings can be read.
+struct GeometryTraits {
+    int srid;
+    GeometryType type = GeometryType::polygon;
+    bool has_vertices : 1;  // If this is false, the SRID and the type do not matter.
+    bool has_curves : 1;
+    bool has_facets : 1;  // Facets are triangles and the faces of polyhedral surfaces.
+    bool is_geography : 1;
+    bool crosses_antimeridian : 1;  // Only a geography does.
+
+    bool is_plain() const { return type == GeometryType::polygon || type == GeometryType::multi_polygon; }
+    bool is_point_or_line() const;
+};
+
+// This is safe on any thread if the value is detoasted.
+GeometryTraits traits_of(Datum value, bool is_geography);
 
 // The work on single geometries that matching leaves to PostGIS. Results are in the current memory context.
 // Create this object in a context that lasts as long as the object does.

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "pg/input/column.hpp"
-#include "pg/postgis/geometry_traits.hpp"
+#include "pg/postgis/geometry_tools.hpp"
 
 namespace shoal::pg {
 
