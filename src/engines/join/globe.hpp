@@ -94,7 +94,7 @@ struct Globe {
                                                              double metres) const {
         constexpr double postgis_error = 1e-5;
         constexpr double margin = 1.02;
-        if (std::max(a.kind, b.kind) >= RowKind::untrusted) return Verdict::undecided;
+        if (std::max(a.kind, b.kind) > RowKind::polygons) return Verdict::undecided;
         const auto slack_of = [](const Figure& figure) {
             return figure.kind == RowKind::point ? 0 : figure.side->slacks[figure.row];
         };

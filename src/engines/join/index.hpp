@@ -4,7 +4,6 @@
 
 #include "engines/join/globe.hpp"
 #include "engines/join/point_hash.hpp"
-#include "spatial/boxes/strip_tree.hpp"
 
 namespace shoal::join {
 

@@ -36,6 +36,7 @@ enum class RowKind : std::uint8_t {
     points,
     lines,
     polygons,
+    rings,      // The polygons may be invalid. The row is untrusted, except with points in the plane.
     untrusted,  // The row is undecided with each row whose box is in reach.
     unbounded,  // The row is undecided with each row that is not absent.
 };
@@ -51,14 +52,13 @@ struct JoinRows {
     Vector<geometry::Point> points{};
     std::optional<geometry::ShapeStore> shapes{};
     Vector<double> distances{};  // This is empty, or has a distance of at least 0 for each row.
-    // screen() lists the polygons that it could not prove valid. A caller that can may restore their kind.
-    Vector<Index> unproven{};
     // For geography, screen() says how many degrees each row's edges may stray from straight lines on the
     // map.
     Vector<double> slacks{};
 };
 
-// Lowers the trust in each shape whose answers could depend on how PostGIS works.
+// Lowers the trust in each shape whose answers could depend on how PostGIS works. Polygons that it cannot
+// prove valid become `rings`. A caller that can may restore their kind.
 void screen(Cpu& cpu, JoinRows& rows, const Condition& condition);
 
 struct JoinSide;

@@ -53,6 +53,31 @@ SHOAL_HD inline bool is_inside(Point p, const Figure& figure) {
     return spatial::encloses(figure.side->edges, figure.side->edges.of(figure.row), p);
 }
 
+// Follows PostGIS's rule for a point, which holds for invalid polygons too: some shell winds around it, and
+// none of that shell's holes does. The point must be clear of the figure's edges.
+SHOAL_HD inline bool is_inside_rings(Point p, const Figure& figure) {
+    const spatial::EdgeIndex& edges = figure.side->edges;
+    const std::span<const geometry::Path> paths = figure.side->paths;
+    const geometry::Path* ring = nullptr;
+    int winding = 0;
+    Index around = no_index;  // This is the polygon that holds the point, as far as the rings have shown.
+    const auto end_ring = [&] {
+        if (std::exchange(winding, 0) == 0) return;
+        if (ring->role == geometry::PathRole::shell && around == no_index) around = ring->polygon;
+        if (ring->role == geometry::PathRole::hole && around == ring->polygon) around = no_index;
+    };
+    for_each_crossing(edges, edges.of(figure.row), p, [&](Index vertex) {
+        if (ring == nullptr || vertex >= ring[1].first_point) {
+            end_ring();
+            const auto starts_by_then = [&](std::size_t path) { return paths[path].first_point <= vertex; };
+            ring = paths.data() + partition_point(std::size_t{0}, paths.size(), starts_by_then) - 1;
+        }
+        winding += edges.points[vertex].y > p.y ? -1 : 1;
+    });
+    end_ring();
+    return around != no_index;
+}
+
 // The figures' edges must be clear of each other, so that each path lies wholly on one side.
 SHOAL_HD inline bool has_path_inside(const Figure& figure, const Figure& other) {
     return other.kind == RowKind::polygons &&
@@ -123,6 +148,14 @@ struct PairTest {
         return has_path_inside(small, large) || has_path_inside(large, small) ? Verdict::yes : Verdict::no;
     }
 
+    // Decides whether a point is in or near rings. PostGIS does not measure to all rings of an invalid
+    // polygon.
+    SHOAL_HD Verdict is_in_rings(Point p, const Figure& rings) const {
+        if (PairTest{0, tolerance}.contacts_of({p, p}, rings, ~0U) != 0) return Verdict::undecided;
+        if (is_inside_rings(p, rings)) return Verdict::yes;
+        return distance > 0 && contacts_of({p, p}, rings, ~0U) != 0 ? Verdict::undecided : Verdict::no;
+    }
+
     // Decides ST_Covers, or ST_Contains if `needs_interior`.
     SHOAL_HD Verdict encloses(const Figure& outer, const Figure& inner, bool needs_interior) const {
         // The kinds are in the order of their dimensions.
@@ -156,13 +189,23 @@ struct PairTest {
     }
 };
 
+SHOAL_HD inline bool is_first_outer(Predicate predicate) {
+    return predicate == Predicate::contains || predicate == Predicate::covers;
+}
+
 // This is not inlined, so that the code for points and for cells stays small.
 SHOAL_HD inline __attribute__((noinline)) Verdict decide_by_edges(Predicate predicate, const Figure& a,
                                                                   const Figure& b, double distance) {
     const PairTest test{distance, std::max(tolerance_of(a.box, distance), tolerance_of(b.box, distance))};
-    if (predicate <= Predicate::dwithin) return test.are_near(a, b);
-    const bool is_a_outer = predicate == Predicate::contains || predicate == Predicate::covers;
-    return test.encloses(is_a_outer ? a : b, is_a_outer ? b : a, predicate <= Predicate::within);
+    const bool is_symmetric = predicate <= Predicate::dwithin;
+    const bool is_a_outer = is_symmetric ? a.kind == RowKind::rings : is_first_outer(predicate);
+    const Figure& outer = is_a_outer ? a : b;
+    const Figure& inner = is_a_outer ? b : a;
+    if (outer.kind == RowKind::rings && inner.kind == RowKind::point)
+        return test.is_in_rings(inner.point(), outer);
+    if (std::max(a.kind, b.kind) == RowKind::rings) return Verdict::undecided;
+    if (is_symmetric) return test.are_near(a, b);
+    return test.encloses(outer, inner, predicate <= Predicate::within);
 }
 
 template <std::size_t Axes>
@@ -196,7 +239,8 @@ struct ChordLimits {
 SHOAL_HD inline Verdict decide(Predicate predicate, const Figure& a, const Figure& b, double distance) {
     if (std::max(a.kind, b.kind) >= RowKind::untrusted) return Verdict::undecided;
     const bool is_symmetric = predicate <= Predicate::dwithin;
-    const bool is_a_outer = predicate == Predicate::contains || predicate == Predicate::covers;
+    if (std::max(a.kind, b.kind) == RowKind::rings) return decide_by_edges(predicate, a, b, distance);
+    const bool is_a_outer = is_first_outer(predicate);
     Cover cover = cover_of(b.box, a);
     if (cover == Cover::inside) return is_symmetric || is_a_outer ? Verdict::yes : Verdict::no;
     if (cover == Cover::border) cover = cover_of(a.box, b);

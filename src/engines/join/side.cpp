@@ -19,11 +19,13 @@ std::size_t grain_of(const Shapes& shapes) {
     return divide_up(points_per_range, shapes.points.size() / (shapes.rows() + 1) + 1);
 }
 
-// A line without length is invalid, and versions of GEOS differ on it.
-bool has_collapsed_path(const Shapes& shapes, std::size_t row) {
+// Versions of PostGIS and of GEOS differ on a line without length, and on a ring that is open or too short.
+bool has_malformed_path(const Shapes& shapes, std::size_t row) {
     for (Index path = shapes.first_paths[row]; path < shapes.first_paths[row + 1]; ++path) {
         const std::span<const Point> points = shapes.points_of_path(path);
         if (std::ranges::adjacent_find(points, std::not_equal_to()) == points.end()) return true;
+        if (shapes.paths[path].polygon != no_index && (points.size() < 4 || points.front() != points.back()))
+            return true;
     }
     return false;
 }
@@ -35,7 +37,7 @@ RowKind screened_kind(RowKind kind, const Shapes& shapes, std::size_t row) {
     if (!std::ranges::all_of(points, is_in_range)) return RowKind::unbounded;
     if (kind == RowKind::points && points.size() == 1) return RowKind::point;
     if (kind == RowKind::point) return kind;
-    return kind != RowKind::points && has_collapsed_path(shapes, row) ? RowKind::untrusted : kind;
+    return kind != RowKind::points && has_malformed_path(shapes, row) ? RowKind::untrusted : kind;
 }
 
 // Returns infinity if the row is too wide or too near a pole to be judged on the map.
@@ -109,8 +111,7 @@ void screen(Cpu& cpu, JoinRows& rows, const Condition& condition) {
         if (rows.slacks[row] == infinity) kind = RowKind::untrusted;
     };
     cpu.for_each(shapes.rows(), screen_row, grain_of(shapes));
-    rows.unproven = unproven_polygons(cpu, rows.kinds, *rows.shapes);
-    for (const Index row : rows.unproven) rows.kinds[row] = RowKind::untrusted;
+    for (const Index row : unproven_polygons(cpu, rows.kinds, *rows.shapes)) rows.kinds[row] = RowKind::rings;
 }
 
 JoinSide prepare_side(Cpu& cpu, JoinRows rows) {

@@ -5,6 +5,7 @@
 #include "engines/join/raster.hpp"
 #include "geometry/polyline.hpp"
 #include "spatial/boxes/shape_proximity.hpp"
+#include "spatial/boxes/strip_tree.hpp"
 
 namespace shoal::join {
 
@@ -26,6 +27,9 @@ struct JoinSide {
 
     std::size_t size() const { return rows.kinds.size(); }
     std::span<const Point> points() const { return rows.shapes ? rows.shapes->points : rows.points; }
+    std::span<const geometry::Path> paths() const {
+        return (rows.shapes ? rows.shapes->view() : geometry::Shapes{}).paths;
+    }
 };
 
 JoinSide prepare_side(Cpu& cpu, JoinRows rows);
@@ -51,6 +55,7 @@ struct SideView {
     spatial::EdgeIndex edges;
     // Without shapes, these are null, and the edges have only their points, which are one for each row.
     const Rectangle* boxes;
+    std::span<const geometry::Path> paths;
     const Raster* rasters;
     const Cover* cells;
 
@@ -71,10 +76,8 @@ struct SideView {
 SHOAL_HD inline Strip strip_around(const Figure& figure, double reach) {
     if (figure.kind < RowKind::points || figure.kind > RowKind::polygons) return {};
     const spatial::VertexRange vertices = figure.side->edges.of(figure.row);
-    const Strip strip = Strip::around(figure.box, [&](const auto& include) {
-        for (Index i = vertices.begin; i < vertices.end; ++i)
-            include(box_of(figure.side->edges.points[i]), Strip{});
-    });
+    const Strip strip =
+        spatial::strip_over(figure.box, figure.side->edges.points + vertices.begin, vertices.size());
     return {strip.normal, {strip.extent.low - reach, strip.extent.high + reach}};
 }
 
@@ -96,6 +99,7 @@ public:
           starts_(device.upload(side.shapes.starts)),
           edge_boxes_(device.upload(side.shapes.edge_boxes)),
           boxes_(device.upload(side.boxes)),
+          paths_(device.upload(side.paths())),
           rasters_(device.upload(side.rasters)),
           cells_(device.upload(side.cells)),
           edges_{points_.data(), tags_.data(), starts_.data(), {}, device.stop_token()} {
@@ -106,8 +110,8 @@ public:
     }
 
     SideView view() const {
-        return {kinds_.data(),        data_or_null(distances_), slacks_.data(), edges_,
-                data_or_null(boxes_), rasters_.data(),          cells_.data()};
+        return {kinds_.data(),        data_or_null(distances_),       slacks_.data(),  edges_,
+                data_or_null(boxes_), {paths_.data(), paths_.size()}, rasters_.data(), cells_.data()};
     }
 
 private:
@@ -119,6 +123,7 @@ private:
     UploadedTo<Device, Index> starts_;
     UploadedTo<Device, Rectangle> edge_boxes_;
     UploadedTo<Device, Rectangle> boxes_;
+    UploadedTo<Device, geometry::Path> paths_;
     UploadedTo<Device, Raster> rasters_;
     UploadedTo<Device, Cover> cells_;
     spatial::EdgeIndex edges_;

@@ -13,29 +13,35 @@ SHOAL_HD inline bool comes_first(const EdgeIndex& edges, Index row, Index other)
     return size != other_size ? size < other_size : row < other;
 }
 
-// Returns true if p is inside the shape. The even-odd rule is applied to each polygon on its own, because the
-// polygons of a collection may overlap.
-SHOAL_HD inline bool encloses(const EdgeIndex& edges, VertexRange shape, geometry::Point p) {
+// Calls visit(vertex), in order, for the pieces of paths that start there and cross the ray from p to the
+// right an odd number of times.
+template <class Visit>
+SHOAL_HD void for_each_crossing(const EdgeIndex& edges, VertexRange shape, geometry::Point p, Visit visit) {
     const Box<2> ray{{p.x, p.y}, {infinity, p.y}};
-    Index polygon = no_index;
-    bool is_inside = false;
-    // This returns true once a polygon has ended with p inside it.
-    const auto pass = [&](Index vertex, bool crosses) {
-        if (edges.tags[vertex].polygon != polygon && is_inside) return true;
-        polygon = edges.tags[vertex].polygon;
-        is_inside ^= crosses && polygon != no_index;
-        return false;
-    };
-    // A piece of a path that lies wholly to the right of p crosses the ray an odd number of times just if its
-    // ends are on different sides. So the teeth of a comb need not be counted.
+    // A piece that lies wholly to the right of p crosses the ray an odd number of times just if its ends are
+    // on different sides. So the teeth of a comb need not be counted.
     const auto enter = [&](const Box<2>& box, VertexRange group) {
         if (!box.meets(ray)) return false;
         const Point* first = edges.points + group.begin;
         if (box.low[0] <= p.x || !edges.tags[group.begin].starts_segments(group.size())) return true;
-        return pass(group.begin, (first->y > p.y) != (first[group.size()].y > p.y));
+        if ((first->y > p.y) != (first[group.size()].y > p.y)) visit(group.begin);
+        return false;
     };
     edges.any_edge(shape, enter, [&](Index vertex) {
-        return pass(vertex, edges.with_edge(vertex, [&](const auto& edge) { return edge.crosses_ray(p); }));
+        if (edges.with_edge(vertex, [&](const auto& edge) { return edge.crosses_ray(p); })) visit(vertex);
+        return false;
+    });
+}
+
+// Returns true if p is inside the shape. The even-odd rule is applied to each polygon on its own, because the
+// polygons of a collection may overlap.
+SHOAL_HD inline bool encloses(const EdgeIndex& edges, VertexRange shape, geometry::Point p) {
+    Index polygon = no_index;
+    bool is_inside = false;
+    for_each_crossing(edges, shape, p, [&](Index vertex) {
+        if (edges.tags[vertex].polygon != polygon && is_inside) return;
+        polygon = edges.tags[vertex].polygon;
+        is_inside ^= polygon != no_index;
     });
     return is_inside;
 }

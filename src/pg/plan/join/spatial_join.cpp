@@ -94,14 +94,15 @@ struct SideReader {
 };
 
 // Real polygons often have rings that touch at a point, which is valid but beyond the engine's proof.
-Vector<Index> valid_among(Values geometries, std::span<const Index> rows) {
+Vector<Index> valid_rings(Values geometries, const Vector<RowKind>& kinds) {
     Vector<Index> valid;
-    if (rows.empty()) return valid;
+    if (std::ranges::find(kinds, RowKind::rings) == kinds.end()) return valid;
     const ScratchContext for_the_tools;
     GeometryTools tools;
     const auto name = [] { return std::string("a polygon of the join"); };
-    for_each_on_backend(0, rows.size(), [&](std::size_t i) {
-        if (!tools.why_invalid(geometries[rows[i]].value, name)) valid.push_back(rows[i]);
+    for_each_on_backend(0, kinds.size(), [&](Index row) {
+        if (kinds[row] == RowKind::rings && !tools.why_invalid(geometries[row].value, name))
+            valid.push_back(row);
     });
     return valid;
 }
@@ -123,7 +124,7 @@ SpatialJoin::SpatialJoin(Call& call, const join::Condition& condition, const Joi
     call.run_on_cpu(reader.seconds(), [&](Cpu& cpu) { rows = reader.read(cpu); });
     // ST_IsValid does not take geography.
     const Vector<Index> valid =
-        condition.is_geography ? Vector<Index>() : valid_among(geometries.values(), rows.value().unproven);
+        condition.is_geography ? Vector<Index>() : valid_rings(geometries.values(), rows.value().kinds);
     call.run_on_cpu(reader.seconds(), [&](Cpu& cpu) {
         // A job that an interrupt has stopped may run again, and the rows are then used up.
         join::JoinRows own = rows ? *std::exchange(rows, std::nullopt) : reader.read(cpu);

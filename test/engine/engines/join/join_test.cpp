@@ -236,7 +236,18 @@ TEST(Join, LeavesWhatRoundingDecidesUndecided) {
     EXPECT_EQ(verdicts(point(1, 1), point(1, 1)), "yyy");
 
     const Row bow_tie{RowKind::polygons, {{{0, 0}, {4, 4}, {4, 0}, {0, 4}, {0, 0}}}};
-    EXPECT_EQ(verdicts(bow_tie, point(1, 2)), "???");
+    EXPECT_EQ(verdicts(bow_tie, point(1, 2)), "yyy");
+    EXPECT_EQ(verdicts(bow_tie, point(2, 1)), "nnn");
+    EXPECT_EQ(verdicts(bow_tie, point(0, 2)), "???");
+    EXPECT_EQ(verdicts(bow_tie, square(0.1, 1.5)), "???");
+    // The shell goes around twice. Its holes run in opposite directions, overlap, and reach outside it.
+    const Row tangle{RowKind::polygons,
+                     {{{0, 0}, {9, 0}, {9, 9}, {0, 9}, {0, 0}, {9, 0}, {9, 9}, {0, 9}, {0, 0}},
+                      {{4, 4}, {6, 4}, {6, 6}, {4, 6}, {4, 4}},
+                      {{5, 3}, {5, 7}, {12, 7}, {12, 3}, {5, 3}}}};
+    EXPECT_EQ(verdicts(tangle, point(1, 5)), "yyy");
+    EXPECT_EQ(verdicts(tangle, point(5.5, 5)), "nnn");
+    EXPECT_EQ(verdicts(tangle, point(10, 5)), "nnn");
     EXPECT_EQ(verdicts(bow_tie, point(5, 2)), "nnn");
     EXPECT_EQ(verdicts({RowKind::lines, {{{1, 1}, {1, 1}}}}, triangle), "???");
     EXPECT_EQ(verdicts({RowKind::lines, {{{50, 50}, {NAN, 1}}}}, triangle), "???");
