@@ -31,12 +31,13 @@ Cost estimate(const JoinSize& size) {
 Cost estimate(const JoinRequest& request) {
     const auto probes = static_cast<double>(request.cursor.probes.size());
     const auto streamed_rows = static_cast<double>(std::max<std::size_t>(request.streamed.size(), 1));
-    const JoinSide& indexed = request.index.side;
+    const PreparedRows& indexed = request.index.side;
     Cost cost = estimate(JoinSize{
         .indexed_rows = static_cast<double>(indexed.size()),
         .indexed_vertices = static_cast<double>(indexed.points().size()),
         .streamed_rows = probes,
         .streamed_vertices = static_cast<double>(request.streamed.points().size()) * probes / streamed_rows});
+    if (request.cursor.uses_hash || !request.index.shortlists.empty()) cost.cpu_seconds /= 2;
     // Probes that an earlier request has left unfinished are likely to fill this one too.
     if (probes > 0 && request.cursor.probes.front().leaf > 0) {
         const double pairs = static_cast<double>(request.most_pairs);

@@ -215,7 +215,7 @@ std::shared_ptr<JoinIndex> make_index(Cpu& cpu, JoinRows rows, const Condition& 
     return index;
 }
 
-JoinCursor begin_batch(Cpu& cpu, JoinIndex& index, const JoinSide& streamed) {
+JoinCursor begin_batch(Cpu& cpu, JoinIndex& index, const PreparedRows& streamed) {
     const bool uses_hash = (index.plane_hash || index.globe_hash) && is_hashable(streamed.rows);
     if (!uses_hash && !index.has_tree) add_tree(cpu, index);
     const Vector<Index> order = order_of_probes(cpu, index, streamed.rows, uses_hash);

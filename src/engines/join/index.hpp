@@ -28,7 +28,7 @@ SHOAL_HD std::array<double, Axes> hashed_position(Point point, [[maybe_unused]] 
 struct JoinIndex {
     Condition condition;
     Globe globe;
-    JoinSide side;
+    PreparedRows side;
     std::optional<PointHash<2>> plane_hash{};
     std::optional<PointHash<3>> globe_hash{};
 

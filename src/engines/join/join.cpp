@@ -4,7 +4,7 @@ namespace shoal::join {
 
 void sort_undecided(Cpu& cpu, const JoinRequest& request, Vector<RowPair>& undecided) {
     if (undecided.size() < 2) return;
-    const JoinSide& indexed = request.index.side;
+    const PreparedRows& indexed = request.index.side;
     const bool is_indexed_larger =
         indexed.points().size() * request.streamed.size() > request.streamed.points().size() * indexed.size();
     Vector<Index> keys(undecided.size());

@@ -61,11 +61,11 @@ struct JoinRows {
 // prove valid become `rings`. A caller that can may restore their kind.
 void screen(Cpu& cpu, JoinRows& rows, const Condition& condition);
 
-struct JoinSide;
+struct PreparedRows;
 struct JoinIndex;
 
 // These take screened rows. The results are in host memory, and serve both devices.
-std::shared_ptr<const JoinSide> make_side(Cpu& cpu, JoinRows rows);
+std::shared_ptr<const PreparedRows> make_side(Cpu& cpu, JoinRows rows);
 std::shared_ptr<JoinIndex> make_index(Cpu& cpu, JoinRows rows, const Condition& condition,
                                       const geometry::Spheroid& spheroid = {});
 
@@ -83,14 +83,14 @@ struct JoinCursor {
 };
 
 // An index of points gets its tree only when the first batch needs it.
-JoinCursor begin_batch(Cpu& cpu, JoinIndex& index, const JoinSide& streamed);
+JoinCursor begin_batch(Cpu& cpu, JoinIndex& index, const PreparedRows& streamed);
 
 inline constexpr std::size_t default_most_pairs = std::size_t{1} << 20;
 
 // Asks for the next pairs of a batch. There are at most 2 * most_pairs of them, or four for each probe.
 struct JoinRequest {
     const JoinIndex& index;
-    const JoinSide& streamed;
+    const PreparedRows& streamed;
     const JoinCursor& cursor;
     bool stops_at_proof = false;  // A streamed row is then finished by its first proven pair.
     std::size_t most_pairs = default_most_pairs;

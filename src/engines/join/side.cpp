@@ -76,7 +76,7 @@ Vector<Index> unproven_polygons(Cpu& cpu, const Vector<RowKind>& kinds, const Sh
                   cocluster::make_overlay(cpu, {layer, nothing, 0})->possibly_invalid_rows());
 }
 
-void add_rasters(Cpu& cpu, JoinSide& side, const Shapes& shapes) {
+void add_rasters(Cpu& cpu, PreparedRows& side, const Shapes& shapes) {
     side.rasters.resize(side.size());
     Vector<std::uint64_t> starts(side.size());
     const auto lay_out = [&](std::size_t row) {
@@ -114,8 +114,8 @@ void screen(Cpu& cpu, JoinRows& rows, const Condition& condition) {
     for (const Index row : unproven_polygons(cpu, rows.kinds, *rows.shapes)) rows.kinds[row] = RowKind::rings;
 }
 
-JoinSide prepare_side(Cpu& cpu, JoinRows rows) {
-    JoinSide side{std::move(rows)};
+PreparedRows prepare_side(Cpu& cpu, JoinRows rows) {
+    PreparedRows side{std::move(rows)};
     if (!side.rows.shapes) return side;
     spatial::sort_paths(cpu, *side.rows.shapes);
     const Shapes shapes = side.rows.shapes->view();
@@ -132,8 +132,8 @@ JoinSide prepare_side(Cpu& cpu, JoinRows rows) {
     return side;
 }
 
-std::shared_ptr<const JoinSide> make_side(Cpu& cpu, JoinRows rows) {
-    return std::make_shared<const JoinSide>(prepare_side(cpu, std::move(rows)));
+std::shared_ptr<const PreparedRows> make_side(Cpu& cpu, JoinRows rows) {
+    return std::make_shared<const PreparedRows>(prepare_side(cpu, std::move(rows)));
 }
 
 }  // namespace shoal::join

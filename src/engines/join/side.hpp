@@ -18,7 +18,7 @@ inline constexpr double unbounded_coordinate = 1e150;
 inline constexpr double longest_distance = 1e110;
 
 // Without shapes, all but `rows` is empty.
-struct JoinSide {
+struct PreparedRows {
     JoinRows rows;
     spatial::IndexedShapes<Cpu> shapes{};
     Vector<Rectangle> boxes{};
@@ -32,7 +32,7 @@ struct JoinSide {
     }
 };
 
-JoinSide prepare_side(Cpu& cpu, JoinRows rows);
+PreparedRows prepare_side(Cpu& cpu, JoinRows rows);
 
 struct SideView;
 
@@ -90,7 +90,7 @@ auto data_or_null(const Array& array) {
 template <class Device>
 class LoadedSide {
 public:
-    LoadedSide(Device& device, const JoinSide& side)
+    LoadedSide(Device& device, const PreparedRows& side)
         : kinds_(device.upload(side.rows.kinds)),
           distances_(device.upload(side.rows.distances)),
           slacks_(device.upload(side.rows.slacks)),

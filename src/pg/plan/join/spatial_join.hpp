@@ -37,7 +37,7 @@ private:
     join::Condition condition_;
     std::optional<int> srid_;  // This is that of the first indexed row. Only PostGIS judges rows of another.
     std::shared_ptr<join::JoinIndex> index_;
-    std::shared_ptr<const join::JoinSide> batch_;
+    std::shared_ptr<const join::PreparedRows> batch_;
     std::size_t batch_rows_ = 0;
     bool stops_at_proof_ = false;
     join::JoinCursor cursor_;
