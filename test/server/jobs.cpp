@@ -92,7 +92,8 @@ const JobStatement& job_named(const std::string& name) {
 const std::vector<JobStatement>& endless_jobs() {
     static const std::vector<JobStatement> jobs{
         {"stacked_polygons", "SELECT count(*) FROM st_gpu_cocluster('stacked', 'stacked')"},
-        {"stacked_join", "SELECT count(*) FROM stacked a JOIN stacked b ON st_gpu_covers(a.geom, b.geom)"},
+        {"all_pairs",
+         "SELECT count(*) FROM large_points a JOIN large_points b ON st_gpu_dwithin(a.geom, b.geom, 1e6)"},
         {"many_states",
          "SELECT sum(hmm_forward(array_fill(1, ARRAY[3000000 + i]), model)) FROM wide_model, "
          "generate_series(1, 1000) i"},

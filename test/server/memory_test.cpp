@@ -135,10 +135,8 @@ TEST(Memory, NothingPilesUpOverTheCallsOfOneStatement) {
              "hmm_forecast(model, 1 + i % 2)",
              "hmm_segments(ARRAY[1 + i % 2])",
              "hmm_sample(model, 2, i)",
-             "(SELECT hmm_viterbi(ARRAY[1 + i % 2], model), hmm_posterior(ARRAY[1], model), "
-             "hmm_parameters(model))",
-             "(SELECT hmm_baum_welch(ARRAY[1, 1 + id % 2, i % 2 + 1], model, '{\"max_iter\": 1, \"tol\": "
-             "0}') FROM two)",
+             "(SELECT hmm_viterbi(ARRAY[1 + i % 2], model), hmm_posterior(ARRAY[1 + i % 2], model))",
+             R"((SELECT hmm_baum_welch(ARRAY[id, 1 + i % 2], model, '{"max_iter": 1, "tol": 0}') FROM two))",
              "(SELECT hmm_state(1 + (i + id) % 2, model) OVER (ORDER BY id) FROM two)",
              "gpu_knn('two', k => i)",
              "gpu_knn_text('two', k => i) WITH ORDINALITY",
@@ -153,14 +151,14 @@ TEST(Memory, NothingPilesUpOverTheCallsOfOneStatement) {
              "(SELECT st_gpu_mapmatch(ST_Point(id, 1.0 / i), NULL, 'road') OVER (ORDER BY id) FROM two)",
          }) {
         for (const std::string plan_nodes : {"on", "off"}) {
-            const std::string growth = session.value(
-                "SET shoal.enable_scan = " + plan_nodes +
-                ";"
-                "SELECT max(held) - min(held) FROM ("
-                "SELECT i, (SELECT count(answer.*) FROM " +
-                source +
-                " answer), CASE WHEN i IN (1, 100, 1100) THEN pg_temp.held() END AS held "
-                "FROM small_model, generate_series(1, 1100) i OFFSET 0) sizes WHERE count >= 0 AND i > 1");
+            session.value("SET shoal.enable_scan = " + plan_nodes);
+            const std::string growth = session.value(R"(
+                SELECT max(held) - min(held)
+                FROM (SELECT i, CASE WHEN i IN (1, 100, 1100) THEN pg_temp.held() END AS held,
+                             (SELECT count(answer.*) FROM )" +
+                                                     source + R"( answer)
+                      FROM small_model, generate_series(1, 1100) i OFFSET 0) sizes
+                WHERE count >= 0 AND i > 1)");
             EXPECT_LT(std::stol(growth), 16'000) << source << ", with plan nodes " << plan_nodes;
         }
     }

@@ -95,13 +95,12 @@ TEST_F(Reading, RoadsThatFitOnlyOnceTheFixesHaveSpilledAreReadAgain) {
                               FROM generate_series(0, 3999) id;
         SET max_parallel_workers_per_gather = 0)");
     const auto least_limit = [&](const std::string& roads, const std::string& note) {
+        const std::string sql = "SELECT count((m).edge_id) FILTER (WHERE note <> '') FROM (SELECT " + note +
+                                " AS note, st_gpu_mapmatch(geom, NULL, '" + roads +
+                                "') OVER (PARTITION BY id / 50 ORDER BY id) AS m FROM fixes) matched";
         for (int megabytes = 1; megabytes < 40; ++megabytes) {
-            const Outcome outcome =
-                session_.attempt("SET LOCAL shoal.memory_limit = '" + std::to_string(megabytes) +
-                                 "MB';"
-                                 "SELECT count((m).edge_id) FILTER (WHERE note <> '') FROM (SELECT " +
-                                 note + " AS note, st_gpu_mapmatch(geom, NULL, '" + roads +
-                                 "') OVER (PARTITION BY id / 50 ORDER BY id) AS m FROM fixes) matched");
+            session_.value("SET shoal.memory_limit = '" + std::to_string(megabytes) + "MB'");
+            const Outcome outcome = session_.attempt(sql);
             if (outcome.value == "4000") return megabytes;
             EXPECT_EQ(outcome.sqlstate, "53200") << outcome.message;
         }

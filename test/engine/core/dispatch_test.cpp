@@ -63,7 +63,8 @@ TEST(Dispatch, ARunOfSmallJobsPaysForAContext) {
     auto now = std::chrono::steady_clock::now();
     const auto jobs_until_it_pays = [&](double saving, std::chrono::milliseconds pause) {
         for (int jobs = 1; jobs <= 100; ++jobs) {
-            if (missed.context_pays(saving, now += pause)) return jobs;
+            now += pause;
+            if (missed.context_pays(saving, now)) return jobs;
         }
         return 0;
     };
