@@ -58,6 +58,22 @@ SELECT count(*) FROM few s JOIN zones z ON st_gpu_intersects(z.geom, s.geom) WHE
 SELECT count(*) FROM (SELECT FROM spots s JOIN zones z ON st_gpu_intersects(z.geom, s.geom) LIMIT 3) first_rows;
 SELECT row_count < 1000 AS has_read_little FROM shoal_last_run();
 
+-- Beside pg_shoal's other nodes, with workers
+BEGIN;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SELECT count(*), count(DISTINCT (id, cluster)) AS zones
+FROM (SELECT z.id, gpu_dbscan(s.geom, 1, 1) OVER (PARTITION BY z.id) AS cluster
+      FROM spots s JOIN zones z ON st_gpu_contains(z.geom, s.geom)) clustered;
+SELECT count(*), max(cluster)
+FROM (SELECT geom, gpu_dbscan(geom, 1, 1) OVER () AS cluster FROM spots) s JOIN zones z ON st_gpu_contains(z.geom, s.geom);
+CREATE TABLE scored AS
+SELECT hmm_viterbi(ARRAY[1 + s.id % 2], hmm_categorical('{0.5,0.5}', '{{0.5,0.5},{0.5,0.5}}', '{{1,0},{0,1}}')) AS path
+FROM spots s JOIN zones z ON st_gpu_contains(z.geom, s.geom);
+SELECT path, count(*) FROM scored GROUP BY 1 ORDER BY 1;
+ROLLBACK;
+
 -- Sides without rows, and distances that are NULL or come from a parameter
 SELECT * FROM try('SELECT count(*) FROM few s LEFT JOIN zones z ON st_gpu_intersects(z.geom, s.geom) AND z.id % 2 = 2');
 SELECT * FROM try('SELECT count(*), count(z.id) FROM few s LEFT JOIN zones z ON st_gpu_dwithin(z.geom, s.geom, (SELECT NULL::float8))');

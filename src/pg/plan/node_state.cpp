@@ -9,15 +9,15 @@ extern "C" {
 
 namespace shoal::pg {
 
-void begin_child(CustomScanState* node, EState* executor, int flags) {
-    auto* child = static_cast<Plan*>(linitial(castNode(CustomScan, node->ss.ps.plan)->custom_plans));
-    node->custom_ps =
-        lappend(NIL, ExecInitNode(child, executor, flags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
+void begin_children(CustomScanState* node, EState* executor, int flags) {
+    flags &= ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
+    for (Plan* child : members<Plan>(castNode(CustomScan, node->ss.ps.plan)->custom_plans))
+        node->custom_ps = lappend(node->custom_ps, ExecInitNode(child, executor, flags));
 }
 
 // The executor passes changed parameters on to its own kinds of children, but not to those of a custom node.
-void rescan_child(CustomScanState* node) {
-    PlanState* child = child_of(node);
+void rescan_child(CustomScanState* node, int position) {
+    PlanState* child = child_of(node, position);
     if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
     if (child->chgParam == nullptr) ExecReScan(child);
 }

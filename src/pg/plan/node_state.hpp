@@ -32,15 +32,22 @@ struct NodeState {
 
     static Scan*& of(CustomScanState* node) { return reinterpret_cast<NodeState*>(node)->scan; }
 
-    // Serves a node without conditions. Scan::fetch() fills the scan slot, or returns false after the last
-    // row.
+    // Scan::fetch() fills the scan slot, or returns false after the last row. This does the work of
+    // ExecScan(), which would answer the recheck of a locked row by itself, and not leave that to the scans
+    // below.
     static TupleTableSlot* next_row(CustomScanState* node) {
         PlanState& state = node->ss.ps;
-        reset_if_used(state.ps_ExprContext->ecxt_per_tuple_memory);
-        if (!entry([&] { return of(node)->fetch(); })) return nullptr;
-        if (state.ps_ProjInfo == nullptr) return node->ss.ss_ScanTupleSlot;
-        state.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
-        return ExecProject(state.ps_ProjInfo);
+        ExprContext* context = state.ps_ExprContext;
+        for (;;) {
+            CHECK_FOR_INTERRUPTS();
+            reset_if_used(context->ecxt_per_tuple_memory);
+            if (!entry([&] { return of(node)->fetch(); })) return nullptr;
+            context->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+            if (ExecQual(state.qual, context))
+                return state.ps_ProjInfo != nullptr ? ExecProject(state.ps_ProjInfo)
+                                                    : context->ecxt_scantuple;
+            InstrCountFiltered1(node, 1);
+        }
     }
 };
 
@@ -60,12 +67,12 @@ constexpr CustomExecMethods node_methods(const char* name, decltype(CustomExecMe
     return methods;
 }
 
-// These four serve a node with one child. They call the server without a guard.
-inline PlanState* child_of(const CustomScanState* node) {
-    return static_cast<PlanState*>(linitial(node->custom_ps));
+// These four serve a node with children. They call the server without a guard.
+inline PlanState* child_of(const CustomScanState* node, int position = 0) {
+    return static_cast<PlanState*>(list_nth(node->custom_ps, position));
 }
-void begin_child(CustomScanState* node, EState* executor, int flags);
-void rescan_child(CustomScanState* node);
+void begin_children(CustomScanState* node, EState* executor, int flags);
+void rescan_child(CustomScanState* node, int position = 0);
 // Returns null after the last row.
 const TupleTableSlot* next_deformed_row(PlanState* child);
 

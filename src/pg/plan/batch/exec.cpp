@@ -238,7 +238,7 @@ private:
 using State = NodeState<BatchScan>;
 
 void begin(CustomScanState* node, EState* executor, int flags) {
-    begin_child(node, executor, flags);
+    begin_children(node, executor, flags);
     State::of(node) = entry([&] {
         replace_windows_by_calls(node);
         return &create_in(executor->es_query_cxt, [&] { return BatchScan(node); });

@@ -14,35 +14,13 @@ namespace {
 
 using State = NodeState<JoinedRows>;
 
-PlanState* child_of(const CustomScanState* node, JoinSide side) {
-    return static_cast<PlanState*>(list_nth(node->custom_ps, side));
-}
-
 void begin(CustomScanState* node, EState* executor, int flags) {
-    for (Plan* child : members<Plan>(castNode(CustomScan, node->ss.ps.plan)->custom_plans))
-        node->custom_ps = lappend(
-            node->custom_ps, ExecInitNode(child, executor, flags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
+    begin_children(node, executor, flags);
     State::of(node) = entry([&] {
         return &create_in(executor->es_query_cxt, [&] {
             return JoinedRows(node, child_of(node, streamed_side), child_of(node, indexed_side));
         });
     });
-}
-
-// ExecScan() would answer the recheck of a locked row by itself. Like the server's joins, this one leaves
-// that to the scans below it.
-TupleTableSlot* next_row(CustomScanState* node) {
-    PlanState& state = node->ss.ps;
-    ExprContext* context = state.ps_ExprContext;
-    for (;;) {
-        CHECK_FOR_INTERRUPTS();
-        reset_if_used(context->ecxt_per_tuple_memory);
-        if (!entry([&] { return State::of(node)->fetch(); })) return nullptr;
-        context->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
-        if (ExecQual(state.qual, context))
-            return state.ps_ProjInfo != nullptr ? ExecProject(state.ps_ProjInfo) : context->ecxt_scantuple;
-        InstrCountFiltered1(node, 1);
-    }
 }
 
 void end(CustomScanState* node) {
@@ -51,12 +29,8 @@ void end(CustomScanState* node) {
 }
 
 void rescan(CustomScanState* node) {
-    const bool needs_both = entry([&] { return State::of(node)->rescan(); });
-    for (PlanState* child : members<PlanState>(node->custom_ps)) {
-        if (!needs_both && child == child_of(node, indexed_side)) continue;
-        if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
-        if (child->chgParam == nullptr) ExecReScan(child);
-    }
+    if (entry([&] { return State::of(node)->rescan(); })) rescan_child(node, indexed_side);
+    rescan_child(node, streamed_side);
 }
 
 const char* name_of(JoinType type) {
@@ -83,7 +57,8 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
     ExplainPropertyUInteger("PostGIS Calls", nullptr, rows.postgis_calls(), output);
 }
 
-constexpr CustomExecMethods exec_methods = node_methods("ShoalJoin", begin, next_row, end, rescan, explain);
+constexpr CustomExecMethods exec_methods =
+    node_methods("ShoalJoin", begin, State::next_row, end, rescan, explain);
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 
 #include "pg/plan/join/cost.hpp"
 #include "pg/plan/join/predicate.hpp"
+#include "pg/plan/paths.hpp"
 #include "pg/server/nodes.hpp"
 
 extern "C" {
@@ -109,15 +110,11 @@ private:
 // The path's custom_private holds the plan's custom_private, scan columns, custom_exprs and filter.
 Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
                 List* /*conditions*/, List* children) {
-    CustomScan* scan = makeNode(CustomScan);
-    scan->scan.plan.targetlist = targets;
-    scan->flags = path->flags;
-    scan->custom_plans = children;
+    CustomScan* scan = plan_over(children, path, targets, static_cast<List*>(lsecond(path->custom_private)),
+                                 join_scan_methods);
     scan->custom_private = static_cast<List*>(linitial(path->custom_private));
-    scan->custom_scan_tlist = add_to_flat_tlist(NIL, static_cast<List*>(lsecond(path->custom_private)));
     scan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
     scan->scan.plan.qual = static_cast<List*>(lfourth(path->custom_private));
-    scan->methods = &join_scan_methods;
     return &scan->scan.plan;
 }
 
@@ -238,7 +235,6 @@ void add_join_paths(PlannerInfo* root, RelOptInfo* joined, RelOptInfo* outer, Re
     if (is_server_join_cheaper(inputs, *whole)) return;
     add_path(joined, whole);
 
-    // No single process could tell which indexed rows have no match at all.
     if (!joined->consider_parallel || outer->partial_pathlist == NIL || type == JOIN_RIGHT) return;
     auto* share = static_cast<Path*>(linitial(outer->partial_pathlist));
     Path* indexed = get_cheapest_parallel_safe_total_inner(inner->pathlist);

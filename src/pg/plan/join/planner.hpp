@@ -1,11 +1,4 @@
-// Plans ShoalJoin, which joins on a spatial predicate. It indexes one side, and streams the other through
-// that index in batches.
-//
-//   ShoalJoin  st_gpu_dwithin(f(a.geom), b.geom, b.reach) AND a.kind <> b.kind
-//     streamed: any plan  f(a.geom), what passes through
-//     indexed:  any plan  b.geom, b.reach, what passes through
-//
-// Under a Gather, each process indexes the whole of the one side, and streams its share of the other.
+// Plans ShoalJoin, which README.md in this folder draws.
 #pragma once
 
 #include <cstdint>

@@ -113,7 +113,7 @@ using State = NodeState<ShareScan>;
 void begin(CustomScanState* node, EState* executor, int flags) {
     if (!IsParallelWorker()) {
         entry([&] { replace_windows_by_calls(node); });
-        begin_child(node, executor, flags);
+        begin_children(node, executor, flags);
     }
     State::of(node) =
         entry([&] { return &create_in(executor->es_query_cxt, [&] { return ShareScan(node); }); });

@@ -43,7 +43,8 @@ public:
     const Usage& usage() const { return usage_; }
 
     // Fills the scan slot with the next row, and returns false if there is none.
-    bool fetch(bool is_forward) {
+    bool fetch() {
+        const bool is_forward = ScanDirectionIsForward(node_.ps.state->es_direction);
         if (!result_) solve();
         if (store_ != nullptr) return fetch_stored(is_forward);
         if (is_forward ? position_ <= result_->rows : position_ > 0) position_ += is_forward ? 1 : -1;
@@ -137,22 +138,6 @@ void begin(CustomScanState* node, EState* executor, int flags) {
         entry([&] { return &create_in(executor->es_query_cxt, [&] { return TableScan(node, flags); }); });
 }
 
-// This does the work of ExecScan(), which would take a node without a table for a join during a recheck.
-TupleTableSlot* next_row(CustomScanState* node) {
-    PlanState& state = node->ss.ps;
-    ExprContext* context = state.ps_ExprContext;
-    const bool is_forward = ScanDirectionIsForward(state.state->es_direction);
-    for (;;) {
-        CHECK_FOR_INTERRUPTS();
-        reset_if_used(context->ecxt_per_tuple_memory);
-        if (!entry([&] { return State::of(node)->fetch(is_forward); })) return nullptr;
-        context->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
-        if (ExecQual(state.qual, context))
-            return state.ps_ProjInfo != nullptr ? ExecProject(state.ps_ProjInfo) : context->ecxt_scantuple;
-        InstrCountFiltered1(node, 1);
-    }
-}
-
 void end(CustomScanState* node) {
     entry([&] { State::of(node)->discard(); });
 }
@@ -167,7 +152,8 @@ void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
     entry([&] { explain_usage(State::of(node)->usage(), output); });
 }
 
-constexpr CustomExecMethods exec_methods = node_methods("ShoalTable", begin, next_row, end, rescan, explain);
+constexpr CustomExecMethods exec_methods =
+    node_methods("ShoalTable", begin, State::next_row, end, rescan, explain);
 
 }  // namespace
 

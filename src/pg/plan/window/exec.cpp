@@ -180,7 +180,7 @@ private:
 using State = NodeState<WindowScan>;
 
 void begin(CustomScanState* node, EState* executor, int flags) {
-    begin_child(node, executor, flags);
+    begin_children(node, executor, flags);
     State::of(node) = entry(
         [&] { return &create_in(executor->es_query_cxt, [&] { return WindowScan(node, child_of(node)); }); });
 }
