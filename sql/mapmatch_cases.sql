@@ -95,7 +95,7 @@ SELECT count(*) > 1000 AS are_many, every(ST_DWithin(point, ST_LineInterpolatePo
        every(abs(distance - ST_Distance(point, matched.geom)) < 1e-6) AS distance,
        every(route = '{}' AND (edge_id, forward) = (last_edge, last_forward)
              OR (edge_id, forward) = (route[cardinality(route)], route_forward[cardinality(route)])) AS route,
-       every(path IS NULL AND last_point IS NULL OR ST_StartPoint(path) = last_point AND ST_EndPoint(path) = point) AS path
+       every(path IS NULL AND (last_point IS NULL OR last_point = point) OR ST_StartPoint(path) = last_point AND ST_EndPoint(path) = point) AS path
 FROM (SELECT *, lag(point) OVER piece AS last_point, lag(edge_id) OVER piece AS last_edge, lag(forward) OVER piece AS last_forward
       FROM matches WHERE edge_id IS NOT NULL WINDOW piece AS (PARTITION BY trace, piece ORDER BY seconds)) matched
 JOIN roads ON id = edge_id;

@@ -106,7 +106,6 @@ RESET ROLE;
 -- Bad arguments
 SELECT st_gpu_mapmatch(geom, NULL, NULL) OVER () FROM fixes;
 SELECT st_gpu_mapmatch(geom, NULL, 'ways_pkey') OVER () FROM fixes;
-SELECT st_gpu_mapmatch(geom, NULL, 'ways', accuracy => 2 - step) OVER (ORDER BY step) FROM fixes;
 SELECT st_gpu_mapmatch(geom, NULL, 'ways', radius => 'NaN') OVER () FROM fixes;
 SELECT st_gpu_mapmatch(geom, NULL, 'ways', radius => step) OVER (ORDER BY step) FROM fixes;
 SELECT st_gpu_mapmatch(ST_MakeLine(geom, geom), NULL, 'ways') OVER () FROM fixes;

@@ -143,6 +143,13 @@ WORKLOADS = [
     Workload(
         "92 noisy copies, at a fix every 30 s", (NOISY_TRACKS,), matching("noisy_tracks WHERE every_30")
     ),
+    Workload(
+        "92 noisy copies, with visits and confidence",
+        (NOISY_TRACKS,),
+        """SELECT sum(hashfloat8((m).confidence)), sum(cardinality((m).visits))
+           FROM (SELECT st_gpu_mapmatch(geom, ts, 'roads.kubicka_edges')
+                        OVER (PARTITION BY trace ORDER BY ts) AS m FROM noisy_tracks) matched""",
+    ),
     Workload("ten copies as one trace", (LONG_TRACE,), matching("long_trace", window="ORDER BY ts")),
     Workload(
         "ten tracks on 4.4 million roads",

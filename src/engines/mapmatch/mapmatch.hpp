@@ -1,39 +1,18 @@
 // The map-matching engine. It finds the likeliest way of each GPS trace along a road network, by Viterbi over
 // candidate positions (after Newson and Krumm, ACM GIS 2009). match.hpp lists the steps, and model.hpp has
 // the costs. A trace's result depends neither on the device nor on the other traces of its request.
+//
+// A caller prepares the traces, builds a network of the roads in their reach (roads.hpp), and then solves.
+// Lengths are in metres on a spheroid, and otherwise in the unit of the plane.
 #pragma once
 
-#include <array>
-#include <memory>
 #include <optional>
-#include <span>
+#include <ranges>
 
 #include "core/dispatch.hpp"
-#include "geometry/position.hpp"
-#include "geometry/shapes.hpp"
+#include "engines/mapmatch/roads.hpp"
 
 namespace shoal::mapmatch {
-
-using geometry::PackedVector;
-using geometry::Point;
-using geometry::Position;
-using geometry::Surface;
-
-struct Road {
-    std::int64_t id;
-    std::array<bool, 2> is_open;        // These are for driving forward and backward.
-    std::array<std::int64_t, 2> nodes;  // These are the source and the target, if the roads have nodes.
-};
-
-struct Roads {
-    Surface surface;
-    bool have_nodes = false;       // Without nodes, roads meet wherever they share a vertex.
-    Vector<Road> roads{};          // Their order does not matter.
-    geometry::ShapeStore lines{};  // Row i has the parts of road i, each with at least two points.
-
-    // Copies some roads from another set.
-    void append(Cpu& cpu, const Roads& source, std::span<const Index> chosen);
-};
 
 struct Fix {
     Point point;      // A fix that is not on the surface gets no match.
@@ -41,42 +20,34 @@ struct Fix {
     double accuracy;  // This is the standard error, or 0 to have it estimated.
 };
 
-struct Network;
+// How long a metre on the ground is in the coordinates of a plane.
+struct PlaneScale {
+    double metre = 1;
+    // In Mercator's projection, that length grows by the factor cosh(y / mercator_radius).
+    double mercator_radius = infinity;
+
+    double metre_at(Point point) const;
+};
+
+struct TraceOptions {
+    Surface surface{};
+    PlaneScale scale{};
+    double radius = 0;           // With 0, it follows from each fix's accuracy.
+    std::optional<Mode> mode{};  // Without one, it is judged from the speeds.
+    double max_speed = 0;        // This is in metres a second. With 0, it follows from the speeds.
+    double max_gap = 600;        // This is in seconds.
+    bool sorts_by_time = false;  // Otherwise, time that runs backwards starts a new piece.
+};
+
 struct Traces;
 
-// Chooses the usable fixes. trace_starts has one more entry, the number of fixes. With a radius of 0, that
-// follows from each fix's accuracy. The fixes must outlive the result.
-std::shared_ptr<const Traces> prepare_traces(Cpu& cpu, const Surface& surface, std::span<const Fix> fixes,
-                                             std::span<const Index> trace_starts, double radius = 0);
+// trace_starts has one more entry, the number of fixes. The fixes must outlive the result.
+std::shared_ptr<const Traces> prepare_traces(Cpu& cpu, std::span<const Fix> fixes,
+                                             std::span<const Index> trace_starts,
+                                             const TraceOptions& options);
 
-// Returns those of the boxes in which a road could change the traces' matches.
-Vector<Index> boxes_in_reach(Cpu& cpu, const Traces& traces, std::span<const geometry::Rectangle> boxes);
-
-// Keeps the roads between requests, and turns as few of them into a routable network as a request needs.
-class RoadMap {
-public:
-    // Roads that are closed both ways or have no parts are left out.
-    RoadMap(Cpu& cpu, Roads roads);
-    RoadMap(const Surface& surface, bool have_nodes) : roads_{surface, have_nodes} {}
-
-    // Copies the projections of another map's roads.
-    void add(Cpu& cpu, const Roads& source);
-
-    const Roads& roads() const { return roads_; }
-    // Returns the box of each road.
-    std::span<const geometry::Rectangle> boxes(Cpu& cpu);
-    // Returns the number of points that the next request may have to turn into a network.
-    std::size_t unbuilt_points() const { return whole_ ? 0 : roads_.lines.points.size(); }
-    // Returns a network that has at least the roads within the traces' reach.
-    std::shared_ptr<const Network> network_around(Cpu& cpu, const Traces& traces);
-
-private:
-    Roads roads_;
-    Vector<geometry::Rectangle> boxes_;
-    std::size_t known_boxes_ = 0;
-    std::size_t work_on_extracts_ = 0;  // This is counted in roads that were built.
-    std::shared_ptr<const Network> whole_;
-};
+// Returns boxes outside of which no road can change the traces' matches.
+Vector<Rectangle> reach_of(Cpu& cpu, const Traces& traces);
 
 // How the work is cut up. It never changes the result.
 struct SearchTuning {
@@ -89,25 +60,36 @@ struct SearchTuning {
 struct TraceRequest {
     std::shared_ptr<const Network> network;  // It has at least the roads within the traces' reach.
     const Traces& traces;
+    bool wants_confidence = false;
     std::optional<SearchTuning> tuning{};
 };
 
 // An arc is a link of the network with a direction. See network.hpp.
 using ArcId = Index;
 
-// A route is a list of visits to arcs.
-struct Visit {
-    enum class Entry : std::uint8_t { starts_piece, at_junction, by_turning_in_place };
-
+// The part of an arc that was driven. Places on it are lengths from the start of its road.
+struct Passage {
     ArcId arc;
-    Entry entry;
+    Index visit;
+    double from;
+    double to;
+    double mileage;  // This is the reading at `from` of a meter that runs along the piece.
+};
+
+// A whole stay on one road. Its times are NaN if they are unknown.
+struct Visit {
+    Index passages_begin;
+    Index passages_end;
+    double entered_at;
+    double left_at;
 };
 
 struct Match {
-    Index visit;     // This is no_index if the fix has no match.
+    Index passage;   // This is no_index if the fix has no match.
     Index previous;  // This is the last matched fix before it in its piece, if there is one.
     Index piece;
-    double along;  // This is the length of the road from its start to the matched position.
+    float confidence;  // This is 0 unless it was asked for.
+    double along;      // This is the length of the road from its start to the matched position.
     double distance;
 };
 
@@ -118,25 +100,37 @@ struct DirectedRoad {
     bool operator==(const DirectedRoad&) const = default;
 };
 
-// The member functions take a fix that has a match.
+// The passages of a piece are consecutive, and so are its visits. There may be unused ones between pieces.
 struct MatchedTraces {
     std::shared_ptr<const Network> network;
-    Vector<Visit> visits;
-    Vector<Match> matches;  // There is one for each fix.
+    Vector<Match> matches{};  // There is one for each fix.
+    Vector<Passage> passages{};
+    Vector<Visit> visits{};
 
-    DirectedRoad road(std::size_t fix) const;
+    // These take a fix that has a match.
+    Index visit_of(std::size_t fix) const { return passages[matches[fix].passage].visit; }
     double fraction(std::size_t fix) const;
     Point point(std::size_t fix) const;
-    // Replaces `roads` with those that were entered since the previous match.
-    void route(std::size_t fix, Vector<DirectedRoad>& roads) const;
-    // Replaces `line` with the line that was driven since the previous match. It is empty at a piece's start.
+    // Returns the visits that began since the previous match.
+    std::ranges::iota_view<Index, Index> route(std::size_t fix) const;
+    // Returns the length that was driven since the previous match.
+    double driven(std::size_t fix) const;
+    // Replaces `line` with that way. It is empty if the position did not move.
     void path(std::size_t fix, Vector<Point>& line) const;
+
+    DirectedRoad road(const Visit& visit) const;
+    // Returns the fractions at which the visit begins and ends.
+    std::array<double, 2> fractions(const Visit& visit) const;
+    double length(const Visit& visit) const;
+    // Replaces `line` with the visit's way. It is empty if that has no length.
+    void path(const Visit& visit, Vector<Point>& line) const;
 };
 
 struct MatchSize {
     double fixes;
     double labels_per_search = 0;
     double road_points = 0;
+    bool wants_confidence = false;
 };
 
 Cost estimate(const MatchSize& size);

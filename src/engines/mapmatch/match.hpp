@@ -1,60 +1,81 @@
-// The whole method, for either device.
+// The whole method, for either device. Beforehand, the host has cut the traces into trips, merged their stops
+// (fixes/traces.hpp), and built a network of the roads in reach (roads.hpp).
 //
-// 1. Beforehand, the host drops unusable fixes (traces.cpp), and builds a network of the roads in reach
-// (road_map.cpp).
-// 2. The noise is estimated (noise.hpp), and key fixes are chosen and given candidates (keys.hpp).
-// 3. Viterbi chooses a state for each key (viterbi.hpp), with one route search a step (route_search.hpp).
-// 4. The routes between the chosen states are written out (legs.hpp).
-// 5. The other fixes are placed on those routes (placing.hpp).
-// 6. The host trims and numbers the pieces (pieces.cpp).
+// 1. The noise is estimated (fixes/noise.hpp), and key fixes are chosen and given candidates
+// (fixes/keys.hpp).
+// 2. Viterbi chooses a state for each key (search/viterbi.hpp), with one route search a step.
+// 3. The routes between the chosen states are written out (search/legs.hpp).
+// 4. The other fixes are placed on those routes (routes/placing.hpp).
+// 5. If the confidence is wanted, the probabilities of all likely ways are summed (search/lattice.hpp).
+// 6. The host fits the positions, and lists the pieces and their visits (routes/pieces.cpp).
 #pragma once
 
 #include "engines/mapmatch/routes/placing.hpp"
+#include "engines/mapmatch/search/lattice.hpp"
 
 namespace shoal::mapmatch {
 
 template <class Device>
-MatchedTraces match_on(Device& device, const TraceRequest& request, const SearchTuning& tuning) {
-    const Traces& traces = request.traces;
-    MatchedTraces result{request.network, {}, {}};
-
+PlacedFixes place_fixes(Device& device, const TraceRequest& request, const SearchTuning& tuning,
+                        const Pruning& pruning) {
     device.job().enter("loading fixes and roads");
-    const NetworkOn<Device> loaded_network(device, *result.network);
+    const NetworkOn<Device> loaded_network(device, *request.network);
     const NetworkView network = loaded_network.view();
-    const auto loaded_traces = device.upload(traces.traces);
-    const auto loaded_fixes = device.upload(traces.fixes);
-    const TracesView view = view_of(traces, loaded_traces.data(), loaded_fixes.data());
+    const auto loaded_trips = device.upload(request.traces.trips);
+    const auto loaded_fixes = device.upload(request.traces.fixes);
+    const TripsView trips = view_of(request.traces, loaded_trips.data(), loaded_fixes.data());
 
     device.job().enter("estimating noise");
-    auto errors = estimate_errors(device, network, view);
-    const Noise noise{view, errors.data()};
+    auto scatters = estimate_scatters(device, network, trips);
+    const Noise noise{trips, scatters.data()};
     const Keys<Device> chosen = choose_keys(device, network, noise);
     const std::span<const Key> keys(chosen.keys.data(), chosen.keys.size());
-    const auto choices = decode(device, network, keys, tuning, Pruning{});
+    auto scores = run_viterbi(device, network, keys, tuning, pruning);
+    const auto choices =
+        trace_back(device, scores.data(), static_cast<Index>(keys.size()), tuning.chunk_keys);
+    if (!request.wants_confidence) scores = ArrayOn<Device, KeyScores>();
 
     device.job().enter("finding routes");
     const Choice* choice = choices.data();
     const auto ends = indices_where(device, keys.size(),
                                     [=] SHOAL_HD(std::size_t i) { return choice[i].state != no_state; });
-    const Legs legs{network, keys.data(), choice, ends.data(), static_cast<Index>(ends.size())};
+    const Legs legs{network,
+                    keys.data(),
+                    choice,
+                    ends.data(),
+                    static_cast<Index>(ends.size()),
+                    pruning.keeps_shorter_ways};
     Routes<Device> routes = find_routes(device, legs, tuning);
 
     device.job().enter("placing fixes");
-    auto spots = filled(device, view.fix_count, Spot{0, 0, no_index});
+    auto spots = filled(device, trips.fix_count, Spot{0, 0, no_index});
     Spot* spot = spots.data();
     const Index* starts = routes.starts.data();
-    const Visit* visits = routes.visits.data();
+    const RouteArc* route = routes.arcs.data();
     device.for_each(
         legs.count,
         [=] SHOAL_HD(std::size_t leg) {
-            place_fixes_after(legs, starts, visits, noise, static_cast<Index>(leg), spot);
+            place_fixes_after(legs, starts, route, noise, static_cast<Index>(leg), spot);
         },
         256);
 
+    Vector<float> support;
+    if (request.wants_confidence) {
+        device.job().enter("weighing other routes");
+        const Lattice lattice =
+            find_lattice(device, legs, {scores.data(), scores.size()}, routes, tuning, pruning);
+        support = route_support(device.host(), lattice, trips.fix_count);
+    }
+    return {device.download(std::move(routes.arcs)), device.download(std::move(spots)),
+            device.download(std::move(scatters)), std::move(support)};
+}
+
+template <class Device>
+MatchedTraces match_on(Device& device, const TraceRequest& request, const SearchTuning& tuning) {
+    const PlacedFixes placed = place_fixes(device, request, tuning, Pruning{});
     device.job().enter("collecting pieces");
-    result.visits = device.download(std::move(routes.visits));
-    collect_pieces(device.host(), traces, device.download(std::move(errors)),
-                   device.download(std::move(spots)), result);
+    MatchedTraces result{request.network};
+    collect_pieces(device.host(), request.traces, placed, result);
     return result;
 }
 

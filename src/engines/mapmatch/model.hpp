@@ -1,54 +1,104 @@
-// What makes one way along the roads likelier than another. Every constant of the method is here.
+// What makes one way along the roads likelier than another. The constants of the method are here, and
+// search/step.hpp has the penalties that are made of them.
 //
 // A penalty is a negative log-likelihood. Lengths are in metres, or in multiples of sigma, which is a fix's
-// standard error. Penalties are summed as integers, so a sum is the same in any order and from any start.
+// standard error. Times are in seconds, and speeds in metres a second.
 #pragma once
 
 #include "engines/mapmatch/mapmatch.hpp"
 
-namespace shoal::mapmatch {
+namespace shoal::mapmatch::model {
 
-using Penalty = std::int64_t;
+// ---- Noise
 
-namespace model {
-
-// An estimated sigma combines the map's error with the scatter of the fixes about their nearest roads. Fixes
-// beyond scatter_radius are off the map, and say nothing about the scatter.
+// An estimated sigma combines the trip's own error with the map's. Most of a map is right to within
+// fine_map_error, and being off by map_error is less likely by off_centre times Key::sharpness(). But that
+// error changes slowly, and must not count again at every key. So only a trip's first and last key count on a
+// fine map.
 inline constexpr double map_error = 8;
-inline constexpr double scatter_radius = 100;
-inline constexpr double sigmas_per_median = 1.48;
+inline constexpr double fine_map_error = 2;
+inline constexpr double off_centre = 5;
 inline constexpr double max_estimated_sigma = 50;
-// Within this time a vehicle drives almost straight, so a fix's distance from the line between its neighbours
-// is jitter. The median of that distance gives sigma where it is larger than the scatter.
+// Jitter is the scatter of the fixes about the line between their neighbours. It bounds the receiver's noise,
+// and equals it if the neighbours are at most jitter_seconds apart, in which a vehicle drives almost
+// straight.
 inline constexpr double jitter_seconds = 4;
 inline constexpr double sigmas_per_jitter = 1.2;
+// The scatter about the nearest roads also has the errors that change slowly, up to max_slow_error. Fixes
+// beyond scatter_radius are off the map, and say nothing about it.
+inline constexpr double scatter_radius = 100;
+inline constexpr double sigmas_per_median = 1.48;
+inline constexpr double max_slow_error = 15;
+
+// ---- Fixes that are left out
 
 // A lone fix that implies more than these is a spike.
 inline constexpr double max_acceleration = 6;
 inline constexpr double max_speed = 100;
 inline constexpr double max_speed_out_and_back = 35;
+// A fix is coarse if its accuracy is beyond max_estimated_sigma, and this many times that of fixes around it.
+inline constexpr double coarse_ratio = 3;
+
+// The fixes of a stop stay this near to their mean, and for this long. The wider they are spread, the more
+// of them it takes.
+inline constexpr double stop_jitters = 3;
+inline constexpr double min_stop_radius = 4;
+inline constexpr double min_stop_seconds = 15;
+inline constexpr Index min_stop_fixes = 4;
+inline constexpr double stop_radius_per_fix = 5;
+// The mean of a stop counts as so many fixes, because they share the map's error.
+inline constexpr double stop_weight = 2;
+
+// ---- Speed
+
+// A trip is on foot or on a bicycle if it has moved for long enough, and nearly all the way no faster than
+// this. Speeds are measured over spans of this length.
+inline constexpr double walking_speed = 2.8;
+inline constexpr double cycling_speed = 7.5;
+inline constexpr double min_walking_seconds = 40;
+inline constexpr double min_cycling_seconds = 100;
+inline constexpr double slow_share = 0.95;
+inline constexpr double min_span_seconds = 14;
+inline constexpr double max_span_seconds = 65;
+
+// A step may be this much faster than its trip is seen to move nearby. A single hop shows that only if it
+// lasts too long to be a jump of the receiver, and only up to a speed that cars reach.
+inline constexpr double speed_margin = 1.25;
+inline constexpr double trusted_hop_seconds = 60;
+inline constexpr double max_hop_speed = 55;
+// Noise may add this much to the length of a step.
+inline constexpr double step_noise_sigmas = 3;
+inline constexpr double usual_speed = 15;  // This stands in for unknown times.
+
+// Returns the speed that a step may need however slow its trip is.
+SHOAL_HD inline double ordinary_top_speed(Mode mode) {
+    return mode == Mode::car ? 33 : mode == Mode::bicycle ? 25 : 8;
+}
+
+// ---- Keys
 
 // Viterbi runs on *key* fixes, which are this far apart. Between closer fixes, noise hides the direction.
 inline constexpr double key_spacing_sigmas = 3;
 inline constexpr double radius_sigmas = 6;
-// A trace has left the map when more keys than this in a row have no candidate.
+// A trip has left the map when more keys than this in a row have no candidate.
 inline constexpr Index max_keys_off_map = 2;
 // A step goes back at most this many keys, and skips those between as outliers.
 inline constexpr Index max_lag = 3;
 
-// Drivers prefer routes with few turns and few forks. See Step::turn().
-inline constexpr double right_angle = 1.5;
-inline constexpr double fork = 0.15;
-// Any long route has many of both. So they count less in a step that is longer than this.
-inline constexpr double full_turn_length = 1000;
-inline constexpr double turn_in_place = 14;
-inline constexpr double new_piece = 40;
-// A skip costs more when fixes are rare, because a real detour can then show in a single fix. It also
-// costs more for each further fix that stays near the key, and so confirms it.
+// A skip costs more when fixes are rare, because a real detour can then show in a single fix. It also costs
+// more for each further fix that stays near the key, and so confirms it: the more, the longer the fixes are
+// apart, up to the time after which their errors are independent.
 inline constexpr double skip = 12;
+// A good receiver has few outliers. This counts times Key::sharpness().
+inline constexpr double skip_with_good_receiver = 9;
 inline constexpr double skip_per_second = 0.3;
-inline constexpr double skip_per_fix = 0.25;
-inline constexpr double usual_speed = 15;  // This stands in for unknown times.
+inline constexpr double max_lone_skip = 60;
+inline constexpr double skip_per_confirming_second = 0.25;
+inline constexpr double independent_seconds = 20;
+// A key that lies where a steady drive between its neighbours puts it is hardly an outlier.
+inline constexpr double skip_on_course = 15;
+
+// ---- Routes
 
 // See Step.
 inline constexpr double forward_weight = 1.3;
@@ -57,146 +107,49 @@ inline constexpr double scale_per_length = 0.05;
 inline constexpr double scale_per_second = 0.3;
 inline constexpr double max_unseen_seconds = 120;
 
-// A piece's first or last road is dropped if it is driven for no more than this many times the noise.
+// Drivers prefer routes with few turns and few forks. Any long route has many of both, so they count less in
+// a step that is longer than full_turn_length.
+inline constexpr double right_angle = 1.5;
+inline constexpr double fork = 0.15;
+inline constexpr double full_turn_length = 1000;
+inline constexpr double turn_in_place = 9;
+inline constexpr double turn_after_stop = 6;
+// The second part counts as far as the fixes leave the route in doubt.
+inline constexpr double forbidden_turn = 4;
+inline constexpr double forbidden_turn_in_doubt = 14;
+
+// A road that does not suit the mode has a penalty for each key on it, and counts as longer by a share.
+inline constexpr double unsuited = 4;
+inline constexpr double unsuited_length = 1;
+inline constexpr double unsuited_length_in_doubt = 2;
+// A car's road counts as longer by this share for each 100% by which the step is too fast for it.
+inline constexpr double speeding_length = 0.25;
+inline constexpr double max_speeding = 2;
+
+// ---- Pieces
+
+// It costs this much to leave the roads, and as much to return. Walkers do that all the time.
+inline constexpr double vehicle_leaving = 20;
+inline constexpr double walker_leaving = 8;
+// A key off the roads is as likely as one that is this far from its road.
+inline constexpr double vehicle_off_map_sigmas = 7;
+inline constexpr double walker_off_map_sigmas = 2.5;
+// A hop without a route costs up to unexplained_hop, and half of that at unexplained_hop_length beyond the
+// keys' spacing. So a long hop is bridged even by a road that is some times as long.
+inline constexpr double unexplained_hop = 120;
+inline constexpr double unexplained_hop_length = 1000;
+
+// A piece's first or last road is dropped if it is driven for no more than this many times the noise. Where
+// the trip goes on off the roads, it is also dropped if the fixes part from it at more than this slope.
 inline constexpr double trim_sigmas = 2;
+inline constexpr double trim_slope = 0.3;
+
+// At this distance from its road, a fix is as likely to belong to no road on the map.
+inline constexpr double doubtful_sigmas = 3;
 
 // Returns how far from a fix the search for a route to it may go.
-inline double reach(double longest_hop, double radius) {
-    return std::min(4 * longest_hop, 100e3) + 6 * radius;
+inline double reach(double longest_hop, double radius, double metre) {
+    return std::min(3 * longest_hop, 100e3 * metre) + 3 * radius;
 }
 
-}  // namespace model
-
-inline constexpr double penalty_unit = 65536;
-
-// Rounding up keeps the straight line a lower bound on a route that is summed link by link.
-SHOAL_HD inline Penalty penalty_of(double value) {
-    const double bound = 1e12;
-    return static_cast<Penalty>(std::ceil(std::max(-bound, std::min(value, bound)) * penalty_unit));
-}
-
-// Unlikely states are dropped to save time. With infinite margins, Viterbi is exact.
-struct Pruning {
-    double beam = 20;  // A state is dropped when it is this much worse than the best.
-    double skip_margin =
-        4;  // A skip is tried unless its own penalty leaves it this much worse than the best.
-};
-
-// A place on a link where a key fix may have been taken.
-struct Candidate {
-    double along;
-    Index link;
-    PackedVector from_fix;
-
-    SHOAL_HD Position offset() const { return from_fix.unpacked(); }
-};
-
-// A *state* is a candidate with a direction. State 2i is candidate i driven forward, and 2i + 1 is backward.
-struct KeyCandidates {
-    static constexpr Index capacity = 16;
-
-    Index count;
-    std::array<Candidate, capacity> items;  // They are in the order of their links.
-
-    SHOAL_HD Index states() const { return 2 * count; }
-    SHOAL_HD const Candidate& of(Index state) const { return items[state / 2]; }
-    SHOAL_HD ArcId arc(Index state) const { return 2 * of(state).link + state % 2; }
-};
-
-inline constexpr Index max_states = 2 * KeyCandidates::capacity;
-inline constexpr std::uint8_t no_state = 0xFF;
-
-struct Key {
-    Position at;
-    double seconds;
-    double
-        unseen_seconds;  // This is the time since the fix before it, up to a limit, or 0 if that is unknown.
-    double sigma;
-    double reach;
-    const KeyCandidates* candidates;
-    Index fix;
-    bool
-        starts_run;  // No step leads to this key, because it starts a trace or follows a stretch off the map.
-};
-
-// The error is Gaussian near the fix. Farther out the penalty grows linearly, as real errors have long tails.
-SHOAL_HD inline Penalty emission(const Key& key, const Candidate& candidate) {
-    const double knee = 3;
-    const double most = 1000;
-    const double z = length(candidate.offset()) / key.sigma;
-    return penalty_of(z < knee ? z * z / 2 : std::min(knee * (z - knee / 2), most));
-}
-
-// Returns the penalty for taking keys[i] as an outlier. It has a key on either side.
-SHOAL_HD inline Penalty skip_penalty(const Key* keys, Index i) {
-    double seconds = std::abs(keys[i + 1].seconds - keys[i - 1].seconds);
-    if (!(seconds > 0)) seconds = length(keys[i + 1].at - keys[i - 1].at) / model::usual_speed;
-    const double alone = std::min(model::skip + model::skip_per_second * seconds / 2, 1.5 * model::new_piece);
-    return penalty_of(alone + model::skip_per_fix * (keys[i + 1].fix - keys[i].fix - 1));
-}
-
-// The move from one key to a later one. Its penalty is
-//
-//     (forward_weight * length of the route - progress) / scale + turns,
-//
-// where progress is how far the position moves in the direction from the one fix to the other. So a detour
-// costs much, and a straight drive costs little. The scale grows with the distance and with the time in which
-// the vehicle was not seen, as both leave more room for a detour. Newson and Krumm take an absolute
-// difference instead. This form is a sum of a term for the start, one for each link and one for the end, so a
-// single search from all states at once finds the best way to each state of the later key.
-class Step {
-public:
-    SHOAL_HD Step(const Key* keys, Index from, Index to) : from_(keys[from]), to_(keys[to]) {
-        const Position way = to_.at - from_.at;
-        const double sigma = std::max(from_.sigma, to_.sigma);
-        straight_ = length(way);
-        direction_ = direction_of(way);
-        per_length_ =
-            1 / (sigma + model::scale_per_length * straight_ + model::scale_per_second * to_.unseen_seconds);
-        if (straight_ > model::full_turn_length) turn_weight_ = model::full_turn_length / straight_;
-        const bool keeps_moving =
-            !from_.starts_run && length(to_.at - keys[from - 1].at) > 1.5 * model::key_spacing_sigmas * sigma;
-        max_step_back_ = keeps_moving ? sigma : model::radius_sigmas * sigma;
-    }
-
-    SHOAL_HD const Key& from() const { return from_; }
-    SHOAL_HD const Key& to() const { return to_; }
-
-    SHOAL_HD Penalty departure(const Candidate& candidate) const {
-        return penalty_of(dot(candidate.offset(), direction_) * per_length_);
-    }
-    SHOAL_HD Penalty drive(double length) const {
-        return penalty_of(model::forward_weight * length * per_length_);
-    }
-    // Returns the penalty for passing a junction, from the cosine of the angle by which the direction
-    // changes. A slight bend is almost free, and a U-turn costs four right angles.
-    SHOAL_HD Penalty turn(double cosine, bool is_fork) const {
-        return penalty_of(turn_weight_ *
-                          (model::right_angle * (1 - cosine) * (1 - cosine) + (is_fork ? model::fork : 0)));
-    }
-    // This includes the candidate's emission.
-    SHOAL_HD Penalty arrival(const Candidate& candidate) const {
-        return emission(to_, candidate) -
-               penalty_of((straight_ + dot(candidate.offset(), direction_)) * per_length_);
-    }
-
-    // Jitter can move a position backward on its arc. But a trace that keeps moving may not creep along a
-    // one-way road in that way.
-    SHOAL_HD bool may_step_back(double length, bool is_one_way) const {
-        return length <= max_step_back_ || !is_one_way;
-    }
-    SHOAL_HD Penalty step_back(double length) const {
-        return penalty_of(model::backward_weight * length * per_length_);
-    }
-
-private:
-    const Key& from_;
-    const Key& to_;
-    Position direction_{};
-    double straight_ = 0;
-    double per_length_ = 0;
-    double turn_weight_ = 1;
-    double max_step_back_ = 0;
-};
-
-}  // namespace shoal::mapmatch
+}  // namespace shoal::mapmatch::model

@@ -28,7 +28,7 @@ namespace {
 
 // The functions down to plan_query() call the server without a guard.
 
-Query* build_query(Oid relation, List* expressions) {
+Query* build_query(Oid relation, List* expressions, const RowFilter& filter = {}) {
     ParseState* parser = make_parsestate(nullptr);
     Relation table = table_open(relation, AccessShareLock);
     ParseNamespaceItem* item =
@@ -43,7 +43,12 @@ Query* build_query(Oid relation, List* expressions) {
 #if PG_VERSION_NUM >= 160000
     query->rteperminfos = parser->p_rteperminfos;
 #endif
-    query->jointree = makeFromExpr(parser->p_joinlist, nullptr);
+    query->jointree = makeFromExpr(parser->p_joinlist, static_cast<Node*>(copyObjectImpl(filter.where)));
+    if (filter.takes_one_row) {
+        query->limitCount =
+            node_cast(makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(1), false, true));
+        query->limitOption = LIMIT_OPTION_COUNT;
+    }
     for (Expr* expression : members<Expr>(expressions)) {
         const int number = list_length(query->targetList) + 1;
         query->targetList =
@@ -61,17 +66,17 @@ struct PlannedQuery {
     const char* text;  // Logs and other extensions see this.
 };
 
-PlannedQuery plan_query(Oid relation, List* expressions, int options) {
-    Query* query = build_query(relation, expressions);
+PlannedQuery plan_query(Oid relation, List* expressions, const RowFilter& filter, int options) {
+    Query* query = build_query(relation, expressions, filter);
     const char* text = pg_get_querydef(static_cast<Query*>(copyObjectImpl(query)), false);
     return {pg_plan_query(linitial_node(Query, QueryRewrite(query)), text, options, nullptr), text};
 }
 
 // The planner's workers serve only where those of WorkerReader cannot, as for a view that aggregates.
-PlannedQuery plan_reading(Oid relation, List* expressions) {
-    const PlannedQuery best = plan_query(relation, expressions, CURSOR_OPT_PARALLEL_OK);
+PlannedQuery plan_reading(Oid relation, List* expressions, const RowFilter& filter) {
+    const PlannedQuery best = plan_query(relation, expressions, filter, CURSOR_OPT_PARALLEL_OK);
     if (!best.plan->parallelModeNeeded) return best;
-    const PlannedQuery serial = plan_query(relation, expressions, 0);
+    const PlannedQuery serial = plan_query(relation, expressions, filter, 0);
     return divide(serial.plan, serial.plan->planTree).scans != NIL ? serial : best;
 }
 
@@ -136,22 +141,23 @@ std::optional<ColumnSet> read_with_workers(Call& call, QueryDesc* query) {
 
 }  // namespace
 
-double estimate_table_rows(Oid relation) {
+QueryEstimate estimate_query(Oid relation, const RowFilter& filter) {
     const ScratchContext scratch;
-    return server([&] { return plan_query(relation, NIL, 0).plan->planTree->plan_rows; });
+    const Plan* plan = server([&] { return plan_query(relation, NIL, filter, 0).plan->planTree; });
+    return {plan->plan_rows, plan->total_cost};
 }
 
 Query* expanded_query(Oid relation) {
     return linitial_node(Query, QueryRewrite(build_query(relation, NIL)));
 }
 
-ColumnSet select_from(Call& call, Oid relation, List* expressions) {
+ColumnSet select_from(Call& call, Oid relation, List* expressions, const RowFilter& filter) {
     // Like SPI's memory, this outlives an error, so that the abort can still shut down parallel workers.
     MemoryContext memory = server([] {
         return AllocSetContextCreateInternal(CurTransactionContext, "pg_shoal query", ALLOCSET_DEFAULT_SIZES);
     });
     const ContextSwitch in_query(memory);
-    const PlannedQuery planned = server([&] { return plan_reading(relation, expressions); });
+    const PlannedQuery planned = server([&] { return plan_reading(relation, expressions, filter); });
     Snapshot snapshot = snapshot_for(planned.plan);
 
     RowCollector collector;

@@ -9,14 +9,28 @@
 
 namespace shoal::pg {
 
-// Plans the query, which locks every relation that it would read, and returns the expected number of rows.
-double estimate_table_rows(Oid relation);
+// Chooses some of a relation's rows.
+struct RowFilter {
+    Expr* where = nullptr;  // It may use only columns that are also selected.
+    bool takes_one_row = false;
+};
+
+struct QueryEstimate {
+    double rows;
+    double cost;
+};
+
+// Plans the query for one process, which locks every relation that it would read.
+QueryEstimate estimate_query(Oid relation, const RowFilter& filter = {});
+inline double estimate_table_rows(Oid relation) {
+    return estimate_query(relation).rows;
+}
 
 // Returns the query, with its views and policies expanded. This calls the server without a guard.
 Query* expanded_query(Oid relation);
 
 // The expressions are built on TableColumn::expression(). The values come back detoasted, in any order.
 // After an Error, the query has ended cleanly, so the caller may free memory and try again.
-ColumnSet select_from(Call& call, Oid relation, List* expressions);
+ColumnSet select_from(Call& call, Oid relation, List* expressions, const RowFilter& filter = {});
 
 }  // namespace shoal::pg

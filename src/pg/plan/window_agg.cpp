@@ -35,7 +35,8 @@ Node* source_of(Node* value, const Plan* plan) {
 WindowSite site_of(FunctionCallInfo fcinfo) {
     const auto* head = reinterpret_cast<const WindowObjectHead*>(PG_WINDOW_OBJECT());
     assert(IsA(head, WindowObjectData) && IsA(head->state, WindowAggState));
-    WindowSite site{CallSite(fcinfo->flinfo), head->state->frameOptions, NIL};
+    WindowSite site{CallSite(fcinfo->flinfo), head->state->frameOptions, NIL,
+                    castNode(WindowAgg, head->state->ss.ps.plan)->ordNumCols > 0};
     for (Node* argument : members<Node>(site.arguments()))
         site.written_arguments = server(
             [&] { return lappend(site.written_arguments, source_of(argument, head->state->ss.ps.plan)); });

@@ -15,6 +15,7 @@ struct WindowSite : CallSite {
     // These are the arguments as they were written. In arguments(), the planner may have replaced one that is
     // also a sort key by a reference to that key.
     List* written_arguments;
+    bool is_ordered = false;  // This is true if the window has an ORDER BY.
 };
 
 // A value for each of the first `rows` rows that were given.

@@ -129,6 +129,10 @@ bool is_longitude_latitude(int srid) {
     return (has(wkt, "GEOGCS[") || has(wkt, "GEOGCRS[")) && !has(wkt, "PROJCS[") && !has(wkt, "PROJCRS[");
 }
 
+std::string proj4_text_of(int srid) {
+    return srid == 0 ? "" : definition_of(srid).proj;
+}
+
 // PostGIS takes the spheroid from PROJ's database and has no function that returns it. So this lets PostGIS
 // measure a quarter of the equator and a quarter of a meridian, which determine it to 15 digits.
 geometry::Spheroid spheroid_of(int srid) {

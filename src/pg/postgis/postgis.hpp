@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <string>
 
 #include "geometry/spheroid.hpp"
 #include "pg/server/guard.hpp"
@@ -35,6 +36,9 @@ private:
 // Returns true if the coordinates of this SRID are longitude and latitude. It returns false for an SRID that
 // spatial_ref_sys does not list. Except for 0 and 4326, each call reads that table.
 bool is_longitude_latitude(int srid);
+
+// Returns the proj4text of an SRID, or an empty text if spatial_ref_sys has none.
+std::string proj4_text_of(int srid);
 
 // Returns the spheroid on which ST_Distance measures a geography of this SRID. Except for 4326, each call
 // takes some tens of microseconds.

@@ -1,8 +1,7 @@
 // Finds the places on the roads that are nearest to a fix.
 #pragma once
 
-#include "engines/mapmatch/model.hpp"
-#include "engines/mapmatch/roads/network.hpp"
+#include "engines/mapmatch/search/step.hpp"
 #include "spatial/top_k.hpp"
 
 namespace shoal::mapmatch {
@@ -39,12 +38,13 @@ SHOAL_HD void for_each_closest_place(const NetworkView& network, Position p, con
         });
 }
 
-// Returns infinity if no road is within the radius.
-SHOAL_HD inline double distance_to_roads(const NetworkView& network, Position p, double radius) {
+// Returns infinity if no road that suits the mode is within the radius.
+SHOAL_HD inline double distance_to_roads(const NetworkView& network, Position p, Mode mode, double radius) {
     double squared_radius = radius * radius;
     bool is_found = false;
     for_each_closest_place(network, p, squared_radius,
-                           [&](Index /*link*/, const RoadPlace& /*place*/, double squared) {
+                           [&](Index link, const RoadPlace& /*place*/, double squared) {
+                               if (!network.links[link].rules.suits(mode)) return;
                                squared_radius = squared;
                                is_found = true;
                            });
@@ -64,19 +64,29 @@ struct RankedCandidate {
     }
 };
 
-// Keeps the nearest places, whatever the order in which the index gives them.
-SHOAL_HD inline void find_nearest_places(const NetworkView& network, Position p, double radius,
-                                         KeyCandidates& found) {
+struct CandidateQuery {
+    Position at;
+    Mode mode;
+    double sigma;
+    double metre;
+};
+
+// Keeps the nearest places, whatever the order in which the index gives them. A road that does not suit the
+// mode counts as farther, so that footpaths do not crowd out the street.
+SHOAL_HD inline void find_nearest_places(const NetworkView& network, const CandidateQuery& query,
+                                         double radius, KeyCandidates& found) {
+    const Position p = query.at;
+    const double handicap = 2 * model::unsuited * query.sigma * query.sigma;
     spatial::TopK<RankedCandidate, KeyCandidates::capacity> nearest;
     double squared_radius = radius * radius;
-    for_each_closest_place(network, p, squared_radius,
-                           [&](Index link, const RoadPlace& place, double squared) {
-                               nearest.offer({squared, {place.along, link, PackedVector::of(place.at - p)}});
-                               // The margin keeps rounding in the distance to a box from hiding a place that
-                               // ties with the last.
-                               if (nearest.is_full())
-                                   squared_radius = std::min(squared_radius, 1.01 * nearest.back().rank);
-                           });
+    for_each_closest_place(
+        network, p, squared_radius, [&](Index link, const RoadPlace& place, double squared) {
+            const double rank = network.links[link].rules.suits(query.mode) ? squared : squared + handicap;
+            nearest.offer({rank, {place.along, link, PackedVector::of(place.at - p)}});
+            // The margin keeps rounding in the distance to a box from hiding a place that
+            // ties with the last.
+            if (nearest.is_full()) squared_radius = std::min(squared_radius, 1.01 * nearest.back().rank);
+        });
     found.count = nearest.size();
     for (Index i = 0; i < found.count; ++i) {
         spatial::insert_sorted(found.items.data(), i, nearest[i].candidate,
@@ -85,12 +95,12 @@ SHOAL_HD inline void find_nearest_places(const NetworkView& network, Position p,
 }
 
 // The index is not searched nearest first, so a large radius is approached in steps.
-SHOAL_HD inline void find_candidates(const NetworkView& network, Position p, double radius,
+SHOAL_HD inline void find_candidates(const NetworkView& network, const CandidateQuery& query, double radius,
                                      KeyCandidates& found) {
     constexpr double growth = 8;
-    const double first_radius = model::radius_sigmas * model::max_estimated_sigma;
+    const double first_radius = model::radius_sigmas * model::max_estimated_sigma * query.metre;
     for (double tried = first_radius;; tried *= growth) {
-        find_nearest_places(network, p, std::min(tried, radius), found);
+        find_nearest_places(network, query, std::min(tried, radius), found);
         if (tried >= radius || found.count == KeyCandidates::capacity) return;
     }
 }

@@ -7,45 +7,43 @@
 namespace shoal::mapmatch {
 
 struct Noise {
-    TracesView traces;
-    const float* errors;  // These are the fixes' own standard errors, without the map's.
+    TripsView trips;
+    const float* scatters;  // There is one for each trip.
 
-    SHOAL_HD double sigma(std::size_t fix) const {
-        if (traces.fixes[fix].accuracy > 0) return traces.fixes[fix].accuracy;
-        const double error = errors[fix];
-        const double most = model::max_estimated_sigma;
-        return std::min(std::sqrt(model::map_error * model::map_error + error * error), most);
+    // Returns a fix's own standard error, without the map's: the scatter of its trip, or the jitter around it
+    // if that is larger. The scatter alone is too low where roads are dense, and misses a short stretch of
+    // bad reception. And it is too high if most of a trip is off the map.
+    SHOAL_HD double error(std::size_t i) const {
+        const TripFix& fix = trips.fixes[i];
+        if (fix.accuracy > 0) return fix.accuracy;
+        const double most = fix.jitter + model::max_slow_error * trips.trip_of(i).metre;
+        return std::max<double>(std::min<double>(scatters[fix.trip], most),
+                                fix.jitter_is_noise ? fix.jitter : 0);
     }
 
-    SHOAL_HD double radius(std::size_t fix) const {
-        return traces.radius > 0 ? traces.radius : model::radius_sigmas * sigma(fix);
+    // Returns the standard error of a fix on a map that is off by so many metres.
+    SHOAL_HD double sigma(std::size_t i, double map_error = model::map_error) const {
+        if (trips.fixes[i].accuracy > 0) return trips.fixes[i].accuracy;
+        const double metre = trips.trip_of(i).metre;
+        const double own = error(i);
+        return std::min(std::sqrt(map_error * metre * map_error * metre + own * own),
+                        model::max_estimated_sigma * metre);
+    }
+
+    SHOAL_HD double radius(std::size_t i) const {
+        return trips.radius > 0 ? trips.radius : model::radius_sigmas * sigma(i);
     }
 };
 
-// Finds the median of a few numbers, by an insertion sort in the given space.
-class Median {
-public:
-    SHOAL_HD explicit Median(float* space) : sorted_(space) {}
-
-    SHOAL_HD void add(float value) { spatial::insert_sorted(sorted_, count_++, value, std::less()); }
-    SHOAL_HD Index count() const { return count_; }
-    SHOAL_HD double value() const { return count_ == 0 ? 0 : sorted_[(count_ - 1) / 2]; }
-
-private:
-    float* sorted_;
-    Index count_ = 0;
-};
-
-// Returns, for each trace, the standard deviation of its fixes about their nearest roads. It is estimated
-// from the median of an evenly spaced sample. A stop counts once, because a vehicle may park far from the
-// roads.
+// Returns, for each trip, the standard deviation of its fixes about their nearest roads. It is estimated from
+// the median of an evenly spaced sample. A place counts once, because a vehicle may park far from the roads.
 template <class Device>
-ArrayOn<Device, double> estimate_scatters(Device& device, NetworkView network, TracesView traces) {
+ArrayOn<Device, float> estimate_scatters(Device& device, NetworkView network, TripsView trips) {
     constexpr Index max_samples = 64;
-    const auto sampled = indices_where(device, traces.fix_count, [=] SHOAL_HD(std::size_t i) {
-        const Trace& trace = traces.trace_of(i);
-        const auto stride = static_cast<Index>(divide_up(trace.end - trace.begin, max_samples));
-        return traces.fixes[i].accuracy == 0 && (static_cast<Index>(i) - trace.begin) % stride == 0;
+    const auto sampled = indices_where(device, trips.fix_count, [=] SHOAL_HD(std::size_t i) {
+        const Trip& trip = trips.trip_of(i);
+        const auto stride = static_cast<Index>(divide_up(trip.end - trip.begin, max_samples));
+        return trips.fixes[i].accuracy == 0 && (static_cast<Index>(i) - trip.begin) % stride == 0;
     });
     const Index* sample = sampled.data();
     const auto samples = static_cast<Index>(sampled.size());
@@ -54,72 +52,35 @@ ArrayOn<Device, double> estimate_scatters(Device& device, NetworkView network, T
     device.for_each(
         samples,
         [=] SHOAL_HD(std::size_t i) {
-            distance[i] = static_cast<float>(
-                distance_to_roads(network, traces.fixes[sample[i]].at, model::scatter_radius));
+            const Trip& trip = trips.trip_of(sample[i]);
+            distance[i] = static_cast<float>(distance_to_roads(network, trips.fixes[sample[i]].at, trip.mode,
+                                                               model::scatter_radius * trip.metre));
         },
         64);
 
-    ArrayOn<Device, double> scatters(traces.trace_count);
-    double* scatter = scatters.data();
+    ArrayOn<Device, float> scatters(trips.trip_count);
+    float* scatter = scatters.data();
     device.for_each(
-        traces.trace_count,
+        trips.trip_count,
         [=] SHOAL_HD(std::size_t t) {
-            const Trace trace = traces.traces[t];
+            const Trip trip = trips.trips[t];
+            const double spacing = model::key_spacing_sigmas * model::map_error * trip.metre;
             const Index first =
-                partition_point(Index{0}, samples, [&](Index i) { return sample[i] < trace.begin; });
-            Median median(distance + first);
-            const TraceFix* last = nullptr;
-            for (Index i = first; i < samples && sample[i] < trace.end; ++i) {
-                const TraceFix* fix = traces.fixes + sample[i];
-                if (last != nullptr &&
-                    length(fix->at - last->at) < model::key_spacing_sigmas * model::map_error)
-                    continue;
+                partition_point(Index{0}, samples, [&](Index i) { return sample[i] < trip.begin; });
+            float* sorted = distance + first;
+            Index count = 0;
+            const TripFix* last = nullptr;
+            for (Index i = first; i < samples && sample[i] < trip.end; ++i) {
+                const TripFix* fix = trips.fixes + sample[i];
+                if (last != nullptr && length(fix->at - last->at) < spacing) continue;
                 last = fix;
-                if (distance[i] < infinity) median.add(distance[i]);
+                if (distance[i] < infinity) spatial::insert_sorted(sorted, count++, distance[i], std::less());
             }
-            scatter[t] = model::sigmas_per_median * median.value();
+            scatter[t] =
+                count == 0 ? 0 : static_cast<float>(model::sigmas_per_median * sorted[(count - 1) / 2]);
         },
         64);
     return scatters;
-}
-
-SHOAL_HD inline double distance_to_segment(Position p, Position a, Position b) {
-    const double share = std::max(0.0, std::min(foot_between(a, b, p), 1.0));
-    return length(a + share * (b - a) - p);
-}
-
-// Returns each fix's standard error: the scatter of its trace, or the jitter around it if that is larger. The
-// scatter alone is too low where roads are dense, and misses a short stretch of bad reception.
-template <class Device>
-ArrayOn<Device, float> estimate_errors(Device& device, NetworkView network, TracesView traces) {
-    constexpr Index block_fixes = 32;
-    constexpr Index least_samples = 4;
-    const auto scatters = estimate_scatters(device, network, traces);
-    const double* scatter = scatters.data();
-    const auto blocks = block_starts(device, traces, block_fixes);
-    const Index* block = blocks.data();
-    ArrayOn<Device, float> errors(traces.fix_count);
-    float* error = errors.data();
-    device.for_each(
-        blocks.size(),
-        [=] SHOAL_HD(std::size_t b) {
-            const TraceFix* fixes = traces.fixes;
-            const Trace trace = traces.trace_of(block[b]);
-            const Index end = std::min(trace.end, block[b] + block_fixes);
-            Median jitter(error + block[b]);
-            for (Index i = std::max(block[b], trace.begin + 1); i < end && i + 1 < trace.end; ++i) {
-                const double seconds = std::abs(fixes[i + 1].seconds - fixes[i - 1].seconds);
-                if (seconds > 0 && seconds <= model::jitter_seconds)
-                    jitter.add(static_cast<float>(
-                        distance_to_segment(fixes[i].at, fixes[i - 1].at, fixes[i + 1].at)));
-            }
-            const double local =
-                jitter.count() < least_samples ? 0 : model::sigmas_per_jitter * jitter.value();
-            const auto larger = static_cast<float>(std::max(local, scatter[fixes[block[b]].trace]));
-            for (Index i = block[b]; i < end; ++i) error[i] = larger;
-        },
-        64);
-    return errors;
 }
 
 }  // namespace shoal::mapmatch

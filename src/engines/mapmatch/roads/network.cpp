@@ -27,8 +27,8 @@ void sort_by_id(Cpu& cpu, const Roads& roads, Vector<Index>& chosen) {
         cpu.job().check_stop();
         const Road& a = roads.roads[i];
         const Road& b = roads.roads[j];
-        if (a.is_open != b.is_open || a.nodes != b.nodes)
-            return std::tie(a.is_open, a.nodes) < std::tie(b.is_open, b.nodes);
+        if (a.rules != b.rules || a.nodes != b.nodes)
+            return std::tie(a.rules, a.nodes) < std::tie(b.rules, b.nodes);
         return std::ranges::lexicographical_compare(
             roads.lines.view().points_of_row(i), roads.lines.view().points_of_row(j),
             [](Point p, Point q) { return std::tie(p.x, p.y) < std::tie(q.x, q.y); });
@@ -79,9 +79,12 @@ public:
         network_.surface = roads_.surface;
         sort_by_id(cpu_, roads_, chosen_);
         lay_out_vertices();
-        find_junctions();
+        is_reversed_ = filled(cpu_, chosen_.size(), std::uint8_t{0});
+        if (find_junctions() && find_reversed_roads()) find_junctions();
         cut_into_links();
         list_exits();
+        find_forks();
+        forbid_turns(cpu_, roads_.restrictions, network_);
         index_links();
         return std::move(network_);
     }
@@ -138,8 +141,8 @@ private:
     }
 
     // Gives each junction's vertices one node, with a lock-free hash table of vertices. The nodes' numbers
-    // depend on the threads' timing, but nothing is decided by them.
-    void find_junctions() {
+    // depend on the threads' timing, but nothing is decided by them. Returns true if a node is in two places.
+    bool find_junctions() {
         const std::size_t count = roles_.size();
         const auto can_join = [&](Index v) {
             return ends_a_part(v) || (!roads_.have_nodes && roles_[v] == Role::inner);
@@ -151,8 +154,9 @@ private:
         if (roads_.have_nodes) {
             // No coordinate has the sort key 0.
             cpu_.for_each(chosen_.size(), [&](std::size_t i) {
-                keys[vertex_starts_[i]] = {0, static_cast<std::uint64_t>(road(i).nodes[0])};
-                keys[vertex_starts_[i + 1] - 1] = {0, static_cast<std::uint64_t>(road(i).nodes[1])};
+                keys[vertex_starts_[i]] = {0, static_cast<std::uint64_t>(road(i).nodes[is_reversed_[i]])};
+                keys[vertex_starts_[i + 1] - 1] = {
+                    0, static_cast<std::uint64_t>(road(i).nodes[1 - is_reversed_[i]])};
             });
         }
 
@@ -160,6 +164,7 @@ private:
         Vector<Index> table = filled(cpu_, std::size_t{1} << bits, no_index);
         Vector<Index> leaders = filled(cpu_, count, no_index);
         Vector<Index> numbers = filled(cpu_, count + 1, Index{0});
+        bool has_gaps = false;
         cpu_.for_each(joining.size(), [&](std::size_t i) {
             constexpr std::uint64_t odd = 0x9E3779B97F4A7C15;
             const Index v = joining[i];
@@ -169,6 +174,8 @@ private:
                    keys[leader] != keys[v])
                 slot = (slot + 1) & (table.size() - 1);
             leaders[v] = leader == no_index ? v : leader;
+            if (roads_.have_nodes && network_.points[v] != network_.points[leaders[v]])
+                atomic::store(has_gaps, true);
             if (leader != no_index || ends_a_part(v)) atomic::store(numbers[leaders[v]], Index{1});
         });
         node_count_ = cpu_.exclusive_scan(numbers);
@@ -177,6 +184,49 @@ private:
             Index& node = nodes_[joining[i]];
             node = numbers[node] != numbers[node + 1] ? numbers[node] : no_index;
         });
+        return has_gaps;
+    }
+
+    // A road's line runs from its target to its source if it then lies far nearer to the other roads of those
+    // nodes. Returns true if any does.
+    bool find_reversed_roads() {
+        // End 2i is the start of road i, and 2i + 1 its end.
+        const auto vertex = [&](Index end) { return vertex_starts_[end / 2 + end % 2] - end % 2; };
+        const auto gap = [&](Index end, Index other) {
+            const auto from = [&](Index e) {
+                return length(network_.vertices[vertex(e)].at - network_.vertices[vertex(end)].at);
+            };
+            return std::min(from(other), from(other ^ 1));
+        };
+        Vector<Index> ends = indices(cpu_, 2 * chosen_.size());
+        Vector<Index> nodes(ends.size());
+        cpu_.for_each(ends.size(), [&](std::size_t i) { nodes[i] = nodes_[vertex(i)]; });
+        cpu_.sort_pairs(nodes, ends);
+
+        // Each end is compared with its neighbours among those of its node.
+        Vector<std::array<double, 2>> gaps(ends.size());
+        cpu_.for_each(ends.size(), [&](std::size_t i) {
+            gaps[ends[i]] = {0, 0};
+            for (const std::size_t j : {i - 1, i + 1}) {
+                if (j >= ends.size() || nodes[j] != nodes[i]) continue;
+                gaps[ends[i]][0] += gap(ends[i], ends[j]);
+                gaps[ends[i]][1] += gap(ends[i] ^ 1, ends[j]);
+            }
+        });
+        cpu_.for_each(chosen_.size(), [&](std::size_t i) {
+            const auto total = [&](int turned) { return gaps[2 * i][turned] + gaps[2 * i + 1][turned]; };
+            is_reversed_[i] = 2 * total(1) < total(0) ? 1 : 0;
+        });
+        return std::ranges::find(is_reversed_, 1) != is_reversed_.end();
+    }
+
+    RoadRules rules_of(std::size_t i) const {
+        const RoadRules given = road(i).rules;
+        if (is_reversed_[i] == 0 || !roads_.directions_follow_nodes) return given;
+        RoadRules turned = given;
+        for (const Mode mode : all_modes)
+            turned.set_directions(mode, {given.is_open(mode, true), given.is_open(mode, false)});
+        return turned;
     }
 
     void cut_into_links() {
@@ -202,15 +252,19 @@ private:
                                                {nodes_[first], nodes_[last]},
                                                {heading(first, first + 1), heading(last, last - 1)},
                                                static_cast<Index>(i),
-                                               road(i).is_open};
+                                               rules_of(i),
+                                               0,
+                                               {}};
             });
         });
     }
 
     void list_exits() {
         const Vector<RoadLink>& links = network_.links;
-        network_.exits = indices_where(cpu_, 2 * links.size(),
-                                       [&](std::size_t arc) { return links[arc / 2].is_open[arc % 2]; });
+        network_.exits = indices_where(cpu_, 2 * links.size(), [&](std::size_t arc) {
+            return std::ranges::any_of(
+                all_modes, [&](Mode mode) { return links[arc / 2].rules.is_open(mode, is_backward(arc)); });
+        });
         Vector<Index> start_nodes(network_.exits.size());
         network_.exit_starts = filled(cpu_, node_count_ + 1, Index{0});
         cpu_.for_each(start_nodes.size(), [&](std::size_t i) {
@@ -220,6 +274,32 @@ private:
         });
         cpu_.exclusive_scan(network_.exit_starts);
         cpu_.sort_pairs(start_nodes, network_.exits, static_cast<int>(std::bit_width(node_count_)));
+    }
+
+    // Only roads that suit a mode give it a choice, and turning back is none.
+    void find_forks() {
+        const NetworkView view = view_of(network_);
+        const auto is_choice = [&](ArcId arc, Mode mode) {
+            return view.is_open(arc, mode) && view.rules(arc).suits(mode);
+        };
+        Vector<std::array<std::uint8_t, all_modes.size()>> choices(node_count_);
+        cpu_.for_each(node_count_, [&](std::size_t node) {
+            constexpr std::uint8_t enough = 3;
+            choices[node] = {};
+            for (Index exit = view.exit_starts[node]; exit < view.exit_starts[node + 1]; ++exit) {
+                for (std::size_t m = 0; m < all_modes.size(); ++m)
+                    choices[node][m] +=
+                        choices[node][m] < enough && is_choice(view.exits[exit], all_modes[m]) ? 1 : 0;
+            }
+        });
+        cpu_.for_each(network_.links.size(), [&](std::size_t link) {
+            for (auto arc = static_cast<ArcId>(2 * link); link_of(arc) == link; ++arc) {
+                for (std::size_t m = 0; m < all_modes.size(); ++m) {
+                    if (choices[view.end_node(arc)][m] > (is_choice(opposite(arc), all_modes[m]) ? 2 : 1))
+                        network_.links[link].forks |= RoadRules::bit_of(all_modes[m], is_backward(arc));
+                }
+            }
+        });
     }
 
     void index_links() {
@@ -253,14 +333,16 @@ private:
     Network network_;
     Vector<std::uint64_t> vertex_starts_;  // There is one for each chosen road, and one more.
     Vector<Role> roles_;
-    Vector<Index> nodes_;  // A vertex that is no junction has no_index.
+    Vector<std::uint8_t> is_reversed_;  // This is 1 for a chosen road that is drawn from target to source.
+    Vector<Index> nodes_;               // A vertex that is no junction has no_index.
     Index node_count_ = 0;
 };
 
 }  // namespace
 
-Network build_network(Cpu& cpu, const Roads& roads, Vector<Index> chosen) {
-    return Builder(cpu, roads, std::move(chosen)).build();
+std::shared_ptr<const Network> build_network(Cpu& cpu, const Roads& roads, Vector<Index> chosen) {
+    cpu.job().enter("building the network");
+    return std::make_shared<const Network>(Builder(cpu, roads, std::move(chosen)).build());
 }
 
 }  // namespace shoal::mapmatch

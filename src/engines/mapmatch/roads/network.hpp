@@ -12,6 +12,9 @@
 
 namespace shoal::mapmatch {
 
+using geometry::PackedVector;
+using geometry::Position;
+
 struct RoadPlace {
     Position at;
     double along;
@@ -22,7 +25,10 @@ struct RoadLink {
     std::array<Index, 2> nodes;
     std::array<PackedVector, 2> headings;  // These are the directions in which its two arcs set out.
     Index road;
-    std::array<bool, 2> is_open;
+    RoadRules rules;
+    // RoadRules::bit_of(mode, is_backward) is set if that mode has a choice of roads at the end of that arc.
+    std::uint8_t forks;
+    std::array<bool, 2> is_restricted;  // These say whether a turn at the end of each arc is forbidden.
 };
 
 // A few consecutive segments of a link, which make one leaf of the index. A segment has the number of its
@@ -50,15 +56,33 @@ SHOAL_HD inline double advance(ArcId arc, double from, double to) {
     return is_backward(arc) ? from - to : to - from;
 }
 
+// Turns are sorted by this number.
+SHOAL_HD inline std::uint64_t turn_key(ArcId from, ArcId to) {
+    return std::uint64_t{from} << 32 | to;
+}
+
 struct NetworkView {
     const RoadPlace* vertices;
     const RoadLink* links;
-    const Index* exit_starts;  // The open arcs that leave node i start at exits[exit_starts[i]].
+    const Index* exit_starts;  // The arcs that leave node i, for any mode, start at exits[exit_starts[i]].
     const ArcId* exits;
     const Stretch* stretches;
     spatial::BoxTreeView<3> tree;
+    std::span<const std::uint64_t> forbidden_turns;
 
-    SHOAL_HD bool is_open(ArcId arc) const { return links[link_of(arc)].is_open[arc % 2]; }
+    SHOAL_HD RoadRules rules(ArcId arc) const { return links[link_of(arc)].rules; }
+    SHOAL_HD bool is_open(ArcId arc, Mode mode) const { return rules(arc).is_open(mode, is_backward(arc)); }
+    SHOAL_HD bool ends_at_fork(ArcId arc, Mode mode) const {
+        return (links[link_of(arc)].forks & RoadRules::bit_of(mode, is_backward(arc))) != 0;
+    }
+    SHOAL_HD bool is_forbidden(ArcId from, ArcId to) const {
+        if (!links[link_of(from)].is_restricted[from % 2]) return false;
+        const std::uint64_t turn = turn_key(from, to);
+        const std::size_t i = partition_point(std::size_t{0}, forbidden_turns.size(),
+                                              [&](std::size_t j) { return forbidden_turns[j] < turn; });
+        return i < forbidden_turns.size() && forbidden_turns[i] == turn;
+    }
+
     SHOAL_HD const RoadPlace& start(ArcId arc) const {
         return vertices[links[link_of(arc)].vertices[arc % 2]];
     }
@@ -70,6 +94,16 @@ struct NetworkView {
     SHOAL_HD Index segment_at(Index link, double along) const {
         const std::array<Index, 2> ends = links[link].vertices;
         return partition_point(ends[0] + 1, ends[1], [&](Index v) { return vertices[v].along <= along; }) - 1;
+    }
+
+    SHOAL_HD Position position_at(Index link, double along) const {
+        const Index segment = segment_at(link, along);
+        return place_on(segment, share_of(segment, along)).at;
+    }
+
+    SHOAL_HD double share_of(Index segment, double along) const {
+        const double size = vertices[segment + 1].along - vertices[segment].along;
+        return size > 0 ? (along - vertices[segment].along) / size : 0;
     }
 
     SHOAL_HD double foot_on(Index segment, Position p) const {
@@ -100,10 +134,11 @@ struct Network {
     Vector<ArcId> exits;
     Vector<Stretch> stretches;  // They are in the order of the tree's leaves.
     Vector<geometry::Box<3>> tree_nodes;
+    Vector<std::uint64_t> forbidden_turns;  // These are turn_key()s.
 };
 
-// Builds the network of the chosen roads.
-Network build_network(Cpu& cpu, const Roads& roads, Vector<Index> chosen);
+// Finds the forbidden turns of a network that has its links and exits.
+void forbid_turns(Cpu& cpu, std::span<const TurnRestriction> restrictions, Network& network);
 
 // Keeps a network readable on a device.
 template <class Device>
@@ -115,12 +150,17 @@ public:
           exit_starts_(device.upload(network.exit_starts)),
           exits_(device.upload(network.exits)),
           stretches_(device.upload(network.stretches)),
-          tree_nodes_(device.upload(network.tree_nodes)) {}
+          tree_nodes_(device.upload(network.tree_nodes)),
+          forbidden_turns_(device.upload(network.forbidden_turns)) {}
 
     NetworkView view() const {
-        return {vertices_.data(),    links_.data(),
-                exit_starts_.data(), exits_.data(),
-                stretches_.data(),   {tree_nodes_.data(), static_cast<Index>(stretches_.size())}};
+        return {vertices_.data(),
+                links_.data(),
+                exit_starts_.data(),
+                exits_.data(),
+                stretches_.data(),
+                {tree_nodes_.data(), static_cast<Index>(stretches_.size())},
+                {forbidden_turns_.data(), forbidden_turns_.size()}};
     }
 
 private:
@@ -130,16 +170,16 @@ private:
     UploadedTo<Device, ArcId> exits_;
     UploadedTo<Device, Stretch> stretches_;
     UploadedTo<Device, geometry::Box<3>> tree_nodes_;
+    UploadedTo<Device, std::uint64_t> forbidden_turns_;
 };
 
 // Returns the view for code on the host.
 inline NetworkView view_of(const Network& network) {
-    return {network.vertices.data(),
-            network.links.data(),
-            network.exit_starts.data(),
-            network.exits.data(),
-            network.stretches.data(),
-            {network.tree_nodes.data(), static_cast<Index>(network.stretches.size())}};
+    return {
+        network.vertices.data(),    network.links.data(),
+        network.exit_starts.data(), network.exits.data(),
+        network.stretches.data(),   {network.tree_nodes.data(), static_cast<Index>(network.stretches.size())},
+        network.forbidden_turns};
 }
 
 }  // namespace shoal::mapmatch

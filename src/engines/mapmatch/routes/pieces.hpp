@@ -1,23 +1,32 @@
 // The last step of matching, which runs on the host.
 #pragma once
 
-#include "engines/mapmatch/fixes/traces.hpp"
+#include "engines/mapmatch/fixes/noise.hpp"
+#include "engines/mapmatch/search/legs.hpp"
 
 namespace shoal::mapmatch {
 
-// Where a fix lies on its route.
+// The place on its route that is nearest to a fix.
 struct Spot {
     double along;
     double distance;
-    Index visit;  // This is no_index if the fix has no match.
+    Index index;  // This is the place of its arc in the route, or no_index if the fix has no match.
 };
 
-// Fills result.matches from the usable fixes' spots and standard errors. The result already has its network
-// and its visits.
-void collect_pieces(Cpu& cpu, const Traces& traces, const Vector<float>& errors, Vector<Spot> spots,
-                    MatchedTraces& result);
+// What the device has found.
+struct PlacedFixes {
+    Vector<RouteArc> route;  // This has all pieces of all trips.
+    Vector<Spot> spots;      // There is one for each of Traces::fixes.
+    Vector<float> scatters;
+    // For each fix, this is the probability that the route is right there. It is empty unless it is wanted.
+    Vector<float> support;
+};
 
-// Returns true if a visit only drives on along the road of the visit before it, and so enters no new road.
-bool stays_on_road(const MatchedTraces& result, Index visit);
+// Fills a result that has only its network.
+void collect_pieces(Cpu& cpu, const Traces& traces, const PlacedFixes& placed, MatchedTraces& result);
+
+// Replaces the values by the non-decreasing ones that are nearest to them in weighted least squares, by
+// pooling adjacent violators (Ayer and others, 1955). A value that is in no pool stays exactly as it is.
+void make_isotonic(std::span<double> values, std::span<const double> weights);
 
 }  // namespace shoal::mapmatch

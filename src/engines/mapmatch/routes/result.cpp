@@ -1,6 +1,5 @@
 // Describes a match in the terms of the roads that were given.
 #include "engines/mapmatch/roads/network.hpp"
-#include "engines/mapmatch/routes/pieces.hpp"
 
 namespace shoal::mapmatch {
 namespace {
@@ -9,16 +8,15 @@ const Network::RoadSummary& road_of(const Network& network, ArcId arc) {
     return network.roads[network.links[link_of(arc)].road];
 }
 
-DirectedRoad directed_road_of(const Network& network, ArcId arc) {
-    return {road_of(network, arc).id, !is_backward(arc)};
+double fraction_of(const Network& network, ArcId arc, double along) {
+    const double length = road_of(network, arc).length;
+    return length > 0 ? along / length : 0;
 }
 
 Point point_at(const Network& network, ArcId arc, double along) {
     const Index segment = view_of(network).segment_at(link_of(arc), along);
-    const double start = network.vertices[segment].along;
-    const double length = network.vertices[segment + 1].along - start;
     return point_between(network.surface, network.points[segment], network.points[segment + 1],
-                         length > 0 ? (along - start) / length : 0);
+                         view_of(network).share_of(segment, along));
 }
 
 // Extends a line along an arc, from one place to another. Points that would repeat are left out.
@@ -35,44 +33,88 @@ void extend(Vector<Point>& line, const Network& network, ArcId arc, double from,
     add(point_at(network, arc, to));
 }
 
-}  // namespace
+// The way from a place on one passage to a place on a later one.
+struct Stint {
+    std::span<const Passage> passages;
+    double from;
+    double to;
 
-DirectedRoad MatchedTraces::road(std::size_t fix) const {
-    return directed_road_of(*network, visits[matches[fix].visit].arc);
+    template <class Visitor>
+    void for_each_part(const Visitor& visit) const {
+        for (const Passage& passage : passages)
+            visit(passage.arc, &passage == &passages.front() ? from : passage.from,
+                  &passage == &passages.back() ? to : passage.to);
+    }
+
+    double length() const {
+        double total = 0;
+        for_each_part(
+            [&](ArcId arc, double begin, double end) { total += std::max(advance(arc, begin, end), 0.0); });
+        return total;
+    }
+
+    void draw(const Network& network, Vector<Point>& line) const {
+        line.clear();
+        if (length() > 0)
+            for_each_part(
+                [&](ArcId arc, double begin, double end) { extend(line, network, arc, begin, end); });
+        if (line.size() == 1) line.clear();
+    }
+};
+
+Stint stint_to(const MatchedTraces& result, std::size_t fix) {
+    const Match& last = result.matches[fix];
+    const Match& first = last.previous == no_index ? last : result.matches[last.previous];
+    return {std::span(result.passages).subspan(first.passage, last.passage - first.passage + 1), first.along,
+            last.along};
 }
 
+Stint stint_of(const MatchedTraces& result, const Visit& visit) {
+    const auto own =
+        std::span(result.passages).subspan(visit.passages_begin, visit.passages_end - visit.passages_begin);
+    return {own, own.front().from, own.back().to};
+}
+
+}  // namespace
+
 double MatchedTraces::fraction(std::size_t fix) const {
-    const double length = road_of(*network, visits[matches[fix].visit].arc).length;
-    return length > 0 ? matches[fix].along / length : 0;
+    return fraction_of(*network, passages[matches[fix].passage].arc, matches[fix].along);
 }
 
 Point MatchedTraces::point(std::size_t fix) const {
-    return point_at(*network, visits[matches[fix].visit].arc, matches[fix].along);
+    return point_at(*network, passages[matches[fix].passage].arc, matches[fix].along);
 }
 
-void MatchedTraces::route(std::size_t fix, Vector<DirectedRoad>& roads) const {
-    const Match& match = matches[fix];
-    roads.clear();
-    if (match.previous == no_index) return roads.push_back(road(fix));
-    for (Index visit = matches[match.previous].visit + 1; visit <= match.visit; ++visit) {
-        if (!stays_on_road(*this, visit)) roads.push_back(directed_road_of(*network, visits[visit].arc));
-    }
+std::ranges::iota_view<Index, Index> MatchedTraces::route(std::size_t fix) const {
+    const Index previous = matches[fix].previous;
+    return std::views::iota(previous == no_index ? visit_of(fix) : visit_of(previous) + 1, visit_of(fix) + 1);
+}
+
+double MatchedTraces::driven(std::size_t fix) const {
+    return stint_to(*this, fix).length();
 }
 
 void MatchedTraces::path(std::size_t fix, Vector<Point>& line) const {
-    const Match& match = matches[fix];
-    line.clear();
-    if (match.previous == no_index) return;
-    const NetworkView view = view_of(*network);
-    double from = matches[match.previous].along;
-    for (Index visit = matches[match.previous].visit; visit < match.visit; ++visit) {
-        if (visits[visit + 1].entry == Visit::Entry::by_turning_in_place) continue;
-        extend(line, *network, visits[visit].arc, from, view.end(visits[visit].arc).along);
-        from = view.start(visits[visit + 1].arc).along;
-    }
-    extend(line, *network, visits[match.visit].arc, from, match.along);
-    // A line has at least two points, even if nothing moved.
-    if (line.size() == 1) line.push_back(line.front());
+    stint_to(*this, fix).draw(*network, line);
+}
+
+DirectedRoad MatchedTraces::road(const Visit& visit) const {
+    const ArcId arc = passages[visit.passages_begin].arc;
+    return {road_of(*network, arc).id, !is_backward(arc)};
+}
+
+std::array<double, 2> MatchedTraces::fractions(const Visit& visit) const {
+    const Stint stint = stint_of(*this, visit);
+    const ArcId arc = stint.passages.front().arc;
+    return {fraction_of(*network, arc, stint.from), fraction_of(*network, arc, stint.to)};
+}
+
+double MatchedTraces::length(const Visit& visit) const {
+    return stint_of(*this, visit).length();
+}
+
+void MatchedTraces::path(const Visit& visit, Vector<Point>& line) const {
+    stint_of(*this, visit).draw(*network, line);
 }
 
 }  // namespace shoal::mapmatch

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "core/work_count.hpp"
-#include "engines/mapmatch/roads/network.hpp"
 #include "engines/mapmatch/search/search_space.hpp"
 
 namespace shoal::mapmatch {
@@ -25,23 +24,25 @@ using Arrivals = std::array<Arrival, max_states>;
 class RouteSearch {
 public:
     // The search improves `arrivals`. It ignores ways that are worse than the best one by more than `beam`.
+    // See Pruning for keeps_shorter_ways.
     SHOAL_HD RouteSearch(const NetworkView& network, SearchSpace& space, const Step& step, Arrivals& arrivals,
-                         Penalty beam)
+                         Penalty beam, bool keeps_shorter_ways)
         : network_(network),
           space_(space),
           step_(step),
           targets_(*step.to().candidates),
           arrivals_(arrivals),
-          beam_(beam) {
+          beam_(beam),
+          keeps_shorter_ways_(keeps_shorter_ways && step.max_length() < infinity) {
         count_work();
         space_.clear();
         for (Index i = 0; i < targets_.count; ++i) {
             const Candidate& target = targets_.items[i];
-            arrival_penalties_[i] = step.arrival(target);
+            arrival_penalties_[i] = step.arrival(network, target);
             if (arrivals[2 * i].penalty == unwanted && arrivals[2 * i + 1].penalty == unwanted) continue;
             target_links_ |= bit_of(target.link);
             // The 2 allows for rounding.
-            least_rests_[i] = arrival_penalties_[i] - step.drive(length(target.offset())) - 2;
+            least_rests_[i] = arrival_penalties_[i] - step.least_drive(length(target.offset())) - 2;
         }
         update_limit();
     }
@@ -54,10 +55,10 @@ public:
         const double distance = length(step_.from().at + source.offset() - step_.to().at);
         const ArcId arc = sources.arc(state);
         const auto origin = static_cast<std::uint8_t>(state);
-        drive_on({arc, source.along, distance, penalty, no_index, origin});
-        if (network_.is_open(opposite(arc)))
-            drive_on({opposite(arc), source.along, distance, penalty + penalty_of(model::turn_in_place),
-                      no_index, origin});
+        drive_on({arc, source.along, distance, 0, penalty, no_index, origin});
+        if (network_.is_open(opposite(arc), step_.mode()))
+            drive_on({opposite(arc), source.along, distance, 0, penalty + step_.turn_in_place(), no_index,
+                      origin});
     }
 
     // Returns false if the space ran out, or if the job was stopped.
@@ -82,6 +83,7 @@ private:
         ArcId arc;
         double along;
         double distance;  // This is the straight line from that place to the later fix.
+        float length;
         Penalty penalty;
         Index parent;
         std::uint8_t source;
@@ -97,12 +99,15 @@ private:
         const Position back = network_.heading(opposite(label.arc));
         const Index first = network_.exit_starts[node];
         const Index end = network_.exit_starts[node + 1];
-        const bool is_fork = end - first > (network_.is_open(opposite(label.arc)) ? 2U : 1U);
+        const bool is_fork = network_.ends_at_fork(label.arc, step_.mode());
         ways_tried_ += end - first;
         for (Index exit = first; exit < end; ++exit) {
             const ArcId arc = network_.exits[exit];
-            const Penalty turn = step_.turn(-dot(back, network_.heading(arc)), is_fork);
-            drive_on({arc, network_.start(arc).along, distance, label.penalty + turn, index, label.source});
+            if (!network_.is_open(arc, step_.mode())) continue;
+            Penalty turn = step_.turn(-dot(back, network_.heading(arc)), is_fork);
+            if (network_.is_forbidden(label.arc, arc)) turn += step_.forbidden_turn();
+            drive_on({arc, network_.start(arc).along, distance, label.length, label.penalty + turn, index,
+                      label.source});
         }
     }
 
@@ -115,15 +120,20 @@ private:
         }
         const RoadPlace& end = network_.end(way.arc);
         const double driven = advance(way.arc, way.along, end.along);
-        if (!is_within_reach(way, driven)) return;
-        const Penalty penalty = way.penalty + step_.drive(driven);
-        const Penalty bound = penalty + step_.drive(length(end.at - step_.to().at));
+        const double distance = length(end.at - step_.to().at);
+        if (!is_possible(way, driven, distance)) return;
+        const Penalty penalty = way.penalty + step_.drive(driven, network_.rules(way.arc));
+        const Penalty bound = penalty + step_.least_drive(distance);
         if (bound > limit_) return;
         if (space_.is_full()) {
             has_overflowed_ = true;
             return;
         }
-        const Index index = space_.label_of(way.arc);
+        const auto total = static_cast<float>(way.length + driven);
+        const Index index = space_.label_of(way.arc, [&](const ArcLabel& other) {
+            return !keeps_shorter_ways_ || (other.penalty <= penalty && other.length <= total) ||
+                   (!other.is_settled && penalty < other.penalty && total <= other.length);
+        });
         ArcLabel& label = space_[index];
         if (label.is_settled || penalty > label.penalty) return;
         if (penalty < label.penalty) {
@@ -132,17 +142,20 @@ private:
             return;
         }
         label.penalty = penalty;
+        label.length = total;
         label.parent = way.parent;
         label.source = way.source;
     }
 
     SHOAL_HD void arrive(const Way& way, Index state) {
-        const double driven = advance(way.arc, way.along, targets_.of(state).along);
-        if (driven < 0 ? !step_.may_step_back(-driven, !network_.is_open(opposite(way.arc)))
-                       : !is_within_reach(way, driven))
+        const Candidate& target = targets_.of(state);
+        const double driven = advance(way.arc, way.along, target.along);
+        if (driven < 0 ? !step_.may_step_back(-driven, !network_.is_open(opposite(way.arc), step_.mode()))
+                       : !is_possible(way, driven, length(target.offset())))
             return;
-        const Penalty penalty = way.penalty + (driven < 0 ? step_.step_back(-driven) : step_.drive(driven)) +
-                                arrival_penalties_[state / 2];
+        const Penalty penalty =
+            way.penalty + arrival_penalties_[state / 2] +
+            (driven < 0 ? step_.step_back(-driven) : step_.drive(driven, network_.rules(way.arc)));
         Arrival& arrival = arrivals_[state];
         if (penalty > arrival.penalty) return;
         if (penalty == arrival.penalty &&
@@ -152,10 +165,12 @@ private:
         update_limit();
     }
 
-    // Every point of a drive that passes this test is within the trace's reach. So it does not matter whether
-    // the network has the roads beyond, or the junctions that they make.
-    SHOAL_HD bool is_within_reach(const Way& way, double driven) const {
-        return way.distance + driven <= step_.to().reach;
+    // Returns true if a way can drive on to a place at this distance from the later fix. It must be in time.
+    // And every point on the way must be within the trip's reach, so that it does not matter whether the
+    // network has the roads beyond, or the junctions that they make.
+    SHOAL_HD bool is_possible(const Way& way, double driven, double distance) const {
+        return way.length + driven <= step_.max_length() &&
+               way.distance + driven + distance <= 2 * step_.to().reach;
     }
 
     // Lower states and arcs are on roads with lower ids.
@@ -183,6 +198,7 @@ private:
     const KeyCandidates& targets_;
     Arrivals& arrivals_;
     Penalty beam_;
+    bool keeps_shorter_ways_;
     std::array<Penalty, KeyCandidates::capacity> arrival_penalties_{};
     std::uint64_t target_links_ = 0;  // This is a Bloom filter.
     // From any place, the rest of a route to a target costs at least this plus the drive straight to the

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "core/algorithms.hpp"
-#include "engines/mapmatch/model.hpp"
+#include "engines/mapmatch/search/step.hpp"
 
 namespace shoal::mapmatch {
 
-// The best known way to the end of an arc.
+// A way to the end of an arc that no other known way beats.
 struct ArcLabel {
     Penalty penalty;
+    float length;
     ArcId arc;
     Index parent;         // This is the label before it, or no_index on the arc where the route starts.
     Index slot;           // This is its place in the hash table.
@@ -47,14 +48,16 @@ public:
     SHOAL_HD bool must_stop() const { return stop_.requested(); }
     SHOAL_HD ArcLabel& operator[](Index label) const { return labels_[label]; }
 
-    // Returns the arc's label. A new one has the highest penalty. The space must not be full.
-    SHOAL_HD Index label_of(ArcId arc) {
+    // Returns a label of the arc for which is_rival(label) holds, or else a new one with the highest penalty.
+    // The space must not be full.
+    template <class IsRival>
+    SHOAL_HD Index label_of(ArcId arc, IsRival is_rival) {
         const auto mask = static_cast<Index>(slots_per_label * capacity_ - 1);
         Index slot = static_cast<Index>((arc * std::uint64_t{0x9E3779B97F4A7C15}) >> 32) & mask;
         for (; slots_[slot] != no_index; slot = (slot + 1) & mask) {
-            if (labels_[slots_[slot]].arc == arc) return slots_[slot];
+            if (labels_[slots_[slot]].arc == arc && is_rival(labels_[slots_[slot]])) return slots_[slot];
         }
-        labels_[label_count_] = {std::numeric_limits<Penalty>::max(), arc, no_index, slot, 0, false};
+        labels_[label_count_] = {std::numeric_limits<Penalty>::max(), 0, arc, no_index, slot, 0, false};
         slots_[slot] = label_count_;
         return label_count_++;
     }

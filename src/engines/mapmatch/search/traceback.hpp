@@ -2,14 +2,14 @@
 // way passes through the best state of its last key.
 #pragma once
 
-#include "engines/mapmatch/model.hpp"
 #include "engines/mapmatch/search/chunks.hpp"
+#include "engines/mapmatch/search/step.hpp"
 
 namespace shoal::mapmatch {
 
 // A key's state on the best way, and the number of keys back to the one before it on that way.
 struct Choice {
-    std::uint8_t state;  // This is no_state if the key is skipped.
+    std::uint8_t state;  // This is no_state if the key is skipped or off the map.
     std::uint8_t lag;    // This is 0 if the key starts a piece.
 };
 
@@ -17,13 +17,16 @@ struct Choice {
 struct KeyScores {
     static constexpr std::int32_t dropped = std::numeric_limits<std::int32_t>::max();
 
-    Penalty rise;  // This is the best penalty, less that of the layer before.
+    Penalty rise;             // This is the best penalty on a road, less that of the layer before.
+    Penalty off_map_penalty;  // This is relative to the best state on a road.
     std::array<std::int32_t, max_states> penalties;  // These are relative to the best.
     std::array<Choice, max_states> predecessors;     // Each has the earlier key's state, and the lag to it.
     std::uint8_t best;
+    std::uint8_t last;  // If no step leads on from this key, this is its best state. It may be off_map.
+    std::uint8_t lags;  // Bit i is set if the step with the lag i + 1 was searched.
 
     SHOAL_HD bool has_same_penalties(const KeyScores& other, Index states) const {
-        bool is_same = rise == other.rise;
+        bool is_same = rise == other.rise && off_map_penalty == other.off_map_penalty;
         for (Index state = 0; state < states; ++state) is_same &= penalties[state] == other.penalties[state];
         return is_same;
     }
@@ -49,7 +52,7 @@ struct Traceback {
     Choice* choices;
 
     SHOAL_HD Index end_of(Index chunk) const { return key_count - std::min(key_count, chunk * chunk_keys); }
-    SHOAL_HD Place best_at(Index key) const { return {key, layers[key].best}; }
+    SHOAL_HD Place best_at(Index key) const { return {key, layers[key].last}; }
 
     SHOAL_HD bool run(Index chunk) const {
         if (!chunks[chunk].is_out_of_date) return true;
@@ -57,8 +60,9 @@ struct Traceback {
         for (Index i = end_of(chunk); i-- > end_of(chunk + 1);) {
             choices[i] = {no_state, 0};
             if (i != place.key) continue;
-            const Choice before = layers[i].predecessors[place.state];
-            choices[i] = {place.state, before.lag};
+            const bool is_on_road = place.state != off_map;
+            const Choice before = is_on_road ? layers[i].predecessors[place.state] : Choice{};
+            if (is_on_road) choices[i] = {place.state, before.lag};
             if (i > 0) place = before.lag > 0 ? Place{i - before.lag, before.state} : best_at(i - 1);
         }
         chunks[chunk].exit = place;

@@ -24,6 +24,7 @@ struct ViterbiPass {
     Index chunk_keys;
     Penalty beam;
     Penalty skip_margin;
+    bool keeps_shorter_ways;
     KeyScores* layers;
     Chunk* chunks;
 
@@ -47,7 +48,7 @@ struct ViterbiPass {
 
     SHOAL_HD bool catch_up(Index chunk) const {
         const Index begin = chunk * chunk_keys;
-        if (keys[begin].starts_run) return false;
+        if (keys[begin].starts_trip) return false;
         Chunk& own = chunks[chunk];
         for (Index lag = 1; lag <= model::max_lag; ++lag) {
             KeyScores& assumed = own.before[lag - 1];
@@ -63,34 +64,45 @@ struct ViterbiPass {
 
     SHOAL_HD bool find_layer(Index chunk, Index i, SearchSpace& space, KeyScores& layer) const {
         const Index begin = chunk * chunk_keys;
-        const auto has_past = [&](Index key) {
-            return !keys[key].starts_run && (key != begin || chunks[chunk].has_before);
+        const auto has_past = [&](Index key) { return key != begin || chunks[chunk].has_before; };
+        const auto scores_of = [&](Index key) -> const KeyScores& {
+            return key >= begin ? layers[key] : chunks[chunk].before[begin - key - 1];
         };
-        const KeyCandidates& candidates = *keys[i].candidates;
+        const Key& key = keys[i];
+        const KeyCandidates& candidates = *key.candidates;
 
         // Any state can start a new piece. Penalties count from the best of the layer before.
+        const Penalty leaving = leaving_penalty(key);
+        const bool is_first = key.starts_trip || !has_past(i);
+        const Penalty away =
+            is_first ? leaving : std::min(leaving, scores_of(i - 1).off_map_penalty) + hop_penalty(keys, i);
+        const Penalty start = is_first ? 0 : away + leaving;
         Arrivals arrivals;  // NOLINT(*-member-init): only those of the key's states are used.
-        const Penalty start = has_past(i) ? penalty_of(model::new_piece) : 0;
         for (Index state = 0; state < candidates.states(); ++state) {
-            const bool is_open = network.is_open(candidates.arc(state));
-            arrivals[state] = {is_open ? start + emission(keys[i], candidates.of(state)) : unwanted, no_index,
-                               no_state};
+            const bool is_open = network.is_open(candidates.arc(state), key.mode);
+            arrivals[state] = {is_open ? start + emission(network, key, candidates.of(state)) : unwanted,
+                               no_index, no_state};
         }
 
         Penalty best = best_of(arrivals, candidates.states(), layer);
         Penalty base = 0;  // This is the best penalty of the step's earlier key, plus those of the skips.
-        for (Index lag = 1; lag <= model::max_lag && has_past(i - lag + 1); ++lag) {
+        for (Index lag = 1; lag <= model::max_lag && !keys[i - lag + 1].is_cut_off && has_past(i - lag + 1);
+             ++lag) {
             const Index from = i - lag;
-            const KeyScores& earlier = from >= begin ? layers[from] : chunks[chunk].before[begin - from - 1];
+            const KeyScores& earlier = scores_of(from);
             if (lag > 1) base += skip_penalty(keys, from + 1);
             if (lag == 1 || base <= best + skip_margin) {
                 if (!take_step(from, earlier, base, i, space, arrivals, layer)) return false;
                 best = best_of(arrivals, candidates.states(), layer);
+                layer.lags |= 1U << (lag - 1);
             }
             base -= earlier.rise;
         }
 
         layer.rise = best;
+        layer.off_map_penalty = away + penalty_of(key.off_map_emission) + off_map_reluctance(key) - best;
+        layer.last =
+            layer.off_map_penalty < (key.ends_trip ? 0 : leaving) ? std::uint8_t{off_map} : layer.best;
         for (Index state = 0; state < candidates.states(); ++state) {
             const Penalty penalty = arrivals[state].penalty;
             const bool is_kept = penalty != unwanted && penalty - best <= beam;
@@ -102,7 +114,7 @@ struct ViterbiPass {
     SHOAL_HD bool take_step(Index from, const KeyScores& earlier, Penalty base, Index to, SearchSpace& space,
                             Arrivals& arrivals, KeyScores& layer) const {
         const Step step(keys, from, to);
-        RouteSearch search(network, space, step, arrivals, beam);
+        RouteSearch search(network, space, step, arrivals, beam, keeps_shorter_ways);
         // The best state goes first, so that the search can soon ignore the ways that are far worse.
         search.add_source(earlier.best, base);
         for (Index state = 0; state < keys[from].candidates->states(); ++state) {
@@ -130,10 +142,10 @@ struct ViterbiPass {
     }
 };
 
-// Returns a choice for each key.
+// Returns the scores of each key, from which trace_back() finds the best way.
 template <class Device>
-ArrayOn<Device, Choice> decode(Device& device, NetworkView network, std::span<const Key> keys,
-                               const SearchTuning& tuning, const Pruning& pruning) {
+ArrayOn<Device, KeyScores> run_viterbi(Device& device, NetworkView network, std::span<const Key> keys,
+                                       const SearchTuning& tuning, const Pruning& pruning) {
     assert(tuning.chunk_keys >= model::max_lag);
     const auto key_count = static_cast<Index>(keys.size());
     const auto chunk_count = static_cast<Index>(divide_up(key_count, tuning.chunk_keys));
@@ -145,6 +157,7 @@ ArrayOn<Device, Choice> decode(Device& device, NetworkView network, std::span<co
                             tuning.chunk_keys,
                             penalty_of(pruning.beam),
                             penalty_of(pruning.skip_margin),
+                            pruning.keeps_shorter_ways,
                             layers.data(),
                             chunks.data()};
     device.for_each(chunk_count, [=] SHOAL_HD(std::size_t c) {
@@ -158,7 +171,7 @@ ArrayOn<Device, Choice> decode(Device& device, NetworkView network, std::span<co
                       device.job().enter(std::exchange(phase, "joining Viterbi's chunks"));
                       search_for_each(device, tuning, std::move(pending), groups);
                   });
-    return trace_back(device, layers.data(), key_count, tuning.chunk_keys);
+    return layers;
 }
 
 }  // namespace shoal::mapmatch

@@ -31,12 +31,12 @@ public:
         : rows_(rows),
           curve_to_line_(postgis, "st_curvetoline", {postgis.geometry_type, FLOAT8OID, INT4OID, INT4OID}) {}
 
-    // Returns the SRID of the first geometry that is not empty.
+    // Returns the SRID of the first road that is not empty.
     std::optional<int> first_srid() {
         std::optional<int> srid;
         for (std::size_t row = 0; row < rows_.size() && !srid; ++row) {
             check_for_interrupts();
-            for_each_line(row, [&](const StoredPath& /*line*/, int own) { srid = own; });
+            if (rows_.read(row)) for_each_line(row, [&](const StoredPath& /*line*/, int own) { srid = own; });
         }
         return srid;
     }
@@ -51,14 +51,13 @@ public:
             visit_lines(stored, [&](const StoredPath& line) { visit(line, stored.srid()); });
         } catch (Error& error) {
             require_backend();
-            error.message += concat(", at ", rows_.describe(rows_.id(row)));
+            error.message += concat(", at ", rows_.describe(row));
             throw;
         }
     }
 
     // Visits the lines of a row that has passed for_each_line(). This is safe on any thread.
     void copy_lines(std::size_t row, geometry::PathVisitor visit) const {
-        if (rows_.geometry(row).isnull) return;
         const auto stroked = stroked_.find(row);
         visit_lines(
             StoredGeometry(stroked != stroked_.end() ? stroked->second : payload(rows_.geometry(row).value)),
@@ -99,39 +98,49 @@ void check_vertex(geometry::Point point, const geometry::Surface& surface) {
 
 }  // namespace
 
-geometry::Surface surface_of(SridCache& srids, int srid) {
-    return srids.is_in_degrees(srid) ? geometry::Surface(srids.spheroid(srid)) : std::nullopt;
-}
-
-StoredRoads read_roads(Call& call, const RoadSource& source, SridCache& srids) {
-    const Postgis postgis;
-    const RoadRows rows(call, source, postgis);
-    LineReader lines(rows, postgis);
+StoredRoads roads_of(Call& call, const RoadColumns& columns, const RoadRows& rows,
+                     CoordinateSystems& systems) {
+    LineReader lines(rows, Postgis());
     const std::optional<int> srid = lines.first_srid();
-    Roads roads{.surface = surface_of(srids, srid.value_or(0)),
-                .have_nodes = rows.have_nodes(),
+    Roads roads{.surface = systems[srid.value_or(0)].surface,
+                .have_nodes = columns.nodes.has_value(),
+                .directions_follow_nodes = columns.has_costs() && !columns.oneway,
                 .roads = Vector<mapmatch::Road>(rows.size())};
+
+    enum class Kind : std::uint8_t { no_road, road, road_of_unknown_direction };
+    Vector<Kind> kinds(rows.size());
     call.for_items(rows.size(), seconds_per::line, [&](std::size_t& row, std::size_t end) {
         for (; row < end; ++row) {
-            bool has_lines = false;
+            kinds[row] = Kind::no_road;
+            roads.roads[row] = {};
+            const auto reading = rows.read(row);
+            if (!reading) continue;
             lines.for_each_line(row, [&](const StoredPath& line, int own) {
                 check_srid(own, srid.value());
                 for (std::size_t i = 0; i < line.size; ++i) check_vertex(line[i], roads.surface);
-                has_lines = true;
+                kinds[row] =
+                    reading->unknown_direction.empty() ? Kind::road : Kind::road_of_unknown_direction;
             });
-            roads.roads[row] =
-                has_lines ? mapmatch::Road{rows.id(row), rows.open_directions(row), {}} : mapmatch::Road{};
-            if (has_lines && rows.have_nodes()) roads.roads[row].nodes = rows.nodes(row);
+            if (kinds[row] == Kind::no_road) continue;
+            roads.roads[row] = {rows.id(row), reading->rules, {}};
+            if (roads.have_nodes) roads.roads[row].nodes = rows.nodes(row);
         }
     });
-    std::optional<mapmatch::RoadMap> map;
     call.run_on_cpu(seconds_per::line * static_cast<double>(rows.size()), [&](Cpu& cpu) {
+        roads.lines = {};
         roads.lines.append(cpu, rows.size(), [&](std::size_t row, geometry::PathVisitor visit) {
-            lines.copy_lines(row, visit);
+            if (kinds[row] != Kind::no_road) lines.copy_lines(row, visit);
         });
-        map.emplace(cpu, std::move(roads));
     });
-    return {rows.table_name(), srid, std::move(map).value()};
+
+    if (const auto count = std::ranges::count(kinds, Kind::road_of_unknown_direction); count > 0) {
+        const std::size_t row = std::ranges::find(kinds, Kind::road_of_unknown_direction) - kinds.begin();
+        call.notice_count("roads of unknown direction", count,
+                          concat(count, count == 1 ? " road has" : " roads have",
+                                 " an unknown direction, taken as both ways, such as \"",
+                                 rows.read(row).value().unknown_direction, "\" at ", rows.describe(row)));
+    }
+    return {srid, std::move(roads)};
 }
 
 }  // namespace shoal::pg

@@ -1,9 +1,7 @@
 #include "pg/functions/mapmatch/road_rows.hpp"
 
 #include <algorithm>
-#include <charconv>
 
-#include "pg/input/table_query.hpp"
 #include "pg/server/datum.hpp"
 
 extern "C" {
@@ -13,57 +11,9 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-using Directions = std::array<bool, 2>;
+using mapmatch::Directions;
 
-constexpr Directions both_ways{true, true};
-constexpr Directions forward_only{true, false};
-constexpr Directions backward_only{false, true};
-
-// These are OpenStreetMap's values and osm2pgrouting's. A road that changes direction with the time of day is
-// open both ways, and so is one with a list of values, which is how OpenStreetMap's editors merge conflicting
-// tags.
-std::optional<Directions> directions_named(std::string_view word) {
-    const auto is_among = [&](std::initializer_list<std::string_view> words) {
-        return std::ranges::any_of(words, [&](std::string_view known) { return is_same_word(word, known); });
-    };
-    if (is_among({"yes", "true", "1"})) return forward_only;
-    if (is_among({"-1", "reverse", "reversed"})) return backward_only;
-    if (is_among({"", "no", "false", "0", "reversible", "alternating", "unknown"})) return both_ways;
-    return word.find(';') != word.npos ? std::optional(both_ways) : std::nullopt;
-}
-
-// These are the values in Geofabrik's shapefiles.
-std::optional<Directions> directions_lettered(std::string_view letter) {
-    if (is_same_word(letter, "F")) return forward_only;
-    if (is_same_word(letter, "T")) return backward_only;
-    return is_same_word(letter, "B") ? std::optional(both_ways) : std::nullopt;
-}
-
-std::string_view trimmed(std::string_view text) {
-    while (text.starts_with(' ')) text.remove_prefix(1);
-    while (text.ends_with(' ')) text.remove_suffix(1);
-    return text;
-}
-
-// Finds the value of the tag oneway in the text form of an hstore. A quote within a value is escaped, so no
-// value can look like the key.
-std::string_view oneway_tag(std::string_view tags) {
-    constexpr std::string_view key = R"("oneway"=>")";
-    const std::size_t start = tags.find(key);
-    if (start == tags.npos) return {};
-    tags.remove_prefix(start + key.size());
-    return tags.substr(0, tags.find('"'));
-}
-
-// A numeric column prints a whole number with zeros after the point.
-std::optional<std::int64_t> whole_number(std::string_view text) {
-    std::int64_t number = 0;
-    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const std::string_view rest = text.substr(end - text.data());
-    const bool is_whole =
-        rest.empty() || (rest.front() == '.' && rest.find_first_not_of('0', 1) == rest.npos);
-    return problem == std::errc() && is_whole ? std::optional(number) : std::nullopt;
-}
+constexpr Directions closed{false, false};
 
 ColumnArgument column_argument(std::string_view parameter, const RoadSource::Name& name) {
     ColumnArgument argument(parameter, null_datum);
@@ -71,142 +21,163 @@ ColumnArgument column_argument(std::string_view parameter, const RoadSource::Nam
     return argument;
 }
 
+bool is_in_category(const TableColumn& column, TYPCATEGORY category) {
+    return server([&] { return TypeCategory(column.type); }) == category;
+}
+
+std::optional<TableColumn> optional_column(const Table& table, std::string_view name) {
+    return table.find(name, "a view's column");
+}
+
+// ogr2ogr writes the colon of a key as an underscore. The other names are those of Geofabrik and osm2po.
+std::optional<TableColumn> column_of_tag(const Table& table, RoadTags::Tag tag) {
+    std::string name(RoadTags::keys.at(tag));
+    std::optional<TableColumn> column = optional_column(table, name);
+    std::ranges::replace(name, ':', '_');
+    if (!column) column = optional_column(table, name);
+    if (tag != RoadTags::highway && tag != RoadTags::maxspeed) return column;
+    if (!column) column = optional_column(table, tag == RoadTags::highway ? "fclass" : "kmh");
+    // A flag or a number that is called highway is something else.
+    const bool is_other =
+        column && tag == RoadTags::highway &&
+        (is_in_category(*column, TYPCATEGORY_BOOLEAN) || is_in_category(*column, TYPCATEGORY_NUMERIC));
+    return is_other ? std::nullopt : column;
+}
+
 }  // namespace
 
-RoadRows::RoadRows(Call& call, const RoadSource& source, const Postgis& postgis)
-    : table_(source.relation),
-      rows_(select_from(call, source.relation, choose_columns(source, postgis))),
-      has_lettered_directions_(find_lettered_directions()) {}
+RoadColumns::RoadColumns(const RoadSource& source, const Postgis& postgis)
+    : table(source.relation),
+      key(list.add_as_integer_or_text(
+          table.key_column(column_argument("road_id", source.road_id), {"osm_id", "way_id"}))),
+      line_column(table.geometry_column(column_argument("road_geom", source.road_geom), postgis)),
+      lines(list.add(line_column, line_column.type)) {
+    const auto from = optional_column(table, "source");
+    const auto to = optional_column(table, "target");
+    if (from && to) nodes = {list.add_as_integer_or_text(*from), list.add_as_integer_or_text(*to)};
 
-// F and T could also stand for false and true, so they are taken for directions only in a column that has a
-// B.
-bool RoadRows::find_lettered_directions() const {
-    if (!oneway_ || (oneway_->type != TEXTOID && oneway_->type != VARCHAROID)) return false;
-    for (std::size_t row = 0; row < size(); ++row) {
+    const auto direction = source.oneway ? table.named_column(column_argument("oneway", source.oneway))
+                                         : table.find("oneway", "oneway");
+    if (direction)
+        oneway = direction->type == BOOLOID ? list.add(*direction, BOOLOID)
+                                            : list.add_as_integer_or_text(*direction);
+    for (std::size_t i = 0; i < costs.size(); ++i) {
+        const auto cost = optional_column(table, i == 0 ? "cost" : "reverse_cost");
+        if (cost && is_in_category(*cost, TYPCATEGORY_NUMERIC)) costs.at(i) = list.add(*cost, FLOAT8OID);
+    }
+    for (int i = 0; i < RoadTags::count; ++i) {
+        const auto tag = static_cast<RoadTags::Tag>(i);
+        const auto column = tag == RoadTags::oneway ? std::nullopt : column_of_tag(table, tag);
+        if (column) tags.emplace_back(tag, list.add_as_text(*column));
+    }
+    for (const std::string_view name : {"other_tags", "tags", "all_tags"}) {
+        if (const auto column = optional_column(table, name)) tag_sets.push_back(list.add_as_text(*column));
+    }
+}
+
+RoadRows::RoadRows(Call& call, const RoadColumns& columns, const RowFilter& filter)
+    : columns_(columns),
+      rows_(select_from(call, columns.table.oid(), columns.list.expressions(), filter)),
+      letters_(find_letters()),
+      has_highways_(find_highways()) {}
+
+bool RoadRows::depends_on_other_rows() const {
+    return (letters_.may_be_boolean && !letters_.has_both) ||
+           (!has_highways_ && !columns_.tag_sets.empty() && size() > 0);
+}
+
+RoadRows::Letters RoadRows::find_letters() const {
+    Letters letters;
+    if (!columns_.oneway || !columns_.oneway->is_text()) return letters;
+    for (std::size_t row = 0; row < size() && !letters.has_both; ++row) {
         check_for_interrupts();
-        const NullableDatum value = rows_[oneway_->position][row];
-        if (value.isnull) continue;
-        const std::optional<Directions> directions = directions_lettered(trimmed(text_view(value.value)));
-        if (directions != forward_only && directions != backward_only) return directions.has_value();
+        const std::string_view word = columns_.oneway->text(rows_, row);
+        if (word.size() != 1) continue;
+        letters.has_both = is_same_word(word, "B");
+        letters.may_be_boolean |= is_same_word(word, "T") || word == "f";
+    }
+    return letters;
+}
+
+bool RoadRows::find_highways() const {
+    if (!columns_.tags.empty() && columns_.tags.front().first == RoadTags::highway) return true;
+    for (std::size_t row = 0; row < size() && !columns_.tag_sets.empty(); ++row) {
+        check_for_interrupts();
+        if (!tags(row)[RoadTags::highway].empty()) return true;
     }
     return false;
 }
 
-// Threads can read the table only if no column needs a cast.
-RoadRows::Field RoadRows::select(const TableColumn& column, Oid type) {
-    Expr* value = column.type == type ? column.expression() : cast_to(column.expression(), type);
-    selected_ = server([&] { return lappend(selected_, value); });
-    return {column.name, type, static_cast<std::size_t>(list_length(selected_) - 1)};
-}
-
-RoadRows::Field RoadRows::select_as_text(const TableColumn& column) {
-    return select(column, column.type == VARCHAROID ? VARCHAROID : TEXTOID);
-}
-
-RoadRows::Field RoadRows::select_as_integer_or_text(const TableColumn& column) {
-    const bool is_integer = column.type == INT2OID || column.type == INT4OID || column.type == INT8OID;
-    return is_integer ? select(column, column.type) : select_as_text(column);
-}
-
-List* RoadRows::choose_columns(const RoadSource& source, const Postgis& postgis) {
-    key_ =
-        select_as_integer_or_text(table_.key_column(column_argument("road_id", source.road_id), {"osm_id"}));
-    const TableColumn lines = table_.geometry_column(column_argument("road_geom", source.road_geom), postgis);
-    geometry_ = select(lines, lines.type);
-    const auto from = table_.find("source", "a view's column");
-    const auto to = table_.find("target", "a view's column");
-    if (from && to) {
-        source_ = select_as_integer_or_text(*from);
-        target_ = select_as_integer_or_text(*to);
-    }
-    choose_directions(source);
-    return selected_;
-}
-
-void RoadRows::choose_directions(const RoadSource& source) {
-    const auto oneway = source.oneway ? table_.named_column(column_argument("oneway", source.oneway))
-                                      : table_.find("oneway", "oneway");
-    if (oneway) {
-        oneway_ = oneway->type == BOOLOID ? select(*oneway, BOOLOID) : select_as_integer_or_text(*oneway);
-        return;
-    }
-    for (std::size_t direction = 0; direction < costs_.size(); ++direction) {
-        const auto cost = table_.find(direction == 0 ? "cost" : "reverse_cost", "a view's column");
-        if (cost && server([&] { return TypeCategory(cost->type); }) == TYPCATEGORY_NUMERIC)
-            costs_.at(direction) = select(*cost, FLOAT8OID);
-    }
-    if (costs_[0] || costs_[1]) return;
-    // ogr2ogr gives only a few of OpenStreetMap's tags a column of their own.
-    if (const auto tags = table_.find("other_tags", "a view's column")) tags_ = select_as_text(*tags);
-}
-
-// Returns nothing for NULL, or for a text that is no whole number.
-std::optional<std::int64_t> RoadRows::integer(const Field& field, std::size_t row) const {
-    const NullableDatum value = rows_[field.position][row];
-    if (value.isnull) return std::nullopt;
-    switch (field.type) {
-        case INT2OID:
-            return DatumGetInt16(value.value);
-        case INT4OID:
-            return DatumGetInt32(value.value);
-        case INT8OID:
-            return DatumGetInt64(value.value);
-        default:
-            return whole_number(trimmed(text_view(value.value)));
-    }
-}
-
-std::string RoadRows::text(const Field& field, std::size_t row) const {
-    const NullableDatum value = rows_[field.position][row];
-    return value.isnull ? "NULL" : concat("\"", value_text(value, field.type), "\"");
+RoadTags RoadRows::tags(std::size_t row) const {
+    RoadTags found;
+    for (const auto& [tag, column] : columns_.tags) found.add(tag, column.text(rows_, row));
+    for (const SelectedColumn& column : columns_.tag_sets) found.add_all(column.text(rows_, row));
+    return found;
 }
 
 std::int64_t RoadRows::id(std::size_t row) const {
-    if (const auto number = integer(key_, row)) return *number;
-    throw Error(
-        rows_[key_.position][row].isnull ? sqlstate::null_value_not_allowed : sqlstate::datatype_mismatch,
-        concat("key column \"", key_.name, "\" of ", table_.name(), " has the value ", text(key_, row),
-               ", which is not an integer"),
-        "Every road needs an integer key. Set road_id to a column that has one.");
+    if (const auto number = columns_.key.integer(rows_, row)) return *number;
+    columns_.key.reject_as_integer(rows_, row, concat("in the key column of ", columns_.table.name()),
+                                   "Every road needs an integer key. Set road_id to a column that has one.");
 }
 
 std::array<std::int64_t, 2> RoadRows::nodes(std::size_t row) const {
-    const auto node = [&](const Field& field) {
-        if (const auto number = integer(field, row)) return *number;
-        throw Error(
-            rows_[field.position][row].isnull ? sqlstate::null_value_not_allowed
-                                              : sqlstate::datatype_mismatch,
-            concat(field.name, " is ", text(field, row), ", which is not an integer, at ", describe(id(row))),
+    const auto node = [&](const SelectedColumn& column) {
+        if (const auto number = column.integer(rows_, row)) return *number;
+        column.reject_as_integer(
+            rows_, row, concat("at ", describe(row)),
             "To join roads wherever they share a vertex, match against a view without source and target.");
     };
-    return {node(source_.value()), node(target_.value())};
+    return {node(columns_.nodes.value()[0]), node(columns_.nodes.value()[1])};
 }
 
-Directions RoadRows::directions_of(std::string_view word, std::size_t row) const {
-    if (const auto lettered = has_lettered_directions_ ? directions_lettered(word) : std::nullopt)
-        return *lettered;
-    if (const auto named = directions_named(word)) return *named;
-    throw Error(sqlstate::invalid_parameter_value,
-                concat(oneway_ ? oneway_->name : "the tag oneway", " is \"", word,
-                       "\", which is not a known direction, at ", describe(id(row))),
-                "Use yes, true or 1 for the line's direction, -1 for the opposite one, and no, false, 0 or "
-                "NULL for both. "
-                "A view can translate other values.");
-}
-
-Directions RoadRows::open_directions(std::size_t row) const {
-    const auto value_of = [&](const std::optional<Field>& field) {
-        return field ? rows_[field->position][row] : null_datum;
+// pgRouting closes a direction with a negative cost, and osm2po with a million.
+std::optional<Directions> RoadRows::directions_by_cost(std::size_t row) const {
+    if (!columns_.has_costs()) return std::nullopt;
+    const auto is_open = [&](const std::optional<SelectedColumn>& column) {
+        constexpr double osm2po_closed = 1e6;
+        const NullableDatum value = column ? column->value(rows_, row) : null_datum;
+        const double cost = value.isnull ? 0 : DatumGetFloat8(value.value);
+        return !(cost < 0) && cost != osm2po_closed && cost != infinity;
     };
-    if (const NullableDatum value = value_of(oneway_); oneway_ && !value.isnull) {
-        if (oneway_->type == BOOLOID) return DatumGetBool(value.value) ? forward_only : both_ways;
-        const auto number = integer(*oneway_, row);
-        return directions_of(number ? to_text(*number) : trimmed(text_view(value.value)), row);
+    return Directions{is_open(columns_.costs[0]), is_open(columns_.costs[1])};
+}
+
+std::optional<Directions> RoadRows::directions_lettered(std::string_view letter, std::size_t row) const {
+    if (is_same_word(letter, "B")) return both_ways;
+    if (!is_among(letter, {"F", "T"})) return std::nullopt;
+    if (letters_.has_both || !letters_.may_be_boolean)
+        return is_same_word(letter, "F") ? forward_only : backward_only;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat(columns_.oneway.value().name, " is \"", letter,
+                       "\", which may be a boolean or a direction, at ", describe(row)),
+                "Match against a view that has yes for the line's direction, -1 for the opposite one, and no "
+                "for both.");
+}
+
+std::optional<RoadRows::Reading> RoadRows::read(std::size_t row) const {
+    const RoadTags own = tags(row);
+    const std::optional<Directions> by_cost = directions_by_cost(row);
+    if ((has_highways_ && !own.is_road()) || by_cost == closed) return std::nullopt;
+    const std::optional<SelectedColumn>& oneway = columns_.oneway;
+    if (by_cost && !oneway) return Reading{own.rules(*by_cost), {}};
+
+    std::string_view word;
+    if (oneway && !oneway->value(rows_, row).isnull) {
+        if (oneway->type == BOOLOID)
+            return Reading{
+                own.rules(DatumGetBool(oneway->value(rows_, row).value) ? forward_only : both_ways), {}};
+        constexpr std::array<std::string_view, 5> numerals{"-1", "0", "1", "2", "3"};
+        if (const auto number = oneway->integer(rows_, row); number && *number >= -1 && *number <= 3) {
+            word = numerals.at(*number + 1);
+        } else {
+            word = oneway->is_text() ? oneway->text(rows_, row) : "another number";
+        }
+        if (const auto lettered = directions_lettered(word, row)) return Reading{own.rules(*lettered), {}};
     }
-    if (const NullableDatum tags = value_of(tags_); !tags.isnull)
-        return directions_of(oneway_tag(text_view(tags.value)), row);
-    const auto is_open = [](NullableDatum cost) { return cost.isnull || !(DatumGetFloat8(cost.value) < 0); };
-    return {is_open(value_of(costs_[0])), is_open(value_of(costs_[1]))};
+    if (word.empty()) word = own[RoadTags::oneway];
+    const auto named = word.empty() ? own.implied_directions() : directions_named(word);
+    return Reading{own.rules(named.value_or(both_ways)), named ? "" : word};
 }
 
 }  // namespace shoal::pg

@@ -1,10 +1,9 @@
 // The rows of a road table, whichever importer made it.
 #pragma once
 
-#include <array>
-
-#include "pg/input/column_set.hpp"
-#include "pg/input/table.hpp"
+#include "pg/functions/mapmatch/road_tags.hpp"
+#include "pg/functions/mapmatch/selected_columns.hpp"
+#include "pg/input/table_query.hpp"
 
 namespace shoal::pg {
 
@@ -16,59 +15,72 @@ struct RoadSource {
     Name oneway;
     Name road_id;
     Name road_geom;
+    Oid restrictions;  // This is invalid if there are none.
 
     auto operator<=>(const RoadSource&) const = default;
+};
+
+// The columns that are read. Make this in a memory context that lasts as long as it does.
+struct RoadColumns {
+    RoadColumns(const RoadSource& source, const Postgis& postgis);
+
+    bool has_costs() const { return costs[0] || costs[1]; }
+
+    Table table;
+    SelectList list;
+    SelectedColumn key;
+    TableColumn line_column;
+    SelectedColumn lines;
+    std::optional<std::array<SelectedColumn, 2>> nodes;  // These are the source and the target.
+    std::optional<SelectedColumn> oneway;
+    std::array<std::optional<SelectedColumn>, 2> costs;
+    std::vector<std::pair<RoadTags::Tag, SelectedColumn>> tags;  // Each has one tag.
+    std::vector<SelectedColumn> tag_sets;                        // Each has all other tags.
 };
 
 // The functions that take a row are safe on any thread. They throw for a bad value.
 class RoadRows {
 public:
     // Reads the table as the caller.
-    RoadRows(Call& call, const RoadSource& source, const Postgis& postgis);
+    RoadRows(Call& call, const RoadColumns& columns, const RowFilter& filter);
 
-    const std::string& table_name() const { return table_.name(); }
+    // Returns true if the table's other rows could change what these mean.
+    bool depends_on_other_rows() const;
+
     std::size_t size() const { return rows_.rows(); }
-    bool have_nodes() const { return source_.has_value(); }
-
     std::int64_t id(std::size_t row) const;
     // Returns a name such as "osm_id 7 of roads".
-    std::string describe(std::int64_t id) const { return concat(key_.name, " ", id, " of ", table_.name()); }
-    NullableDatum geometry(std::size_t row) const { return rows_[geometry_.position][row]; }
+    std::string describe(std::size_t row) const {
+        return concat(columns_.key.name, " ", id(row), " of ", columns_.table.name());
+    }
+    NullableDatum geometry(std::size_t row) const { return columns_.lines.value(rows_, row); }
     // Returns the source and the target.
     std::array<std::int64_t, 2> nodes(std::size_t row) const;
-    // Returns whether the road may be driven forward and backward.
-    std::array<bool, 2> open_directions(std::size_t row) const;
+
+    struct Reading {
+        mapmatch::RoadRules rules;
+        std::string_view unknown_direction;  // The road has this value, and is taken as open both ways.
+    };
+    // Returns nothing for a row that is no road.
+    std::optional<Reading> read(std::size_t row) const;
 
 private:
-    // A column of the query.
-    struct Field {
-        std::string name;
-        Oid type = InvalidOid;
-        std::size_t position = 0;
+    // Geofabrik writes F for forward, T for backward and B for both. But F and T may be false and true.
+    struct Letters {
+        bool has_both = false;
+        bool may_be_boolean = false;
     };
 
-    Field select(const TableColumn& column, Oid type);
-    Field select_as_text(const TableColumn& column);
-    Field select_as_integer_or_text(const TableColumn& column);
-    List* choose_columns(const RoadSource& source, const Postgis& postgis);
-    void choose_directions(const RoadSource& source);
-    bool find_lettered_directions() const;
-    std::optional<std::int64_t> integer(const Field& field, std::size_t row) const;
-    std::array<bool, 2> directions_of(std::string_view word, std::size_t row) const;
-    std::string text(const Field& field, std::size_t row) const;
+    RoadTags tags(std::size_t row) const;
+    Letters find_letters() const;
+    bool find_highways() const;
+    std::optional<mapmatch::Directions> directions_by_cost(std::size_t row) const;
+    std::optional<mapmatch::Directions> directions_lettered(std::string_view letter, std::size_t row) const;
 
-    Table table_;
-    List* selected_ = NIL;
-    Field key_;
-    Field geometry_;
-    std::optional<Field> source_;
-    std::optional<Field> target_;
-    // The directions come from at most one of these three.
-    std::optional<Field> oneway_;
-    std::array<std::optional<Field>, 2> costs_;
-    std::optional<Field> tags_;
-    ColumnSet rows_;  // Its initialiser sets the members above.
-    bool has_lettered_directions_;
+    const RoadColumns& columns_;
+    ColumnSet rows_;
+    Letters letters_;
+    bool has_highways_;
 };
 
 }  // namespace shoal::pg

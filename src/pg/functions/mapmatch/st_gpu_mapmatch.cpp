@@ -1,18 +1,15 @@
-// st_gpu_mapmatch(geom or geog, ts, roads, accuracy, radius, oneway, road_id, road_geom). Each partition is a
-// trace.
+// st_gpu_mapmatch(geom or geog, ts, roads, accuracy, radius, oneway, road_id, road_geom, mode, max_speed,
+// max_gap, restrictions). Each partition is a trace.
 #include <algorithm>
 #include <map>
 
 #include "pg/functions/mapmatch/match_records.hpp"
-#include "pg/functions/mapmatch/projected_roads.hpp"
+#include "pg/functions/mapmatch/road_table.hpp"
 #include "pg/input/partition_setting.hpp"
 #include "pg/plan/window_function.hpp"
+#include "pg/plan/written_times.hpp"
 #include "pg/postgis/stored_geometry.hpp"
 #include "pg/server/memory_context.hpp"
-
-extern "C" {
-#include "utils/timestamp.h"
-}
 
 namespace shoal::pg {
 namespace {
@@ -20,21 +17,63 @@ namespace {
 using geometry::Point;
 using mapmatch::Fix;
 
-enum Argument : std::uint8_t { geom, ts, roads, accuracy, radius, oneway, road_id, road_geom };
+enum Argument : std::uint8_t {
+    geom,
+    ts,
+    roads,
+    accuracy,
+    radius,
+    oneway,
+    road_id,
+    road_geom,
+    mode,
+    max_speed,
+    max_gap,
+    restrictions
+};
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
-// The engine takes 0 for a length that it should estimate.
-double read_length(NullableDatum argument, std::string_view name) {
+// The engine takes 0 for a number that it should estimate.
+double read_positive(NullableDatum argument, std::string_view name) {
     if (argument.isnull) return 0;
-    const double length = DatumGetFloat8(argument.value);
-    if (length > 0 && length < infinity) return length;
-    throw Error(sqlstate::invalid_parameter_value, concat(name, " must be positive and finite, not ", length),
+    const double number = DatumGetFloat8(argument.value);
+    if (number > 0 && number < infinity) return number;
+    throw Error(sqlstate::invalid_parameter_value, concat(name, " must be positive and finite, not ", number),
                 "Pass NULL to have it estimated.");
 }
 
 double read_radius(NullableDatum argument) {
-    return read_length(argument, "radius");
+    return read_positive(argument, "radius");
+}
+
+// Receivers report 0, -1 or NaN when they do not know their accuracy.
+double read_accuracy(NullableDatum argument) {
+    return !argument.isnull && DatumGetFloat8(argument.value) > 0 ? DatumGetFloat8(argument.value) : 0;
+}
+
+double read_max_speed(NullableDatum argument) {
+    constexpr double km_per_hour = 1 / 3.6;
+    if (!argument.isnull && DatumGetFloat8(argument.value) == infinity) return infinity;
+    return km_per_hour * read_positive(argument, "max_speed");
+}
+
+double read_max_gap(NullableDatum argument) {
+    if (argument.isnull) return mapmatch::TraceOptions().max_gap;
+    const int64 microseconds = interval_microseconds(argument.value);
+    if (microseconds > 0) return static_cast<double>(microseconds) / USECS_PER_SEC;
+    throw Error(sqlstate::invalid_parameter_value,
+                concat("max_gap must be positive, not ", value_text(argument, INTERVALOID)));
+}
+
+std::optional<mapmatch::Mode> read_mode(NullableDatum argument) {
+    constexpr std::array<std::string_view, 3> names{"car", "bicycle", "foot"};
+    if (argument.isnull) return std::nullopt;
+    return mapmatch::all_modes.at(choose("mode", text_view(argument.value), names));
+}
+
+Oid read_restrictions(NullableDatum argument) {
+    return argument.isnull ? InvalidOid : DatumGetObjectId(argument.value);
 }
 
 Oid read_relation(NullableDatum argument) {
@@ -45,11 +84,6 @@ RoadSource::Name read_name(NullableDatum argument) {
     return ColumnArgument({}, argument).name;
 }
 
-double read_seconds(NullableDatum argument) {
-    if (argument.isnull || TIMESTAMP_NOT_FINITE(DatumGetTimestampTz(argument.value))) return unknown;
-    return static_cast<double>(DatumGetTimestampTz(argument.value)) / USECS_PER_SEC;
-}
-
 // These are the arguments that must be the same throughout a partition.
 struct TraceSettings {
     TraceSettings(const Call& call, const Rows& rows)
@@ -57,18 +91,30 @@ struct TraceSettings {
           search_radius(call, rows, radius, "radius", read_radius),
           names{{{call, rows, oneway, "oneway", read_name},
                  {call, rows, road_id, "road_id", read_name},
-                 {call, rows, road_geom, "road_geom", read_name}}} {}
+                 {call, rows, road_geom, "road_geom", read_name}}},
+          travel_mode(call, rows, mode, "mode", read_mode),
+          top_speed(call, rows, max_speed, "max_speed", read_max_speed),
+          longest_gap(call, rows, max_gap, "max_gap", read_max_gap),
+          turns(call, rows, restrictions, "restrictions", read_restrictions) {}
 
     void check(const Block& block, std::size_t i) const {
         relation.check(block, i);
         search_radius.check(block, i);
         for (const auto& name : names) name.check(block, i);
+        travel_mode.check(block, i);
+        top_speed.check(block, i);
+        longest_gap.check(block, i);
+        turns.check(block, i);
     }
-    RoadSource source() const { return {*relation, *names[0], *names[1], *names[2]}; }
+    RoadSource source() const { return {*relation, *names[0], *names[1], *names[2], *turns}; }
 
     PartitionSetting<Oid> relation;
     PartitionSetting<double> search_radius;
     std::array<PartitionSetting<RoadSource::Name>, 3> names;
+    PartitionSetting<std::optional<mapmatch::Mode>> travel_mode;
+    PartitionSetting<double> top_speed;
+    PartitionSetting<double> longest_gap;
+    PartitionSetting<Oid> turns;
 };
 
 // Finds the one point of a geometry, which may be wrapped in a multipoint.
@@ -117,21 +163,17 @@ public:
                 rows.naming(block.first + i, [&] { read_point(points[i]); });
             rows.for_each_row(call, block, seconds_per::copied_value, [&](std::size_t i) {
                 settings.check(block, i);
-                fixes_[block.first + i] = {read_point(points[i]), read_seconds(block.arguments[ts][i]),
-                                           read_length(block.arguments[accuracy][i], "accuracy")};
+                fixes_[block.first + i] = {read_point(points[i]), seconds_of(block.arguments[ts][i]),
+                                           read_accuracy(block[accuracy][i])};
             });
         });
     }
 
     // There is none if every fix is NULL or empty.
     std::optional<int> srid() const { return srid_; }
-    std::shared_ptr<const mapmatch::Traces> traces(const Call& call, const geometry::Surface& surface,
-                                                   double search_radius) const {
-        std::shared_ptr<const mapmatch::Traces> traces;
-        call.run_on_cpu(seconds_per::shape * static_cast<double>(fixes_.size()), [&](Cpu& cpu) {
-            traces = mapmatch::prepare_traces(cpu, surface, fixes_, starts_, search_radius);
-        });
-        return traces;
+    std::size_t size() const { return fixes_.size(); }
+    std::shared_ptr<const mapmatch::Traces> traces(Cpu& cpu, const mapmatch::TraceOptions& options) const {
+        return mapmatch::prepare_traces(cpu, fixes_, starts_, options);
     }
 
     bool any_trace(bool (*holds)(std::span<const Fix>)) const {
@@ -160,23 +202,67 @@ private:
     std::optional<int> srid_;
 };
 
+// The times of the visits were found on the clock in which ts was written.
+void move_to_session_zone(mapmatch::MatchedTraces& result) {
+    for (std::size_t fix = 0; fix < result.matches.size(); ++fix) {
+        check_for_interrupts();
+        if (result.matches[fix].passage == no_index) continue;
+        for (const Index visit : result.route(fix)) {
+            for (double* seconds : {&result.visits[visit].entered_at, &result.visits[visit].left_at}) {
+                if (const auto time = time_of(*seconds))
+                    *seconds = seconds_of(not_null(TimestampTzGetDatum(in_session_zone(*time))));
+            }
+        }
+    }
+}
+
 class MapMatch final : public WindowFunction {
 public:
-    explicit MapMatch(const WindowSite& /*site*/) {}
+    explicit MapMatch(const WindowSite& site)
+        : is_ordered_(site.is_ordered),
+          wants_confidence_(site.wants("confidence")),
+          has_written_visits_(site.wants("visits") &&
+                              is_written_time(static_cast<Node*>(list_nth(site.written_arguments, ts)))) {}
 
     Scope scope() const override { return Scope::partitions; }
 
     Cost forecast(double rows, double /*bytes_per_value*/) const override {
-        return mapmatch::estimate({.fixes = rows});
+        return mapmatch::estimate({.fixes = rows, .wants_confidence = wants_confidence_});
     }
 
     WindowResult solve(Call& call, Rows& rows) override {
         const TraceSettings settings(call, rows);
         const Fixes fixes(call, rows, settings);
-        if (fixes.any_trace(goes_back_in_time)) {
+        warn_of_mistakes(call, fixes);
+        RoadTable& table = table_of(call, settings.source());
+        if (!fixes.srid())
+            return {
+                rows.size(),
+                match_records(
+                    {nullptr, Vector<mapmatch::Match>(rows.size(), {no_index, no_index, 0, 0, 0, 0})}, 0)};
+
+        const int srid = fixes.srid().value();
+        const CoordinateSystem& system = systems_.value()[srid];
+        std::shared_ptr<const mapmatch::Traces> traces;
+        Vector<geometry::Rectangle> reach;
+        call.run_on_cpu(seconds_per::shape * static_cast<double>(fixes.size()), [&](Cpu& cpu) {
+            traces = fixes.traces(
+                cpu, {system.surface, system.scale, *settings.search_radius, *settings.travel_mode,
+                      *settings.top_speed, *settings.longest_gap, !is_ordered_});
+            reach = mapmatch::reach_of(cpu, *traces);
+        });
+        mapmatch::MatchedTraces result = call.run(
+            mapmatch::TraceRequest{table.network_around(call, reach, srid), *traces, wants_confidence_});
+        if (has_written_visits_) move_to_session_zone(result);
+        return {rows.size(), match_records(std::move(result), srid)};
+    }
+
+private:
+    void warn_of_mistakes(Call& call, const Fixes& fixes) const {
+        if (is_ordered_ && fixes.any_trace(goes_back_in_time)) {
             call.notice_once(
                 "fixes out of order", "the fixes of a trace are not in the order of ts",
-                "They are matched in the window's order. Write OVER (PARTITION BY trace ORDER BY ts).");
+                "Each step back in time starts a new piece. Write OVER (PARTITION BY trace ORDER BY ts).");
         }
         if (fixes.srid() == 0 && fixes.any_trace(looks_like_degrees)) {
             call.notice_once("fixes in degrees",
@@ -184,45 +270,19 @@ public:
                              "they have no SRID",
                              "Give the fixes and the roads their SRID, with ST_SetSRID.");
         }
-        RoadTable& table = table_of(call, settings.source());
-        const int srid = fixes.srid().value_or(table.stored.srid.value_or(0));
-        const bool is_projected = table.stored.srid.value_or(srid) != srid;
-        const auto traces = fixes.traces(call, surface_of(srids_, srid), *settings.search_radius);
-        mapmatch::RoadMap& map =
-            is_projected ? projection_around(call, table, srid, *traces) : table.stored.map;
-        mapmatch::TraceRequest request{nullptr, *traces};
-        call.run_on_cpu(seconds_per::shape * static_cast<double>(map.unbuilt_points()),
-                        [&](Cpu& cpu) { request.network = map.network_around(cpu, *traces); });
-        return {rows.size(), match_records(call.run(request), srid)};
     }
-
-private:
-    struct RoadTable {
-        StoredRoads stored;
-        std::map<int, ProjectedRoads> projections{};
-    };
 
     RoadTable& table_of(Call& call, const RoadSource& source) {
-        if (!tables_.contains(source)) tables_.emplace(source, RoadTable{read_roads(call, source, srids_)});
-        return tables_.at(source);
+        const ContextSwitch for_the_query(call.site().context());
+        if (!systems_) systems_.emplace();
+        return tables_.try_emplace(source, call, source, *systems_).first->second;
     }
 
-    mapmatch::RoadMap& projection_around(const Call& call, RoadTable& table, int srid,
-                                         const mapmatch::Traces& traces) {
-        if (!table.projections.contains(srid)) {
-            const geometry::Surface surface = surface_of(srids_, srid);
-            const ContextSwitch for_the_query(call.site().context());
-            table.projections.try_emplace(srid, call, table.stored, srid, surface);
-        }
-        // The projection is out of the cache meanwhile, so that an error does not leave it there half
-        // changed.
-        auto entry = table.projections.extract(srid);
-        entry.mapped().cover(call, traces);
-        return table.projections.insert(std::move(entry)).position->second.map();
-    }
-
-    SridCache srids_;
-    std::map<RoadSource, RoadTable> tables_;  // Each is read once in a query.
+    bool is_ordered_;
+    bool wants_confidence_;
+    bool has_written_visits_;
+    std::optional<CoordinateSystems> systems_;
+    std::map<RoadSource, RoadTable> tables_;
 };
 
 }  // namespace

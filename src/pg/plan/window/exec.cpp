@@ -99,9 +99,11 @@ private:
 
     void add_function(FuncExpr* call, int& next_constant) {
         const int number = static_cast<int>(evaluators_.size());
-        const WindowSite site{CallSite(prepare_call(call->funcid, node_cast(call)), &usage_,
-                                       list_nth_int(list_field(plan_, field_sets), number)),
-                              integer_field(plan_, frame_options), call->args};
+        const WindowSite site{
+            CallSite(prepare_call(call->funcid, node_cast(call)), &usage_,
+                     list_nth_int(list_field(plan_, field_sets), number)),
+            integer_field(plan_, frame_options), call->args,
+            list_length(list_field(plan_, sort_keys)) > integer_field(plan_, partition_key_count)};
         std::vector<NodeArguments::Source> sources;
         for (const int position :
              integers(static_cast<List*>(list_nth(list_field(plan_, argument_positions), number)))) {

@@ -7,7 +7,7 @@
 #include "core/work_count.hpp"
 #include "engine/devices.hpp"
 #include "engine/engines/mapmatch/scenes.hpp"
-#include "engines/mapmatch/roads/network.hpp"
+#include "engines/mapmatch/routes/pieces.hpp"
 
 namespace shoal::mapmatch {
 namespace {
@@ -20,34 +20,39 @@ struct Answer {
     double distance = 0;
     Vector<DirectedRoad> route;
     Vector<Point> path;
+    float confidence = 0;
 
     bool operator==(const Answer&) const = default;
 };
+
+DirectedRoad road_of(const MatchedTraces& result, std::size_t fix) {
+    return result.road(result.visits[result.visit_of(fix)]);
+}
 
 std::vector<Answer> answers_of(const MatchedTraces& result) {
     std::vector<Answer> answers(result.matches.size());
     for (std::size_t i = 0; i < answers.size(); ++i) {
         const Match& match = result.matches[i];
-        if (match.visit == no_index) continue;
-        answers[i] = {result.road(i), match.piece, result.fraction(i), match.distance, {}, {}};
-        result.route(i, answers[i].route);
+        if (match.passage == no_index) continue;
+        answers[i] = {road_of(result, i), match.piece, result.fraction(i), match.distance, {}, {},
+                      match.confidence};
+        for (const Index visit : result.route(i))
+            answers[i].route.push_back(result.road(result.visits[visit]));
         result.path(i, answers[i].path);
     }
     return answers;
 }
 
-MatchedTraces matched(const Roads& roads, const Drives& drives, std::optional<SearchTuning> tuning = {}) {
-    return test::on_device([&](auto& device) {
-        const Scene scene(device.host(), roads, drives);
-        return solve(device, scene.request(tuning));
-    });
+MatchedTraces matched(const Roads& roads, const Drives& drives, std::optional<SearchTuning> tuning = {},
+                      bool wants_confidence = true) {
+    return test::solved(Scene(roads, drives).request(tuning, wants_confidence));
 }
 
 // The answers of one thread that takes all keys as one chunk.
 std::vector<Answer> serial_answers(const Roads& roads, const Drives& drives) {
     const SearchTuning serial{.chunk_keys = 1 << 30, .search_labels = 1 << 14, .workers = 1};
     return answers_of(
-        test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, Scene(cpu, roads, drives).request(serial)); }));
+        test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, Scene(roads, drives, {}, 1).request(serial)); }));
 }
 
 // Some fixes are wild or missing, and some traces are empty.
@@ -102,7 +107,7 @@ TEST(MapMatch, AnswersDoNotDependOnOtherTracesOrTheOrderOfRoads) {
     Roads shuffled;
     for (const Index road : order) {
         const auto line = roads.lines.view().points_of_row(road);
-        add_road(shuffled, road, {line.begin(), line.end()}, roads.roads[road].is_open);
+        add_road(shuffled, road, {line.begin(), line.end()}, roads.roads[road].rules);
     }
     for (std::size_t trace = 0; trace + 1 < drives.starts.size(); ++trace) {
         Drives one;
@@ -112,6 +117,106 @@ TEST(MapMatch, AnswersDoNotDependOnOtherTracesOrTheOrderOfRoads) {
         const auto alone = answers_of(matched(shuffled, one));
         EXPECT_TRUE(std::equal(alone.begin(), alone.end(), together.begin() + drives.starts[trace])) << trace;
     }
+}
+
+// Returns the length of a line.
+double length_of(const Vector<Point>& line) {
+    double total = 0;
+    for (std::size_t i = 1; i < line.size(); ++i) total += length(line[i] - line[i - 1]);
+    return total;
+}
+
+TEST(MapMatch, VisitsJoinUpAndAddUpToWhatWasDriven) {
+    std::mt19937 random(6);
+    const Roads roads = random_town(random, 10, 90);
+    const Drives drives = rough_drives(random, roads, 60);
+    const MatchedTraces result = matched(roads, drives);
+    double driven = 0;
+    double visited = 0;
+    Vector<Point> line;
+    Point place{};
+    double seconds = 0;
+    for (std::size_t i = 0; i < drives.fixes.size(); ++i) {
+        if (result.matches[i].passage == no_index) continue;
+        if (result.matches[i].previous == no_index) {
+            ASSERT_NEAR(visited, driven, 1e-6);
+            place = result.point(i);
+            seconds = drives.fixes[i].seconds;
+        }
+        result.path(i, line);
+        ASSERT_NEAR(result.driven(i), length_of(line), 1e-6);
+        ASSERT_NEAR(result.matches[i].distance, length(result.point(i) - drives.fixes[i].point), 1e-6);
+        driven += result.driven(i);
+        for (const Index number : result.route(i)) {
+            const Visit& visit = result.visits[number];
+            result.path(visit, line);
+            ASSERT_NEAR(result.length(visit), length_of(line), 1e-6);
+            ASSERT_TRUE(line.empty() || length(line.front() - std::exchange(place, line.back())) < 1e-6);
+            ASSERT_EQ(visit.entered_at, std::exchange(seconds, visit.left_at));
+            visited += result.length(visit);
+        }
+        const Visit& own = result.visits[result.visit_of(i)];
+        ASSERT_TRUE(own.entered_at <= drives.fixes[i].seconds && drives.fixes[i].seconds <= own.left_at);
+    }
+    EXPECT_GT(driven, 100e3);
+}
+
+// The fit at i is the greatest, over the starts up to i, of the least mean of a range from there past i.
+TEST(MapMatch, TheIsotonicFitEqualsItsMinMaxFormula) {
+    std::mt19937 random(7);
+    for (std::size_t size = 1; size < 30; ++size) {
+        std::vector<double> values(size);
+        std::vector<double> weights(size);
+        for (std::size_t i = 0; i < size; ++i) {
+            values[i] = static_cast<double>(i + random() % 12);
+            weights[i] = static_cast<double>(1 + random() % 5);
+        }
+        std::vector<double> fitted = values;
+        make_isotonic(fitted, weights);
+        for (std::size_t i = 0; i < size; ++i) {
+            double greatest = -infinity;
+            for (std::size_t begin = 0; begin <= i; ++begin) {
+                double least = infinity;
+                double sum = 0;
+                double weight = 0;
+                for (std::size_t last = begin; last < size; ++last) {
+                    sum += values[last] * weights[last];
+                    weight += weights[last];
+                    if (last >= i) least = std::min(least, sum / weight);
+                }
+                greatest = std::max(greatest, least);
+            }
+            EXPECT_NEAR(fitted[i], greatest, 1e-9);
+        }
+    }
+}
+
+// Each request has one short drive. Ten times as many, on ten times the roads, must not look at all roads
+// each.
+TEST(MapMatch, ManySmallRequestsTakeLinearWork) {
+    const auto work_for = [](int towns) {
+        Roads roads;
+        for (int i = 0; i < 20 * towns; ++i) {
+            const Point start{1e4 * (i * 7 % towns), 1.0 * i / towns};
+            add_road(roads, i, {start, start + Point{100, 0}});
+        }
+        return test::on_cpu(1, [&](Cpu& cpu) {
+            const std::uint64_t before = counted_work;
+            RoadIndex index(cpu, roads);
+            NetworkCache networks;
+            std::uint64_t built = 0;
+            std::shared_ptr<const Network> last;
+            for (int request = 0; request < 5 * towns; ++request) {
+                const Rectangle reach = geometry::box_of(Point{1e4 * (request % towns), 0}).widened(1000);
+                const Vector<Index> chosen = index.roads_in(cpu, {&reach, 1});
+                EXPECT_EQ(chosen.size(), 20);
+                const auto network = networks.network_with(cpu, roads, chosen);
+                if (network != std::exchange(last, network)) built += network->roads.size();
+            }
+            return counted_work - before + built;
+        });
+    };
+    EXPECT_LE(work_for(300), 15 * work_for(30));
 }
 
 TEST(MapMatch, BridgesALongGapThroughManyJunctions) {
@@ -135,7 +240,7 @@ TEST(MapMatch, BuildsOnlyTheRoadsNearAShortTrace) {
     Drives drives;
     add_drive(drives, random, roads, {100, 10, 3});
     const MatchedTraces result = matched(roads, drives);
-    EXPECT_NE(result.matches[50].visit, no_index);
+    EXPECT_NE(result.matches[50].passage, no_index);
     EXPECT_LT(result.network->roads.size(), roads.roads.size() / 50);
 }
 
@@ -161,7 +266,8 @@ Roads tangled_roads(std::mt19937& random, const std::function<Point()>& some_poi
         std::vector<Point> line(2 + random() % 4);
         std::ranges::generate(line, some_point);
         if (!std::ranges::all_of(line, [&](Point point) { return is_on(roads.surface, point); })) continue;
-        add_road(roads, static_cast<int>(random() % 8), line, {random() % 4 != 0, random() % 4 != 0});
+        add_road(roads, static_cast<int>(random() % 8), line,
+                 open_to_vehicles({random() % 4 != 0, random() % 4 != 0}));
         roads.roads.back().nodes = {static_cast<int>(random() % 5), static_cast<int>(random() % 5)};
     }
     return roads;
@@ -175,6 +281,7 @@ void expect_consistent(const std::vector<Answer>& answers) {
         EXPECT_EQ(answer.road, last_entered);
         EXPECT_TRUE(answer.fraction >= 0 && answer.fraction <= 1) << answer.fraction;
         EXPECT_LT(answer.distance, infinity);
+        EXPECT_TRUE(answer.confidence >= 0 && answer.confidence <= 1) << answer.confidence;
     }
 }
 
@@ -200,7 +307,7 @@ TEST(MapMatch, NoInputMakesATraceFail) {
         drives.end_trace();
         const double radius = some_size();
         expect_consistent(answers_of(test::on_cpu(
-            1, [&](Cpu& cpu) { return solve(cpu, Scene(cpu, roads, drives, radius).request()); })));
+            1, [&](Cpu& cpu) { return solve(cpu, Scene(roads, drives, {.radius = radius}, 1).request()); })));
     }
 }
 
@@ -229,10 +336,10 @@ TEST(MapMatch, TakesOneTraceOfAMillionFixes) {
     const Roads roads = random_town(random, 5, 600);
     Drives drives;
     const auto truth = add_drive(drives, random, roads, {1'000'000, 1, 2});
-    const MatchedTraces result = matched(roads, drives);
+    const MatchedTraces result = matched(roads, drives, {}, false);
     std::size_t right = 0;
     for (std::size_t i = 0; i < truth.size(); ++i)
-        right += result.matches[i].visit != no_index && result.road(i) == truth[i] ? 1 : 0;
+        right += result.matches[i].passage != no_index && road_of(result, i) == truth[i] ? 1 : 0;
     EXPECT_GT(right, 970'000);
 }
 

@@ -19,21 +19,30 @@ DirectedRoad next_road(std::mt19937& random, const Roads& roads, DirectedRoad la
     for (const Road& road : roads.roads) {
         const auto points = roads.lines.view().points_of_row(road.id);
         if (road.id == last.id) continue;
-        if (road.is_open[0] && points.front() == junction) exits.push_back({road.id, true});
-        if (road.is_open[1] && points.back() == junction) exits.push_back({road.id, false});
+        if (road.rules.is_open(Mode::car, false) && points.front() == junction)
+            exits.push_back({road.id, true});
+        if (road.rules.is_open(Mode::car, true) && points.back() == junction)
+            exits.push_back({road.id, false});
     }
     return exits.empty() ? DirectedRoad{last.id, !last.is_forward} : exits[random() % exits.size()];
 }
 
 }  // namespace
 
-void add_road(Roads& roads, std::int64_t id, const std::vector<Point>& line, std::array<bool, 2> is_open) {
+RoadRules open_to_vehicles(Directions directions) {
+    RoadRules rules;
+    rules.set_directions(Mode::car, directions);
+    rules.set_directions(Mode::bicycle, directions);
+    return rules;
+}
+
+void add_road(Roads& roads, std::int64_t id, const std::vector<Point>& line, RoadRules rules) {
     Job job;
     Cpu cpu(job, 1);
     roads.lines.append(cpu, 1, [&](std::size_t /*row*/, geometry::PathVisitor visit) {
         visit(geometry::PathView::of(line, geometry::PathRole::line));
     });
-    roads.roads.push_back({id, is_open, {}});
+    roads.roads.push_back({id, rules, {}});
 }
 
 Roads random_town(std::mt19937& random, int side, double block) {
@@ -48,7 +57,7 @@ Roads random_town(std::mt19937& random, int side, double block) {
         const auto kind = random() % 12;
         if (kind == 0 && !roads.roads.empty()) return;
         const Point bend = 0.5 * (a + b) + Point{shift(random), shift(random)};
-        add_road(roads, std::ssize(roads.roads), {a, bend, b}, {kind != 1, kind != 2});
+        add_road(roads, std::ssize(roads.roads), {a, bend, b}, open_to_vehicles({kind != 1, kind != 2}));
     };
     for (int i = 0; i < side * side; ++i) {
         if ((i + 1) % side != 0) join(junctions[i], junctions[i + 1]);
@@ -63,7 +72,7 @@ std::vector<DirectedRoad> add_drive(Drives& drives, std::mt19937& random, const 
     const Road& first = roads.roads[random() % roads.roads.size()];
     std::vector<DirectedRoad> truth;
     double to_next_fix = sampling.metres_apart / 2;
-    for (DirectedRoad road{first.id, first.is_open[0]}; truth.size() < sampling.fixes;
+    for (DirectedRoad road{first.id, first.rules.is_open(Mode::car, false)}; truth.size() < sampling.fixes;
          road = next_road(random, roads, road)) {
         const std::vector<Point> line = line_of(roads, road);
         for (std::size_t i = 1; i < line.size(); ++i) {

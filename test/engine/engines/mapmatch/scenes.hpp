@@ -8,8 +8,10 @@
 
 namespace shoal::mapmatch {
 
-void add_road(Roads& roads, std::int64_t id, const std::vector<Point>& line,
-              std::array<bool, 2> is_open = {true, true});
+// Returns the rules of a road that is open in these directions to all but walkers.
+RoadRules open_to_vehicles(Directions directions);
+
+void add_road(Roads& roads, std::int64_t id, const std::vector<Point>& line, RoadRules rules = {});
 
 // Returns a grid of bent streets, with `side` junctions on a side. Some streets are one-way, and some
 // missing.
@@ -25,11 +27,17 @@ struct Drives {
 
 // Drives that are ready to be matched.
 struct Scene {
-    Scene(Cpu& cpu, const Roads& roads, const Drives& drives, double radius = 0)
-        : traces(prepare_traces(cpu, roads.surface, drives.fixes, drives.starts, radius)),
-          network(RoadMap(cpu, roads).network_around(cpu, *traces)) {}
+    Scene(const Roads& roads, const Drives& drives, TraceOptions options = {}, int threads = 3) {
+        Job job;
+        Cpu cpu(job, threads);
+        options.surface = roads.surface;
+        traces = prepare_traces(cpu, drives.fixes, drives.starts, options);
+        network = build_network(cpu, roads, RoadIndex(cpu, roads).roads_in(cpu, reach_of(cpu, *traces)));
+    }
 
-    TraceRequest request(std::optional<SearchTuning> tuning = {}) const { return {network, *traces, tuning}; }
+    TraceRequest request(std::optional<SearchTuning> tuning = {}, bool wants_confidence = true) const {
+        return {network, *traces, wants_confidence, tuning};
+    }
 
     std::shared_ptr<const Traces> traces;
     std::shared_ptr<const Network> network;
