@@ -64,6 +64,13 @@ FROM (SELECT hmm_fit(ARRAY[sin(t), CASE t WHEN 50 THEN 1e6 ELSE 7 + cos(t) END],
 SELECT state, round(mean[1]) AS mean, is_floored
 FROM hmm_states((SELECT hmm_fit(t / 50 % 2 * (300 + 20 * sin(t)), 2, '{"emission": "gamma"}' ORDER BY t) FROM generate_series(0, 399) t));
 
+-- Random starts tell amounts apart that differ by orders of magnitude.
+SELECT bool_and((hmm_parameters(seeded)).log_likelihood > truth) AS is_as_likely_as_the_truth
+FROM (SELECT hmm_baum_welch_batch(numbers, 3, '{"emission": "gamma"}') OVER () AS seeded, hmm_forward(numbers, model) AS truth
+      FROM hmm_columns('{0.4,0.3,0.3}', '{{0.94,0.04,0.02},{0.03,0.94,0.03},{0.02,0.04,0.94}}',
+                       '[{"family": "gamma", "mean": [0.01, 1, 300], "variance": [0.0002, 0.5, 90000], "zero": [0.6, 0.1, 0]}]') model,
+           generate_series(1, 8) seed, hmm_sample(model, 500, seed)) fitted;
+
 -- Columns that are constant or empty leave a model that can be used.
 SET client_min_messages = warning;
 SELECT family, bool_and(hmm_forward(obs, model) BETWEEN -1e4 AND 1e4) AS is_usable

@@ -13,7 +13,7 @@ namespace {
 Family family_of_kind(std::string_view name) {
     std::vector<std::string_view> kinds;
     std::vector<Family> families;
-    for (std::uint8_t i = 0; i < std::size(family_traits); ++i) {
+    for (std::size_t i = 0; i < std::size(family_traits); ++i) {
         if (std::ranges::count(kinds, family_traits[i].kind) > 0) continue;
         kinds.push_back(family_traits[i].kind);
         families.push_back(static_cast<Family>(i + 1));

@@ -90,7 +90,10 @@ double steps_in(const Model& model, std::span<const double> weights, std::size_t
     return steps;
 }
 
-bool is_regime(const Model& model, std::size_t gaussian, double weight, double steps) {
+bool is_regime(const Model& model, std::size_t gaussian, std::size_t dimension, double weight, double steps) {
+    // With v degrees, Student's scale shrinks to 0 as soon as v / (v + 1) of a state's values are equal.
+    if (!model.columns.empty() && model.column_families[dimension] == ColumnFamily::student_t)
+        weight /= 1 + 1 / model.columns[gaussian * model.dimensions + dimension][2];
     const std::size_t state = gaussian / model.components;
     const double staying = model.transition[state * model.states + state] *
                            (model.weights.empty() ? 1 : model.weights[gaussian]);
@@ -201,7 +204,7 @@ Collapse find_collapse(const Job& job, const Model& model, std::span<const doubl
             // Only the conditional variance is small if the other dimensions determine this one.
             const bool has_shrunk = is_on_repeats || is_on_few || variance <= least;
             if (has_shrunk || variance <= at_most * floors.min_variances[d]) is_floored[state] = 1;
-            if (is_on_repeats && is_regime(model, g, weight, usual.steps)) {
+            if (is_on_repeats && is_regime(model, g, d, weight, usual.steps)) {
                 holds_regime[g] = 1;
                 collapse.has_regime_of_repeats = true;
             } else if (has_shrunk) {

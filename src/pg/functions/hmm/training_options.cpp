@@ -102,8 +102,8 @@ void read_emission(const OptionValue& given, TrainingOptions& options) {
                                   Family::diagonal_mixture, Family::autoregressive};
     options.lists_columns = given.is_array();
     if (!options.lists_columns) {
-        std::vector<std::string_view> names;
-        for (const Family kind : kinds) names.push_back(hmm::traits_of(kind).kind);
+        std::vector<std::string_view> names(kinds.size());
+        std::ranges::transform(kinds, names.begin(), [](Family kind) { return hmm::traits_of(kind).kind; });
         for (const hmm::ColumnTraits& column : hmm::column_traits) {
             if (std::ranges::count(names, column.name) == 0) names.push_back(column.name);
         }

@@ -134,19 +134,17 @@ void GammaColumn::update(const ColumnCounts& counts, ColumnParameters& p) {
     p[0] = mean;
 }
 
-// A guess at the data's mean has the data's share of zeros, and a lower one has more.
+// A guess at the data's mean has the data's share of zeros, and a lower one has more. A guess of 0 says
+// nothing about the positive values, so they start small.
 ColumnParameters GammaColumn::guess(const ColumnGuess& guess) {
-    constexpr double least_share = 0.02;
+    constexpr double small_share = 0.02;
     const double overall = guess.data.mean[guess.dimension];
     const double zeros = guess.data.zero_share[guess.dimension];
-    if (overall < 1e-140) return {1, 1, zeros};
-    const double mean =
-        std::max(guess.mean,
-                 least_share * std::min(overall, guess.data.median[guess.dimension] + least_share * overall));
-    const double zero =
-        zeros == 0 ? 0 : std::clamp(std::pow(zeros, mean / overall), least_share * zeros, 1 - least_share);
-    const double positive = mean / (1 - zero);
-    return {positive, std::clamp(guess.variance, 1e-6 * square(positive), 4 * square(positive)), zero};
+    if (overall < 1e-130) return {1, 1, zeros};
+    const double mean = guess.mean > 1e-9 * overall ? guess.mean : small_share * overall;
+    return {
+        mean, std::clamp(guess.variance, 1e-6 * square(mean), 4 * square(mean)),
+        zeros == 0 ? 0 : std::clamp(std::pow(zeros, mean / overall), small_share * zeros, (1 + zeros) / 2)};
 }
 
 ColumnMoments GammaColumn::moments(const ColumnParameters& p) {

@@ -77,6 +77,25 @@ void set_guesses(Cpu& cpu, const DataSummary& data, const SeededGaussians& seede
     });
 }
 
+// Amounts may differ by orders of magnitude, and then all the small ones look alike by distance. This gives
+// each state an exponential distribution, whose mean comes from its own range of quantiles.
+void spread_by_rank(const Seeding& seeding, const Model& model, std::size_t d, SeededGaussians& seeded) {
+    constexpr std::size_t draws_per_state = 16;
+    const std::size_t n = model.dimensions;
+    seeding.cpu.job().check_stop();
+    Vector<double> amounts;
+    for (std::size_t i = 0; i < draws_per_state * model.states; ++i) {
+        const double x = seeding.sample.numbers[seeding.random() % seeding.sample.steps() * n + d];
+        if (x > 0) amounts.push_back(x);
+    }
+    std::ranges::sort(amounts);
+    for (std::size_t state = 0; state < model.states && !amounts.empty(); ++state) {
+        const double mean = seeded.means[state * n + d] =
+            amounts[(2 * state + 1) * amounts.size() / (2 * model.states)];
+        seeded.variances[state * n + d] = square(mean);
+    }
+}
+
 }  // namespace
 
 void Columns::read(const Job& job, Fields& fields, Model& model) {
@@ -223,6 +242,9 @@ void Columns::randomise(const Seeding& seeding, Model& model) {
                 ObservationKind::numbers)
                 seeded.means[i] = centres[i];
         });
+    }
+    for (std::size_t d = 0; d < model.dimensions && seeding.attempt % 2 == 1; ++d) {
+        if (model.column_families[d] == ColumnFamily::gamma) spread_by_rank(seeding, model, d, seeded);
     }
     set_guesses(seeding.cpu, seeding.data, seeded, model);
 }
