@@ -133,7 +133,7 @@ CREATE INDEX ON places USING gist (geog);
 SELECT * FROM try('SELECT count(*) FROM spots WHERE st_gpu_within(geom, ST_MakeEnvelope(0, 0, 3, 3, 3857))');
 SELECT * FROM try('SELECT count(*) FROM places WHERE st_gpu_dwithin(geog, ST_Point(0, 0)::geography, 500)');
 SELECT * FROM try('SELECT count(*) FROM zones z JOIN spots s ON st_gpu_dwithin(z.geom, s.geom, 1) WHERE z.id < 2');
-SELECT * FROM try('SELECT count(*) FROM zones z JOIN spots s ON st_gpu_intersects(z.geom, s.geom)');
+SELECT * FROM try('SELECT count(*) FROM spots t JOIN spots s ON st_gpu_intersects(t.geom, s.geom)');
 
 SET client_min_messages = warning;
 DROP SCHEMA join_plans CASCADE;

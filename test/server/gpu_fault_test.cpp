@@ -37,18 +37,26 @@ TEST_P(GpuFault, UnderAutoTheCpuAnswersAndSaysWhy) {
         shell("grep '\\[" + session.pid() + "\\].*" + GetParam().reason + "' $PGHOST/server.log"));
 }
 
-TEST_P(GpuFault, UnderGpuTheStatementFailsClearly) {
+void expect_clear_failure(const Fault& fault, const std::string& job) {
     Connection session;
-    session.value("SET shoal.device = gpu;" + GetParam().injection);
-    const std::string sql = job_named("points").on("small");
+    session.value("SET shoal.device = gpu;" + fault.injection);
+    const std::string sql = job_named(job).on("small");
     const Outcome outcome = session.attempt(sql);
-    EXPECT_EQ(outcome.sqlstate, GetParam().sqlstate);
-    EXPECT_NE(outcome.message.find(GetParam().reason), std::string::npos) << outcome.message;
+    EXPECT_EQ(outcome.sqlstate, fault.sqlstate);
+    EXPECT_NE(outcome.message.find(fault.reason), std::string::npos) << outcome.message;
     EXPECT_NE(outcome.message.find("HINT"), std::string::npos) << outcome.message;
 
     session.value("RESET ALL; SET shoal.device = gpu");
-    EXPECT_EQ(session.attempt(sql).sqlstate, GetParam().is_temporary && gpu_is_under_test() ? "" : "58000");
+    EXPECT_EQ(session.attempt(sql).sqlstate, fault.is_temporary && gpu_is_under_test() ? "" : "58000");
     EXPECT_EQ(session.value("SET shoal.device = auto;" + sql), Connection().value(sql));
+}
+
+TEST_P(GpuFault, UnderGpuTheStatementFailsClearly) {
+    expect_clear_failure(GetParam(), "points");
+}
+
+TEST_P(GpuFault, UnderGpuAJoinFailsClearly) {
+    expect_clear_failure(GetParam(), "join");
 }
 
 std::string inject(const std::string& fault) {
