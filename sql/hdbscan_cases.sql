@@ -2,7 +2,8 @@
 CREATE SCHEMA hdbscan;
 SET search_path = hdbscan, public;
 
--- A tight group, a loose group, an outlier and a NULL. The labels and strengths are those of scikit-learn.
+-- A tight group, a loose group, an outlier and a NULL. The labels and strengths are those of scikit-learn,
+-- and the outlier scores those of the hdbscan package.
 CREATE TABLE items AS
 SELECT n, x, ST_Point(x, 0) AS geom
 FROM unnest('{100,0,1,3,7,110,130,170,NULL,900}'::int[]) WITH ORDINALITY v (x, n);
@@ -27,7 +28,26 @@ SELECT x, gpu_hdbscan(x, 3, 1) OVER w AS eom, gpu_hdbscan(x, 3, 1, 'leaf') OVER 
        gpu_hdbscan(x, 3, 1, 'leaf', eps => 3.5) OVER w AS joined, gpu_hdbscan(x, 7) OVER w AS too_few
 FROM groups WINDOW w AS (ORDER BY x);
 
--- Rows that are near nothing are noise, and a whole partition is never one cluster.
+-- eps joins clusters even if they then are the only one, and leaves out the rows that are farther away.
+SELECT count(DISTINCT cluster) AS clusters, count(cluster) AS members
+FROM (SELECT gpu_hdbscan(x, 3, 1, eps => 1000) OVER () AS cluster FROM groups) labelled;
+CREATE TABLE one_group AS SELECT x FROM unnest('{0,1,3,6,10,15,21,28,1000}'::int[]) x;
+SELECT x, gpu_hdbscan(x, 5, 2) OVER w AS plain, gpu_hdbscan(x, 5, 2, eps => 10) OVER w AS with_eps,
+       gpu_hdbscan(x, 5, 2, single_cluster => true) OVER w AS single,
+       gpu_hdbscan(ST_Point(x, 0), 5, 2, 'eom', 5.5, true) OVER w AS single_with_eps,
+       (gpu_hdbscan_detail(x, 5, 2) OVER w).outlier_score
+FROM one_group WINDOW w AS (ORDER BY x);
+
+-- Five copies of a point do not break up the group around them, and five far from all else are a cluster.
+CREATE TABLE stacked AS
+SELECT id % 2 AS source, id % 2 * 30 + sqrt(-2 * ln(u)) * cos(v) AS x, sqrt(-2 * ln(u)) * sin(v) AS y
+FROM generate_series(1, 600) id, LATERAL (VALUES (0.5 + hashint4(id) / 4.3e9, pi() * hashint4(id + 999) / 2 ^ 31)) draw (u, v)
+UNION ALL SELECT source, x, 0.2 FROM (VALUES (0, 0.3), (2, 500)) stack (source, x), generate_series(1, 5);
+SELECT source, count(*), count(cluster) AS members, count(DISTINCT cluster) AS clusters, min(cluster)
+FROM (SELECT source, gpu_hdbscan(ST_Point(x, y), 5) OVER (ORDER BY source) AS cluster FROM stacked) labelled
+GROUP BY source ORDER BY source;
+
+-- Rows that are near nothing are noise, and a whole partition is not one cluster.
 SELECT part, array_agg(label ORDER BY n) AS labels
 FROM (SELECT part, n, gpu_hdbscan_detail(geom::geometry, 2) OVER (PARTITION BY part ORDER BY n) AS label
       FROM (VALUES (1, 1, 'POINT(0 0)'), (1, 2, 'POINT(0 0)'), (1, 3, 'POINT EMPTY'), (1, 4, 'POINT(5 5)'), (1, 5, 'POINT(5 5)'),
@@ -59,6 +79,7 @@ END $$;
 SELECT refusal(call) FROM unnest(ARRAY[
     $$gpu_hdbscan(geom, 1)$$, $$gpu_hdbscan(geom, NULL)$$, $$gpu_hdbscan(geom, 2, 0)$$, $$gpu_hdbscan(geom, 2, 2, 'mass')$$,
     $$gpu_hdbscan(geom, 2, eps => -1)$$, $$gpu_hdbscan(geom, 2, metric => 'cosine')$$, $$gpu_hdbscan(geom, n::int + 1)$$,
+    $$gpu_hdbscan(geom, 2, single_cluster => NULL)$$, $$gpu_hdbscan(geom, 2, single_cluster => n > 1)$$,
     $$gpu_hdbscan(geom, 2, nullif(n::int, 1))$$, $$gpu_hdbscan(ST_Expand(geom, 1), 2)$$,
     $$gpu_hdbscan(CASE WHEN n = 4 THEN 'NaN'::float8 ELSE x END, 2)$$]) call;
 SELECT count(label) FROM (SELECT gpu_hdbscan(ST_SetSRID(geom, 4326), 3, 2, eps => 20) OVER () AS label FROM items) labelled;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "spatial/points/point_tree.hpp"
-#include "spatial/vectors/vector_index.hpp"
+#include "spatial/vectors/index_builder.hpp"
 
 namespace shoal::spatial {
 
@@ -30,13 +30,13 @@ private:
     UploadedTo<Device, float> floats_;
 };
 
-// Returns use(index) for an index of the coordinates, which are those of the points or of some of them. No
-// search may reach beyond the reduced distance `limit`. Only a tree holds the attributes.
+// Returns use(index) for an index of the coordinates, which are those of the points or of some of them. Only
+// a tree holds the attributes.
 template <class Device, class Use>
-auto with_index(Device& device, const Points& points, Coordinates coordinates, double limit,
+auto with_index(Device& device, const Points& points, Coordinates coordinates, ExpectedSearches searches,
                 PointAttributes attributes, Use use) {
     if (points.dimensions > max_tree_dimensions) {
-        auto index = build_vector_index(device, coordinates, points.metric, scaling_of(points), limit);
+        auto index = build_vector_index(device, coordinates, points.metric, scaling_of(points), searches);
         return use(index);
     }
     return with_metric_space(points, [&]<class S>(S) {

@@ -111,14 +111,14 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
                 Index stages, PairBlock block) {
     // The layout is [buffer][rows, then columns][stage_size].
     extern __shared__ uint4 staged[];
-    if (block.is_upper_triangle && blockIdx.x < blockIdx.y) return;
-    if (!block.is_wanted(blockIdx.y * PairBlock::tile, blockIdx.x * 2)) return;
+    const Index column_tile = block.column_tile(blockIdx.y * PairBlock::tile, blockIdx.x);
+    if (column_tile == no_index) return;
 
-    const auto tile_at = [&](const uint4* fragments, Index first, unsigned tile) {
-        return fragments + std::size_t{first / PairBlock::tile + tile} * stages * stage_size + threadIdx.x;
+    const auto tile_at = [&](const uint4* fragments, Index tile) {
+        return fragments + std::size_t{tile} * stages * stage_size + threadIdx.x;
     };
-    const uint4* const tiles[2] = {tile_at(row_fragments, block.first_row, blockIdx.y),
-                                   tile_at(column_fragments, block.first_column, blockIdx.x)};
+    const uint4* const tiles[2] = {tile_at(row_fragments, block.first_row / PairBlock::tile + blockIdx.y),
+                                   tile_at(column_fragments, column_tile)};
     // Asynchronous copies run up to three stages ahead of the arithmetic.
     const auto fetch = [&](Index stage) {
         if (stage < stages) {
@@ -138,10 +138,9 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
     const unsigned row_half = threadIdx.x / warp_size / 2;
     const unsigned column_half = threadIdx.x / warp_size % 2;
     const Index first_row = blockIdx.y * PairBlock::tile + row_half * PairBlock::group + lane / 4;
-    const Index group = blockIdx.x * 2 + column_half;
     const float* row_biases = block.row_biases + block.first_row + first_row;
     const float* column_biases =
-        block.column_biases + block.first_column + group * PairBlock::group + lane % 4 * 2;
+        block.column_biases + column_tile * PairBlock::tile + column_half * PairBlock::group + lane % 4 * 2;
     Scores scores;
 #pragma unroll
     for (unsigned n = 0; n < 2 * warp_fragments; ++n) {
@@ -175,7 +174,7 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
         for (int bit = 4 * warp_fragments - 1; bit >= 0; --bit) {
             signs = __funnelshift_l(__float_as_uint(scores[r / 2][bit / 2][r % 2][bit % 2]), signs, 1);
         }
-        reinterpret_cast<std::uint16_t*>(&block.word(first_row + 8 * r, group))[lane % 4] =
+        reinterpret_cast<std::uint16_t*>(&block.word(first_row + 8 * r, blockIdx.x, column_half))[lane % 4] =
             static_cast<std::uint16_t>(~signs);
     }
 }
@@ -203,17 +202,13 @@ __global__ void __launch_bounds__(stage_size) pack_stages(Sketch sketch, Index s
         pair_at(slot + 8, dimension + 8)};
 }
 
-unsigned tiles_in(Index slots) {
-    return PairBlock::padded(slots) / PairBlock::tile;
-}
-
 }  // namespace
 
 Filter<Gpu>::Filter(Gpu& gpu, const Sketch& sketch)
     : norm_(filter_norm(sketch.metric)),
       stages_(static_cast<Index>(divide_up(sketch.filtered_dimensions, stage_steps * fragment_side))),
-      fragments_(std::size_t{tiles_in(sketch.slots)} * stages_ * stage_size) {
-    gpu.launch(pack_stages, {dim3(tiles_in(sketch.slots), stages_), stage_size}, sketch, stages_,
+      fragments_(std::size_t{PairBlock::tiles_in(sketch.slots)} * stages_ * stage_size) {
+    gpu.launch(pack_stages, {dim3(PairBlock::tiles_in(sketch.slots), stages_), stage_size}, sketch, stages_,
                fragments_.data());
 }
 
@@ -224,7 +219,7 @@ Index Filter<Gpu>::side() const {
 void Filter<Gpu>::score(Gpu& gpu, const Filter& queries, const PairBlock& block) const {
     assert(queries.norm_ == norm_ && queries.stages_ == stages_);
     gpu.launch(norm_ == Norm::l1 ? score_tiles<Manhattan> : score_tiles<DotProduct>,
-               {dim3(tiles_in(block.columns), tiles_in(block.rows)), threads, shared_bytes},
+               {dim3(block.width, PairBlock::tiles_in(block.rows)), threads, shared_bytes},
                queries.fragments_.data(), fragments_.data(), stages_, block);
 }
 

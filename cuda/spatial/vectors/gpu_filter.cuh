@@ -17,6 +17,11 @@ public:
 
     SHOAL_HD static float round(double x) { return __half2float(__float2half_rn(static_cast<float>(x))); }
 
+    struct Rounding {
+        SHOAL_HD Rounding(const Sketch& /*sketch*/, Index /*row*/) {}
+        SHOAL_HD double operator()(double x) const { return Filter::round(x); }
+    };
+
     // A word keeps the order in which four lanes hold their scores: two columns in every eight each.
     SHOAL_HD static Index column_of(Index bit) { return bit % 16 / 2 * 8 + bit / 16 * 2 + bit % 2; }
 

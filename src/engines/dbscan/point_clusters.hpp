@@ -18,7 +18,7 @@ Vector<Label> cluster_points(Device& device, const spatial::Points& points, cons
         std::clamp(density.eps / std::max(static_cast<double>(density.eps_time), 1.0), 1e-200, 1e200);
     const spatial::PointAttributes attributes{weights_of(density, weights.data()),
                                               times.empty() ? nullptr : times.data(), time_scale};
-    return with_index(device, points, rows.coordinates(), limit, attributes, [&](auto& index) {
+    return with_index(device, points, rows.coordinates(), {limit}, attributes, [&](auto& index) {
         return cluster_index(device, index, limit, attributes.weights, density);
     });
 }

@@ -51,15 +51,6 @@ struct TreeSearches {
         return best;
     }
 
-    SHOAL_HD std::uint64_t weight_of(Index leaf, Mask some) const {
-        if (weights.values == nullptr) return bit_count(some);
-        std::uint64_t sum = 0;
-        for (; some != 0; some &= some - 1) {
-            sum = weights.add(sum, weights[tree().rows[place(leaf, lowest_bit(some))]]);
-        }
-        return sum;
-    }
-
     // Returns true if all points of the node are near each other. The node must have points.
     SHOAL_HD bool is_clique(Index node) const {
         const spatial::Period period = tree().nodes[node].period;
@@ -98,7 +89,7 @@ struct TreeSearches {
             lanes::each(some, [&](Index lane) { sums[lane] = weights.add(sums[lane], weight(lane)); });
             lacking &= lanes::where([&](std::size_t lane) { return sums[lane] != weights.cap; });
         };
-        add(present, [&](Index lane) { return weight_of(leaf, within[lane]); });
+        add(present, [&](Index lane) { return tree().weight_of(leaf, within[lane]); });
         lanes::Each<Mask> found;
         const auto enter = [&](Index node, Mask asking) {
             asking = range.touching(leaf, node == own_node ? 0 : asking & lacking, node);
@@ -108,7 +99,7 @@ struct TreeSearches {
         };
         const auto scan = [&](Index other, Mask asking) {
             range.neighbours(leaf, asking, other, tree().shape.present(other), found);
-            add(asking, [&](Index lane) { return weight_of(other, found[lane]); });
+            add(asking, [&](Index lane) { return tree().weight_of(other, found[lane]); });
         };
         if (lacking != 0) tree().shape.search(leaf, lacking, stop, enter, scan);
         link_within(leaf, present & ~lacking, within);

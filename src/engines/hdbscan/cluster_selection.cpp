@@ -117,7 +117,9 @@ Vector<Index> place_items(const Cpu& cpu, CondensedTree& tree, Hierarchy& hierar
 
 // Returns 1 for each cluster that is preferred to its descendants. The children of a cluster need not follow
 // each other, so they are kept in a linked list.
-Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clusters, Selection selection) {
+Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clusters,
+                                     const HdbscanRequest& request) {
+    const bool wants_leaves = request.selection == Selection::leaf;
     const std::size_t n = clusters.size();
     Vector<std::uint8_t> is_preferred(n, 0);
     Vector<Index> first_child(n, no_index);
@@ -127,8 +129,8 @@ Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clus
     Vector<double> of_children;
     for_each_backwards(cpu, n, [&](Index c) {
         const Cluster& cluster = clusters[c];
-        if (c == 0) return;
-        next_sibling[c] = std::exchange(first_child[cluster.parent], c);
+        if (c == 0 && (wants_leaves || !request.single_cluster)) return;
+        if (c > 0) next_sibling[c] = std::exchange(first_child[cluster.parent], c);
         Index passed_on = 0;
         of_children.clear();
         for (Index child = first_child[c]; child != no_index; child = next_sibling[child]) {
@@ -142,7 +144,7 @@ Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clus
                                      : cluster.excess.value() * cluster.unit + passed_on * cluster.lifetime();
         sizes[c] = cluster.rows + passed_on;
         best[c] = std::max(stability, below);
-        is_preferred[c] = (selection == Selection::leaf ? of_children.empty() : stability >= below) ? 1 : 0;
+        is_preferred[c] = (wants_leaves ? of_children.empty() : stability >= below) ? 1 : 0;
     });
     return is_preferred;
 }
@@ -151,19 +153,19 @@ Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clus
 Vector<Index> highest_preferred(const Cpu& cpu, const Vector<Cluster>& clusters,
                                 const Vector<std::uint8_t>& is_preferred) {
     Vector<Index> highest(clusters.size(), no_index);
-    for (Index c = 1; c < clusters.size(); ++c) {
+    for (Index c = 0; c < clusters.size(); ++c) {
         if (c % Cpu::default_grain == 0) cpu.job().check_stop();
-        highest[c] = highest[clusters[c].parent];
+        if (c > 0) highest[c] = highest[clusters[c].parent];
         if (highest[c] == no_index && is_preferred[c] != 0) highest[c] = c;
     }
     return highest;
 }
 
-// A selected cluster that is born below eps gives way to its lowest ancestor that is born above eps, or else
-// to the one under the root (Malzer and Baum, MFI 2020).
+// A selected cluster that is born below eps gives way to its lowest ancestor that is born above eps (Malzer
+// and Baum, MFI 2020). That may be the root, which is also taken if it lasts to below eps without a split.
 Vector<Index> select_with_eps(const Cpu& cpu, const Vector<Cluster>& clusters,
                               const HdbscanRequest& request) {
-    Vector<std::uint8_t> is_preferred = prefer_clusters(cpu, clusters, request.selection);
+    Vector<std::uint8_t> is_preferred = prefer_clusters(cpu, clusters, request);
     const Vector<Index> selected = highest_preferred(cpu, clusters, is_preferred);
     Vector<std::uint8_t> is_asked(clusters.size(), 0);
     for_each_backwards(cpu, clusters.size(), [&](Index c) {
@@ -171,14 +173,25 @@ Vector<Index> select_with_eps(const Cpu& cpu, const Vector<Cluster>& clusters,
         const bool gives_way =
             is_asked[c] != 0 ? cluster.birth <= request.eps : selected[c] == c && cluster.birth < request.eps;
         if (is_asked[c] != 0) is_preferred[c] = 1;
-        if (gives_way && cluster.parent != 0) is_asked[cluster.parent] = 1;
+        if (gives_way && c > 0) is_asked[cluster.parent] = 1;
     });
+    if (clusters[0].death < request.eps) is_preferred[0] = 1;
     return highest_preferred(cpu, clusters, is_preferred);
 }
 
-// This is the density that a row reaches, as a share of that at which its cluster dies.
-double strength_of(double exit, const Cluster& cluster) {
-    return exit <= cluster.death ? 1 : cluster.death / exit;
+// Returns the least distance at which each cluster or one of its descendants still has rows.
+Vector<double> last_deaths(const Cpu& cpu, const Vector<Cluster>& clusters) {
+    Vector<double> deaths(clusters.size(), infinity);
+    for_each_backwards(cpu, clusters.size(), [&](Index c) {
+        deaths[c] = std::min(deaths[c], clusters[c].death);
+        if (c > 0) deaths[clusters[c].parent] = std::min(deaths[clusters[c].parent], deaths[c]);
+    });
+    return deaths;
+}
+
+// This is the density at which a row falls out, as a share of that at which a cluster dies.
+double share_of_density(double exit, double death) {
+    return exit <= death ? 1 : death / exit;
 }
 
 }  // namespace
@@ -186,7 +199,8 @@ double strength_of(double exit, const Cluster& cluster) {
 HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest& request) {
     const spatial::Points& points = request.points;
     cpu.job().enter("selecting clusters");
-    HdbscanResult result{filled(cpu, points.rows(), no_index), filled(cpu, points.rows(), 0.0)};
+    HdbscanResult result{filled(cpu, points.rows(), no_index), filled(cpu, points.rows(), 0.0),
+                         filled(cpu, points.rows(), std::numeric_limits<double>::quiet_NaN())};
     if (tree.branches.empty()) return result;
     cpu.for_each(tree.branches.size(), [&](std::size_t b) {
         tree.branches[b].bottom = points.true_distance(tree.branches[b].bottom);
@@ -200,10 +214,19 @@ HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest
     const Vector<Cluster>& clusters = hierarchy.clusters;
     const Vector<Index> selected = select_with_eps(cpu, clusters, request);
 
+    const Vector<double> deaths = last_deaths(cpu, clusters);
+    // The root has all rows, so it keeps only those that last to eps, or without one to its end.
+    const double root_limit = request.eps > 0 ? request.eps : clusters[0].death;
+    const auto label_of = [&](std::size_t item) {
+        const Index cluster = selected[cluster_of[item]];
+        const bool is_left_out = cluster == 0 && tree.exit_weights[item] > root_limit;
+        return is_left_out || tree.rows.size() < request.min_cluster_size ? no_index : cluster;
+    };
+
     cpu.job().enter("numbering clusters");
     auto first_rows = filled(cpu, clusters.size(), no_index);
     cpu.for_each(tree.rows.size(), [&](std::size_t item) {
-        if (const Index cluster = selected[cluster_of[item]]; cluster != no_index)
+        if (const Index cluster = label_of(item); cluster != no_index)
             atomic::min(first_rows[cluster], tree.rows[item]);
     });
     auto by_first_row = indices(cpu, clusters.size());
@@ -211,10 +234,12 @@ HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest
     Vector<Index> numbers(clusters.size());
     cpu.for_each(numbers.size(), [&](std::size_t i) { numbers[by_first_row[i]] = static_cast<Index>(i); });
     cpu.for_each(tree.rows.size(), [&](std::size_t item) {
-        const Index cluster = selected[cluster_of[item]];
+        const double exit = tree.exit_weights[item];
+        result.outlier_scores[tree.rows[item]] = 1 - share_of_density(exit, deaths[cluster_of[item]]);
+        const Index cluster = label_of(item);
         if (cluster == no_index) return;
         result.clusters[tree.rows[item]] = numbers[cluster];
-        result.strengths[tree.rows[item]] = strength_of(tree.exit_weights[item], clusters[cluster]);
+        result.strengths[tree.rows[item]] = share_of_density(exit, clusters[cluster].death);
     });
     return result;
 }

@@ -9,6 +9,7 @@
 
 #include "core/algorithms.hpp"
 #include "core/union_find.hpp"
+#include "spatial/points/point_tree.hpp"
 
 namespace shoal::hdbscan {
 
@@ -24,6 +25,20 @@ template <class Device>
 struct SpanningTree {
     ArrayOn<Device, TreeEdge> edges;
     ArrayOn<Device, Index> rows;
+};
+
+// A row's core distance is that to its min_points-th nearest, but at least half that to the nearest row that
+// differs from it. Otherwise a few copies would be infinitely dense.
+struct CoreRule {
+    Index min_points;
+    spatial::Weights copies;
+    double half;  // This halves a reduced distance.
+
+    // The row's own copies count as at most k - 1 of its k nearest.
+    SHOAL_HD Index k() const { return min_points > 2 ? min_points : 2; }
+    SHOAL_HD double core_of(Index row, double k_distance) const {
+        return copies[row] >= min_points ? half * k_distance : k_distance;
+    }
 };
 
 // Returns the weight of an edge. It is finite even if a distance has overflowed, so that some edge is always

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engines/hdbscan/spanning_tree.hpp"
-#include "spatial/points/point_tree.hpp"
+#include "spatial/points/tree_k_distances.hpp"
 
 namespace shoal::hdbscan {
 
@@ -95,18 +95,24 @@ void find_lightest_edges(Device& device, TreeEdges<S> edges, Index* node_compone
     spatial::lanes::for_each_group(device, shape.leaves, [=] SHOAL_HD(Index leaf) { edges.search(leaf); });
 }
 
-// Returns the spanning tree of the places, and uses up the index. `row_cores` has each row's core distance.
+// Returns the spanning tree of the places, and uses up the index. It sets the core distance of each row.
 template <class Device, class S>
-SpanningTree<Device> span_index(Device& device, spatial::PointTree<Device, S>& index,
-                                const double* row_cores) {
+SpanningTree<Device> span_index(Device& device, spatial::PointTree<Device, S>& index, CoreRule rule,
+                                double* row_cores) {
     const spatial::PointTreeView<S> tree = index.view();
+    // For one row without copies, a core distance of 0 gives the same edges.
+    if (rule.min_points > 1 || rule.copies.copies != nullptr)
+        measure_k_distances(device, index, rule.k(), row_cores);
     const spatial::TreeShape shape = tree.shape;
     ArrayOn<Device, double> cores(std::size_t{shape.leaves} * spatial::lanes::count);
     ArrayOn<Device, double> least_cores(shape.nodes());
     double* core = cores.data();
     double* least_core = least_cores.data();
     device.for_each(cores.size(), [=] SHOAL_HD(std::size_t place) {
-        core[place] = place < shape.points ? row_cores[tree.rows[place]] : double{infinity};
+        core[place] = infinity;
+        if (place >= shape.points) return;
+        const Index row = tree.rows[place];
+        core[place] = row_cores[row] = rule.core_of(row, row_cores[row]);
     });
     device.for_each(shape.leaves, [=] SHOAL_HD(std::size_t leaf) {
         double least = infinity;

@@ -80,15 +80,17 @@ template <class Device>
 NeighbourResult join_rows(Device& device, const Points& queries, const Points& points,
                           NeighbourLimits limits) {
     const spatial::LoadedPoints<Device> rows(device, points);
-    return with_index(device, points, rows.coordinates(), limits.limit, {}, [&](auto& index) {
-        const auto list = [&](auto& asking) {
-            return list_neighbours(device, neighbour_search(device, asking, index), queries.rows(), limits);
-        };
-        if (limits.is_self_join) return list(index);
-        const spatial::LoadedPoints<Device> loaded(device, queries);
-        auto outside = index_queries(device, index, loaded.coordinates());
-        return list(outside);
-    });
+    return with_index(device, points, rows.coordinates(), {limits.limit, !limits.is_self_join}, {},
+                      [&](auto& index) {
+                          const auto list = [&](auto& asking) {
+                              return list_neighbours(device, neighbour_search(device, asking, index),
+                                                     queries.rows(), limits);
+                          };
+                          if (limits.is_self_join) return list(index);
+                          const spatial::LoadedPoints<Device> loaded(device, queries);
+                          auto outside = index_queries(device, index, loaded.coordinates());
+                          return list(outside);
+                      });
 }
 
 template <class Device>
@@ -98,7 +100,9 @@ NeighbourResult join_rows(Device& device, const geometry::Shapes& queries, const
     const auto index = spatial::build_shape_index(device, shapes);
     std::optional<spatial::ShapeIndex<Device>> own;
     if (!limits.is_self_join) own.emplace(spatial::build_shape_index(device, queries));
-    const spatial::ShapeNeighbours search{ShapeIndexView::of(own ? *own : index), ShapeIndexView::of(index)};
+    auto bands = find_bands(device, ShapeIndexView::of(index));
+    const spatial::ShapeNeighbours search{ShapeIndexView::of(own ? *own : index), ShapeIndexView::of(index),
+                                          bands.view()};
     return list_neighbours(device, search, queries.rows(), limits);
 }
 
@@ -129,7 +133,7 @@ KDistanceResult find_k_distances(Device& device, const KDistanceRequest& request
 
     auto reduced = filled(device, points.rows(), std::numeric_limits<double>::quiet_NaN());
     const spatial::LoadedPoints<Device> rows(device, points);
-    with_index(device, points, rows.coordinates(), infinity, {},
+    with_index(device, points, rows.coordinates(), {}, {},
                [&](auto& index) { measure_k_distances(device, index, request.k, reduced.data()); });
     Vector<double> distances = device.download(std::move(reduced));
     device.host().for_each(distances.size(),

@@ -2,7 +2,7 @@
 // describes count_neighbours() and fill_neighbours().
 #pragma once
 
-#include "spatial/boxes/shape_index.hpp"
+#include "spatial/boxes/shape_bands.hpp"
 #include "spatial/neighbour_heap.hpp"
 
 namespace shoal::spatial {
@@ -12,6 +12,7 @@ struct ShapeNeighbours {
 
     ShapeIndexView queries;
     ShapeIndexView index;
+    BandsView bands;
 
     std::span<const Index> query_rows() const { return {queries.rows, queries.indexed}; }
     Index indexed() const { return index.indexed; }
@@ -33,18 +34,34 @@ struct ShapeNeighbours {
         return last.distance;
     }
 
-    // Returns a leaf whose box is close to this one. The search takes only boxes that are at most half as far
-    // as the best so far, which it soon runs out of.
-    SHOAL_HD Index leaf_near(const Box<2>& own) const {
+    SHOAL_HD double distance_to_band(Index leaf, const Box<2>& node) const {
+        return bands.least_distance(queries.shape(leaf), &node - index.tree.nodes);
+    }
+
+    // Returns a leaf that is close to the query. The search takes only nodes that are at most half as far as
+    // the best so far, which it soon runs out of.
+    SHOAL_HD Index leaf_near(Index leaf) const {
         Index nearest = 0;
-        double least = squared_distance(own, index.tree.nodes[0]);
-        index.tree.search(
-            [&](const Box<2>& box, Range /*range*/) { return 4 * squared_distance(own, box) < least; },
-            [&](Index other) {
-                nearest = other;
-                least = squared_distance(own, index.tree.nodes[other]);
-                return least > 0;
-            });
+        double least = infinity;
+        double to_node = 0;
+        // A node without a band takes that of its ancestor, whose leaves end at `band_end`.
+        double to_band = 0;
+        Index band_end = 0;
+        const auto enter = [&](const Box<2>& node, Range range) {
+            to_node = squared_distance(queries.tree.nodes[leaf], node);
+            if (!(4 * to_node < least)) return false;
+            if (bands.of(&node - index.tree.nodes) != nullptr) {
+                to_band = distance_to_band(leaf, node);
+                band_end = range.end;
+            }
+            if (range.begin < band_end) to_node = std::max(to_node, to_band);
+            return 4 * to_node < least;
+        };
+        index.tree.search(enter, [&](Index other) {
+            nearest = other;
+            least = to_node;
+            return least > 0;
+        });
         return nearest;
     }
 
@@ -62,7 +79,7 @@ struct ShapeNeighbours {
             const double diagonal = geometry::squared_distance(geometry::Point{both.low[0], both.low[1]},
                                                                geometry::Point{both.high[0], both.high[1]});
             if (range.end > index.indexed || !(2 * diagonal <= limits.limit)) {
-                if (!index.are_copies(range)) return true;
+                if (!index.are_copies(range)) return distance_to_band(leaf, box) <= limits.limit;
                 if (distance(leaf, range.begin, limits.limit, last) > limits.limit) return false;
             }
             const bool holds_query = limits.is_self_join && range.begin <= leaf && leaf < range.end;
@@ -79,7 +96,7 @@ struct ShapeNeighbours {
         if (lists.is_empty(queries.rows[leaf])) return;
         const NeighbourHeap heap = lists.heap(queries.rows[leaf]);
         const Box<2> own = queries.tree.nodes[leaf];
-        const Index home = lists.limits.is_self_join ? leaf : leaf_near(own);
+        const Index home = lists.limits.is_self_join ? leaf : leaf_near(leaf);
         const Range around{home - std::min(home, heap.size), std::min(home + heap.size + 1, index.indexed)};
         Measured last;
         for (int walk = 0; walk < 2; ++walk) {
@@ -91,7 +108,8 @@ struct ShapeNeighbours {
                 const auto first_row = static_cast<Index>(first_rows[&node - index.tree.nodes].low[0]);
                 const Neighbour farthest = heap.farthest();
                 if (!farthest.may_yield_to(squared_distance(own, node), first_row)) return false;
-                if (!index.are_copies(range)) return true;
+                if (!index.are_copies(range))
+                    return walk == 0 || farthest.may_yield_to(distance_to_band(leaf, node), first_row);
                 const double bound = farthest.reduced * Neighbour::tie;
                 return farthest.may_yield_to(distance(leaf, range.begin, bound, last), first_row);
             };

@@ -28,8 +28,10 @@ struct Period {
 // A view of the rows' weights as whole numbers of a small unit, so that their sum does not depend on its
 // order. Weights and sums stop growing at `cap`, which is below 2^61, so they cannot overflow.
 struct Weights {
-    const double* values = nullptr;  // This has one for each row, or is null if all weights are 1.
+    const double* values = nullptr;  // This has one for each row, or is null.
     std::uint64_t cap = max_rows;
+    const Index* copies =
+        nullptr;  // Without values, each row weighs this many units, or 1 if this is null too.
 
     static constexpr double units_in_one = 1 << 30;
 
@@ -38,7 +40,7 @@ struct Weights {
     }
 
     SHOAL_HD std::uint64_t operator[](Index row) const {
-        if (values == nullptr) return 1;
+        if (values == nullptr) return copies != nullptr ? copies[row] : 1;
         const double units = std::ceil(values[row] * units_in_one);
         return units < static_cast<double>(cap) ? static_cast<std::uint64_t>(units) : cap;
     }
@@ -85,16 +87,26 @@ struct PointTreeView {
     const PointNode<S::dimensions>* nodes;
     const Index* rows;          // This gives the row at each place. The isolated rows follow the last place.
     const std::int64_t* times;  // This has one for each place, or is null.
+    Weights weights;
 
     SHOAL_HD const PointNode<S::dimensions>& node_of(Index leaf) const {
         return nodes[shape.first_leaf + leaf];
+    }
+    SHOAL_HD std::uint64_t weight_of(Index leaf, lanes::Mask some) const {
+        if (weights.values == nullptr &&
+            (weights.copies == nullptr || node_of(leaf).weight == bit_count(shape.present(leaf))))
+            return bit_count(some);
+        std::uint64_t sum = 0;
+        for (; some != 0; some &= some - 1)
+            sum = weights.add(sum, weights[rows[TreeShape::place(leaf, lowest_bit(some))]]);
+        return sum;
     }
     SHOAL_HD const std::int64_t* times_of(Index leaf) const {
         return times + std::size_t{leaf} * lanes::count;
     }
 };
 
-// The tree holds copies of the points, so it can outlive them.
+// The tree holds copies of the points, so it can outlive them, but not their weights.
 template <class Device, class S>
 struct PointTree {
     RowOrder<Device> order;
@@ -102,11 +114,13 @@ struct PointTree {
     ArrayOn<Device, typename S::Leaf> leaves;
     ArrayOn<Device, std::int64_t> times;
     ArrayOn<Device, PointNode<S::dimensions>> nodes;
+    Weights weights;
 
     Index size() const { return shape.points; }
     PointTreeView<S> view() const {
-        return {shape, leaves.data(), nodes.data(), order.rows.data(),
-                times.empty() ? nullptr : times.data()};
+        return {
+            shape,  leaves.data(), nodes.data(), order.rows.data(), times.empty() ? nullptr : times.data(),
+            weights};
     }
 };
 
@@ -143,9 +157,12 @@ PointTree<Device, S> build_point_tree(Device& device, Coordinates points, PointA
     device.job().enter("indexing points");
     const TreeShape shape(order.indexed);
     const std::size_t places = std::size_t{shape.leaves} * lanes::count;
-    PointTree<Device, S> tree{std::move(order), shape, ArrayOn<Device, typename S::Leaf>(shape.leaves),
+    PointTree<Device, S> tree{std::move(order),
+                              shape,
+                              ArrayOn<Device, typename S::Leaf>(shape.leaves),
                               ArrayOn<Device, std::int64_t>(times != nullptr ? places : 0),
-                              ArrayOn<Device, PointNode<D>>(shape.nodes())};
+                              ArrayOn<Device, PointNode<D>>(shape.nodes()),
+                              weights};
     const Index* rows = tree.order.rows.data();
     typename S::Leaf* leaves = tree.leaves.data();
     std::int64_t* time_at = tree.times.data();

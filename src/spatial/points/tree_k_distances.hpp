@@ -42,6 +42,11 @@ struct TreeKDistances {
     Index k;
     StopToken stop;
 
+    // A row's own copies count as at most k - 1 rows.
+    SHOAL_HD std::uint64_t wanted_by(Index leaf, Index lane) const {
+        return std::max<std::uint64_t>(k, tree.weight_of(leaf, Mask{1} << lane) + 1);
+    }
+
     // The walk runs outwards, so it meets most nodes when they are already too far.
     SHOAL_HD void by_listing(Index leaf, lanes::Each<double>& bounds) const {
         const auto& own = tree.leaves[leaf];
@@ -60,7 +65,11 @@ struct TreeKDistances {
             lanes::each(asking, [&](Index lane) {
                 for (Index j = 0; j < size; ++j) {
                     if (S::least_between(own, lane, tree.leaves[other], j) >= bounds[lane]) continue;
-                    nearest[lane].offer(S::between(own, lane, tree.leaves[other], j));
+                    const double distance = S::between(own, lane, tree.leaves[other], j);
+                    const Index most = other == leaf && j == lane ? k - 1 : k;
+                    for (auto n = std::min<std::uint64_t>(tree.weight_of(other, Mask{1} << j), most); n > 0;
+                         --n)
+                        nearest[lane].offer(distance);
                     if (nearest[lane].is_full()) bounds[lane] = nearest[lane].back();
                 }
             });
@@ -119,29 +128,32 @@ struct TreeKDistances {
                 });
                 last_point[lane] = last;
                 next_point[lane] = next;
-                counts[lane] += bit_count(near & tree.shape.present(other));
+                counts[lane] += tree.weight_of(other, near & tree.shape.present(other));
             });
         };
         tree.shape.search(leaf, open, stop, enter, scan);
         lanes::each(open, [&](Index lane) {
             RankBracket& bracket = brackets[lane];
             const std::uint64_t count = counts[lane];
+            const std::uint64_t wanted = wanted_by(leaf, lane);
             const auto last = std::bit_cast<double>(last_point[lane]);
             const auto next = std::bit_cast<double>(next_point[lane]);
-            if (count >= k) {
+            if (count >= wanted) {
                 bracket.high = std::max(last, last_box[lane]);
-                if (count == k && bracket.high == last) bracket.low = last;
+                if (count == wanted && bracket.high == last) bracket.low = last;
             } else {
                 bracket.low = std::min(next, next_box[lane]);
-                if (count + 1 == k && bracket.low == next) bracket.high = next;
+                if (count + 1 == wanted && bracket.low == next) bracket.high = next;
             }
-            bracket.guess_again(static_cast<double>(count), k, round);
+            bracket.guess_again(static_cast<double>(count), static_cast<double>(wanted), round);
         });
     }
 
     SHOAL_HD void by_counting(Index leaf, lanes::Each<double>& distances) const {
+        // A node that outweighs the leaf has enough rows for any stack in it.
+        const std::uint64_t enough = std::max<std::uint64_t>(k, tree.node_of(leaf).weight + 1);
         Index node = tree.shape.first_leaf + leaf;
-        while (tree.nodes[node].weight < k) node = TreeShape::parent(node);
+        while (node > 0 && tree.nodes[node].weight < enough) node = TreeShape::parent(node);
         const auto& around = tree.nodes[node];
         lanes::Each<RankBracket> brackets;
         lanes::every([&](Index lane) {
@@ -163,10 +175,12 @@ struct TreeKDistances {
 };
 
 // Sets distance[row] to the reduced distance from each indexed row to its k-th nearest, if there are k. The
-// row itself is the first.
+// row itself is the first. If the tree counts copies, there must be k rows and two points, and the k-th is
+// never a copy of the row itself.
 template <class Device, class S>
 void measure_k_distances(Device& device, const PointTree<Device, S>& tree, Index k, double* distance) {
-    if (k > tree.shape.points) return;
+    assert(k >= 2);
+    if (k > tree.shape.points && tree.weights.copies == nullptr) return;
     device.job().enter("finding nearest rows");
     const TreeKDistances<S> search{tree.view(), k, device.stop_token()};
     const auto measure = [=] SHOAL_HD(Index leaf) {

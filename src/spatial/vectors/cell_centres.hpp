@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "spatial/vectors/pair_block.hpp"
 #include "spatial/vectors/panel_vectors.hpp"
 
 namespace shoal::spatial {
@@ -21,6 +22,7 @@ void find_nearest_centres(Device& device, PanelVectors vectors, Index size, Pane
             least[lane] = HUGE_VALF;
             best[lane] = begin;
         });
+        count_work((end - begin) / 2);
         PanelProducts products;
         for (Index first = begin; first < end; first += products_at_once) {
             vectors.multiply(panel, centres, first, products);
@@ -49,7 +51,12 @@ void find_nearest_centres(Device& device, PanelVectors vectors, Index size, Pane
 template <class Device>
 struct SortedValues {
     ArrayOn<Device, Index> order;
-    float median;
+    ArrayOn<Device, std::uint32_t> keys;
+
+    float quantile(Device& device, double share) const {
+        return std::bit_cast<float>(
+            device.read(keys.data() + static_cast<std::size_t>(share * static_cast<double>(keys.size()))));
+    }
 };
 
 // The values are not negative, so their bits sort as they do.
@@ -60,35 +67,48 @@ SortedValues<Device> sort_values(Device& device, const float* values, Index size
     device.for_each(size, [=] SHOAL_HD(std::size_t i) { key[i] = std::bit_cast<std::uint32_t>(values[i]); });
     auto order = indices(device, size);
     device.sort_pairs(keys, order);
-    return {std::move(order), std::bit_cast<float>(device.read(keys.data() + size / 2))};
+    return {std::move(order), std::move(keys)};
 }
 
 inline constexpr Index sampled_per_centre = 8;
 
 template <class Device>
 struct Centres {
-    PanelArrays<Device> vectors;
-    Index count;
-    PanelArrays<Device> sample;
-    ArrayOn<Device, Index> nearest;  // This is the nearest centre of each sampled vector.
-    // These are the medians of the sample's distances to the nearest centre and to the middle of all vectors.
-    float cell_radius;
-    float data_radius;
+    PanelArrays<Device> vectors{};
+    Index count = 0;
+    PanelArrays<Device> sample{};
+    ArrayOn<Device, Index> nearest{};  // This is the nearest centre of each sampled vector.
+    // Half of the sample is within the first of a centre, and nine tenths are within the second.
+    float cell_radius = 0;
+    float wide_radius = 0;
+    float data_radius = 0;  // Half of the sample is this near to the middle of all vectors.
+
+    // A vector is *stray* if it is almost as far from the nearest centre as from the middle of the data.
+    bool is_stray(float radius) const { return radius > 0.85F * data_radius; }
+    bool has_strays() const { return is_stray(wide_radius); }
+    // In one wide cloud, the gaps between cells are small beside their radius, and only a small reach gains.
+    bool suit(float reach) const {
+        return count > 0 && (!is_stray(cell_radius) || reach <= 0.1F * cell_radius);
+    }
 };
 
 // Each round takes its centres from the sampled vectors that are farthest from the centres so far. A random
-// choice would miss some clusters, whose vectors would then spoil the bounds of many other cells. `count` is
-// a multiple of 32, and the first slots must be a fair sample.
+// choice would miss some clusters, whose vectors would then spoil the bounds of many other cells. The first
+// slots must be a fair sample.
 template <class Device>
-Centres<Device> choose_centres(Device& device, Sketch sketch, Index count) {
+Centres<Device> choose_centres(Device& device, Sketch sketch) {
+    // A cell is about a tile. The tables for this many centres take 192 MB.
+    constexpr Index most_centres = 4096;
+    const Index count = std::min(sketch.slots / PairBlock::tile, most_centres) / lanes::count * lanes::count;
+    if (count == 0) return {};
+    device.job().enter("choosing cells");
     const Index size = sampled_per_centre * count;
-    assert(count % lanes::count == 0 && size <= sketch.slots);
     PanelArrays<Device> sample(size, sketch.points.dimensions);
     copy_to_panels(device, sketch, {sketch.rows, size}, sample.view());
     PanelArrays<Device> centres(count, sketch.points.dimensions);
     auto squares = filled(device, size, HUGE_VALF);
     ArrayOn<Device, Index> nearest(size);
-    SortedValues<Device> sorted{indices(device, size), 0};
+    SortedValues<Device> sorted{indices(device, size), {}};
     ArrayOn<Device, Index> rows(count);
     Index* row = rows.data();
 
@@ -108,9 +128,14 @@ Centres<Device> choose_centres(Device& device, Sketch sketch, Index count) {
                              squares.data(), nearest.data());
         sorted = sort_values(device, squares.data(), size);
     }
-    const float data_radius = sort_values(device, sample.lengths.data(), size).median;
-    return {std::move(centres),       count,      std::move(sample), std::move(nearest),
-            std::sqrt(sorted.median), data_radius};
+    const float data_radius = sort_values(device, sample.lengths.data(), size).quantile(device, 0.5);
+    return {std::move(centres),
+            count,
+            std::move(sample),
+            std::move(nearest),
+            std::sqrt(sorted.quantile(device, 0.5)),
+            std::sqrt(sorted.quantile(device, 0.9)),
+            data_radius};
 }
 
 // Moves each centre to the mean of the sampled vectors that are nearest to it, a few times (Lloyd's method).
@@ -161,12 +186,10 @@ inline Vector<Index> nearest_neighbour_path(Cpu& cpu, const Vector<float>& dista
     return path;
 }
 
-// Puts close centres next to each other, so that a tile or a block that spans several cells is still compact.
+// Returns the distances between all pairs of centres.
 template <class Device>
-void order_centres(Device& device, Centres<Device>& centres) {
-    const Index count = centres.count;
+ArrayOn<Device, float> measure_spacings(Device& device, PanelVectors vectors, Index count) {
     const Index panels = count / lanes::count;
-    const PanelVectors vectors = centres.vectors.view();
     ArrayOn<Device, float> distances(std::size_t{count} * count);
     float* distance = distances.data();
     lanes::for_each_group(device, std::size_t{count} * panels, [=] SHOAL_HD(Index group) {
@@ -174,8 +197,16 @@ void order_centres(Device& device, Centres<Device>& centres) {
         lanes::every(
             [&](std::size_t lane) { distance[std::size_t{group} * lanes::count + lane] = found[lane]; });
     });
-    const Vector<Index> path =
-        nearest_neighbour_path(device.host(), device.download(std::move(distances)), count);
+    return distances;
+}
+
+// Puts close centres next to each other, so that a tile that spans several cells is still compact.
+template <class Device>
+void order_centres(Device& device, Centres<Device>& centres) {
+    const Index count = centres.count;
+    const PanelVectors vectors = centres.vectors.view();
+    const Vector<Index> path = nearest_neighbour_path(
+        device.host(), device.download(measure_spacings(device, vectors, count)), count);
     const auto order = device.upload(path);
     const Index* old_number = order.data();
     PanelArrays<Device> ordered(count, vectors.dimensions);

@@ -5,6 +5,7 @@
 // The kernel keeps SIMD vectors in arrays, so it cannot use targets whose vector size is unknown at compile
 // time.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "spatial/vectors/cpu_filter.cpp"
 #include <hwy/foreach_target.h>
@@ -14,88 +15,136 @@ HWY_BEFORE_NAMESPACE();
 namespace shoal::spatial::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The scores of six rows by two SIMD vectors of columns fill twelve registers, which every target has.
-constexpr std::size_t height = Filter<Cpu>::row_panel;
+// The sums of six rows by two SIMD vectors of columns fill twelve registers, which every target has.
+constexpr std::size_t height = 6;
 constexpr std::size_t panel = Filter<Cpu>::column_panel;
-constexpr hn::CappedTag<float, panel> tag;
-constexpr std::size_t lanes = hn::MaxLanes(tag);
-using Floats = hn::Vec<decltype(tag)>;
+constexpr hn::CappedTag<float, panel> floats;
+constexpr hn::CappedTag<std::int32_t, panel> ints;
+constexpr std::size_t width = hn::MaxLanes(floats);
+using Floats = hn::Vec<decltype(floats)>;
+using Words = hn::Vec<decltype(ints)>;
 
-// Scores one such patch. `row` and `column` count from the start of the block.
-template <Norm N>
-HWY_INLINE void score_patch(const PairBlock& block, const Panels& rows, const Panels& columns,
-                            std::size_t dimensions, Index row, Index column) {
-    const std::size_t stages = divide_up(dimensions, Panels::stage);
-    const auto columns_in = [&](const Vector<float>& values, std::size_t depth, std::size_t v) {
-        const std::size_t at = block.first_column - columns.first + column + v * lanes;
-        return values.data() + at / panel * depth * panel + at % panel;
+// Each of these two adds up the words of one row against a SIMD vector of columns.
+struct DotProduct {
+    Words sum = hn::Zero(ints);
+    Words other_sum = hn::Zero(ints);
+
+    HWY_INLINE DotProduct() {}  // NOLINT(*-equals-default): that would not be compiled for the target.
+
+    HWY_INLINE void add(Words x, Words y) {
+#if HWY_TARGET == HWY_SCALAR
+        const auto low = [](Words both) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(both)); };
+        sum = sum + low(x) * low(y) + hn::ShiftRight<16>(x) * hn::ShiftRight<16>(y);
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+        // Highway 1.0.3, which Debian 12 ships, neither uses this instruction nor enables its intrinsic.
+        asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(y.raw));
+#else
+        const hn::Repartition<std::int16_t, decltype(ints)> halves;
+        sum = hn::ReorderWidenMulAccumulate(ints, hn::BitCast(halves, x), hn::BitCast(halves, y), sum,
+                                            other_sum);
+#endif
+    }
+
+    HWY_INLINE Floats score(Floats bias, Floats row_step, Floats column_steps) const {
+        return hn::MulAdd(
+            hn::Mul(hn::ConvertTo(floats, hn::RearrangeToOddPlusEven(sum, other_sum)), column_steps),
+            row_step, bias);
+    }
+};
+
+struct Manhattan {
+    Floats sum = hn::Zero(floats);
+
+    HWY_INLINE Manhattan() {}  // NOLINT(*-equals-default)
+
+    HWY_INLINE void add(Words x, Words y) {
+        sum = hn::Add(sum, hn::AbsDiff(hn::BitCast(floats, x), hn::BitCast(floats, y)));
+    }
+    HWY_INLINE Floats score(Floats bias, Floats /*row_step*/, Floats /*column_steps*/) const {
+        return hn::Sub(bias, sum);
+    }
+};
+
+// Scores six rows of the block against the slots from `column` on, and adds their bits to the step's words.
+template <class Sum>
+HWY_INLINE void score_patch(const PairBlock& block, const PackedVectors& rows, const PackedVectors& columns,
+                            const Index* row, Index step, Index column) {
+    const std::size_t length = rows.length;
+    const std::size_t stages = rows.stages();
+    const auto offset = [&](std::size_t depth, std::size_t v) {
+        return (column + v * width) / panel * depth * panel + (column + v * width) % panel;
     };
-    const float* a = rows.elements.data() + row * dimensions;
-    const float* const b[2] = {columns_in(columns.elements, dimensions, 0),
-                               columns_in(columns.elements, dimensions, 1)};
-    const float* column_biases = block.column_biases + block.first_column + column;
+    const std::int32_t* const b[2] = {columns.words.data() + offset(length, 0),
+                                      columns.words.data() + offset(length, 1)};
+    const std::int32_t* a[height];
+    for (std::size_t i = 0; i < height; ++i) a[i] = rows.words.data() + row[i] * length;
 
+    Sum sums[height][2];
     Floats scores[height][2];
-    SHOAL_UNROLL
-    for (std::size_t i = 0; i < height; ++i) {
-        const std::size_t slot = block.first_row + std::min<std::size_t>(row + i, block.rows - 1);
-        const Floats bias = hn::Set(tag, block.row_biases[slot]);
-        scores[i][0] = hn::Add(bias, hn::LoadU(tag, column_biases));
-        scores[i][1] = hn::Add(bias, hn::LoadU(tag, column_biases + lanes));
-    }
-    for (std::size_t stage = 0, d = 0; stage < stages; ++stage) {
-        for (const std::size_t end = std::min(d + Panels::stage, dimensions); d < end; ++d) {
-            const Floats y[2] = {hn::LoadU(tag, b[0] + d * panel), hn::LoadU(tag, b[1] + d * panel)};
+    for (std::size_t stage = 0, w = 0; stage < stages; ++stage) {
+        for (const std::size_t end = std::min(w + PackedVectors::stage, length); w < end; ++w) {
+            const Words y[2] = {hn::LoadU(ints, b[0] + w * panel), hn::LoadU(ints, b[1] + w * panel)};
             SHOAL_UNROLL
             for (std::size_t i = 0; i < height; ++i) {
-                const Floats x = hn::Set(tag, a[d * height + i]);
-                SHOAL_UNROLL
-                for (std::size_t v = 0; v < 2; ++v) {
-                    scores[i][v] = N == Norm::l1 ? hn::Sub(scores[i][v], hn::AbsDiff(x, y[v]))
-                                                 : hn::MulAdd(x, y[v], scores[i][v]);
-                }
+                const Words x = hn::Set(ints, a[i][w]);
+                sums[i][0].add(x, y[0]);
+                sums[i][1].add(x, y[1]);
             }
         }
-        Floats best = hn::Set(tag, Biases::never);
+        // After the last stage, the gains are 0.
+        Floats best = hn::Set(floats, Biases::never);
         SHOAL_UNROLL
         for (std::size_t v = 0; v < 2; ++v) {
-            Floats of_column = hn::Set(tag, Biases::never);
+            const Floats steps = hn::LoadU(floats, columns.steps.data() + column + v * width);
+            const Floats bias =
+                hn::Add(hn::LoadU(floats, block.column_biases + column + v * width),
+                        hn::LoadU(floats, columns.max_gains.data() + offset(stages, v) + stage * panel));
             SHOAL_UNROLL
             for (std::size_t i = 0; i < height; ++i) {
-                const Floats max_gain = hn::Set(tag, rows.max_gains[row * stages + stage * height + i]);
-                of_column = hn::Max(of_column, hn::Add(scores[i][v], max_gain));
+                const float own =
+                    block.row_biases[block.first_row + row[i]] + rows.max_gains[row[i] * stages + stage];
+                scores[i][v] = sums[i][v].score(hn::Add(bias, hn::Set(floats, own)),
+                                                hn::Set(floats, rows.steps[row[i]]), steps);
+                best = hn::Max(best, scores[i][v]);
             }
-            const Floats max_gain = hn::LoadU(tag, columns_in(columns.max_gains, stages, v) + stage * panel);
-            best = hn::Max(best, hn::Add(of_column, max_gain));
         }
-        if (hn::AllFalse(tag, hn::Ge(best, hn::Zero(tag)))) return;
-    }
-    SHOAL_UNROLL
-    for (Index i = 0; i < height; ++i) {
-        std::uint64_t passed = 0;
+        if (hn::AllFalse(floats, hn::Ge(best, hn::Zero(floats)))) return;
+        if (stage + 1 < stages) continue;
         SHOAL_UNROLL
-        for (std::size_t v = 0; v < 2; ++v) {
-            std::uint8_t bytes[8] = {};
-            hn::StoreMaskBits(tag, hn::Ge(scores[i][v], hn::Zero(tag)), bytes);
-            passed |= (bytes[0] | std::uint64_t{bytes[1]} << 8) << v * lanes;
+        for (std::size_t i = 0; i < height; ++i) {
+            std::uint64_t passed = 0;
+            SHOAL_UNROLL
+            for (std::size_t v = 0; v < 2; ++v) {
+                std::uint8_t bytes[8] = {};
+                hn::StoreMaskBits(floats, hn::Ge(scores[i][v], hn::Zero(floats)), bytes);
+                passed |= (bytes[0] | std::uint64_t{bytes[1]} << 8) << v * width;
+            }
+            block.word(row[i], step, column % PairBlock::tile / PairBlock::group) |=
+                passed << column % PairBlock::group;
         }
-        if (row + i < block.rows)
-            block.word(row + i, column / PairBlock::group) |= passed << column % PairBlock::group;
     }
 }
 
-// Scores the rows in [begin, end) against one group of columns.
-void score_group(const PairBlock& block, const Panels& rows, const Panels& columns, const Sketch& sketch,
-                 Index begin, Index end, Index group) {
-    for (Index row = begin; row < end; ++row) block.word(row, group) = 0;
-    const Index last = std::min((group + 1) * PairBlock::group, block.columns);
-    for (Index column = group * PairBlock::group; column < last; column += 2 * lanes) {
-        for (Index row = begin; row < end; row += height) {
-            if (filter_norm(sketch.metric) == Norm::l1) {
-                score_patch<Norm::l1>(block, rows, columns, sketch.filtered_dimensions, row, column);
-            } else {
-                score_patch<Norm::l2>(block, rows, columns, sketch.filtered_dimensions, row, column);
-            }
+// Scores the wanted rows of one tile in one step. They stay in the L2 cache, and pass over a few columns in
+// L1.
+void score_tile(const PairBlock& block, const PackedVectors& rows, const PackedVectors& columns, Norm norm,
+                Index first, Index step) {
+    std::array<Index, PairBlock::tile + height>
+        wanted;  // NOLINT(*-member-init): `count` of them are written.
+    Index count = 0;
+    for (Index row = first; row < std::min(first + PairBlock::tile, block.rows); row += lanes::count)
+        lanes::each(block.scored_rows(row / lanes::count, step),
+                    [&](Index lane) { wanted[count++] = row + lane; });
+    if (count == 0) return;
+    count_work(count * PairBlock::tile_groups);
+    for (Index i = 0; i < count; ++i) block.word(wanted[i], step, 0) = block.word(wanted[i], step, 1) = 0;
+    std::fill_n(&wanted[count], height, wanted[count - 1]);
+
+    const Index first_column = block.column_tile(first, step) * PairBlock::tile;
+    for (Index column = first_column; column < first_column + PairBlock::tile; column += 2 * width) {
+        for (Index i = 0; i < count; i += height) {
+            norm == Norm::l1 ? score_patch<Manhattan>(block, rows, columns, &wanted[i], step, column)
+                             : score_patch<DotProduct>(block, rows, columns, &wanted[i], step, column);
         }
     }
 }
@@ -106,66 +155,81 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace shoal::spatial {
 
-HWY_EXPORT(score_group);
+HWY_EXPORT(score_tile);
 
-Index Filter<Cpu>::side() const {
-    constexpr std::size_t packed_floats = std::size_t{1} << 21;
-    return PairBlock::padded(std::clamp<Index>(packed_floats / sketch_.filtered_dimensions, 1024, 8192));
+// A vector is 32,000 steps long, so neither an element nor a dot product can overflow. Products of tinier
+// steps would be subnormal, which is slow.
+Filter<Cpu>::Rounding::Rounding(const Sketch& sketch, Index row) {
+    if (filter_norm(sketch.metric) == Norm::l1) return;
+    const double unit = sketch.unit(row);
+    double square = 0;
+    for (std::size_t d = 0; d < sketch.filtered_dimensions; ++d) {
+        const double x = sketch.element(row, unit, d);
+        square += x * x;
+    }
+    step = static_cast<float>(std::max(std::sqrt(square) / 32000, 1e-15));
+    per_step = 1 / double{step};
 }
 
-void Filter<Cpu>::pack(Cpu& cpu, Panels& panels, Index first, Index slots, Index padding) const {
-    if (panels.first == first && panels.slots == slots) return;
-    panels.first = first;
-    panels.slots = slots;
-    const std::size_t width = panels.width;
+Index Filter<Cpu>::side() const {
+    constexpr std::size_t packed_elements = std::size_t{1} << 21;
+    return PairBlock::padded(
+        std::clamp<std::size_t>(packed_elements / sketch_.filtered_dimensions, 1024, 8192));
+}
+
+void Filter<Cpu>::pack(Cpu& cpu, PackedVectors& packed, Index first, Index slots) const {
+    if (packed.first == first && packed.slots == slots) return;
+    const std::size_t width = packed.width;
     const std::size_t dimensions = sketch_.filtered_dimensions;
-    const std::size_t stages = divide_up(dimensions, Panels::stage);
-    const std::size_t padded = divide_up(slots, padding) * padding;
-    panels.elements.resize(padded * dimensions);
-    panels.max_gains.resize(padded * stages);
+    const bool is_l1 = filter_norm(sketch_.metric) == Norm::l1;
+    const std::size_t padded = PairBlock::padded(slots);
+    packed.length = is_l1 ? dimensions : divide_up(dimensions, 2);
+    packed.words.resize(padded * packed.length);
+    packed.steps.resize(padded);
+    packed.max_gains.resize(padded * packed.stages());
     const auto pack_slot = [&](std::size_t i) {
-        float* elements = &panels.elements[i / width * dimensions * width + i % width];
-        float* max_gains = &panels.max_gains[i / width * stages * width + i % width];
+        std::int32_t* words = &packed.words[i / width * packed.length * width + i % width];
+        float* max_gains = &packed.max_gains[i / width * packed.stages() * width + i % width];
         // Padding repeats the last slot.
         const Index row = sketch_.rows[first + std::min<std::size_t>(i, slots - 1)];
         const double unit = sketch_.unit(row);
-        double square = 0;
-        for (std::size_t stage = stages; stage-- > 0;) {
+        const Rounding rounding(sketch_, row);
+        const auto whole = [&](std::size_t d) {
+            return d < dimensions ? rounding.whole_steps(sketch_.element(row, unit, d)) : 0;
+        };
+        packed.steps[i] = rounding.step;
+        std::int32_t square = 0;
+        for (std::size_t w = packed.length; w-- > 0;) {
             // h . h' is at most the mean of the squares, and an L1 score only falls.
-            max_gains[stage * width] =
-                filter_norm(sketch_.metric) == Norm::l1 ? 0 : static_cast<float>(square / 2);
-            for (std::size_t d = stage * Panels::stage; d < std::min((stage + 1) * Panels::stage, dimensions);
-                 ++d) {
-                const float h = round(sketch_.element(row, unit, d));
-                elements[d * width] = h;
-                square += double{h} * h;
+            if (w + 1 == packed.length || (w + 1) % PackedVectors::stage == 0)
+                max_gains[w / PackedVectors::stage * width] =
+                    static_cast<float>(0.5 * square * rounding.step * rounding.step);
+            if (is_l1) {
+                words[w * width] =
+                    std::bit_cast<std::int32_t>(static_cast<float>(sketch_.element(row, unit, w)));
+                continue;
             }
+            const std::int32_t low = whole(2 * w);
+            const std::int32_t high = whole(2 * w + 1);
+            words[w * width] = high * 0x10000 + (low & 0xFFFF);
+            square += low * low + high * high;
         }
     };
-    cpu.for_each(padded, pack_slot, width * divide_up(1024, dimensions));
+    cpu.for_each(padded, pack_slot, column_panel * divide_up(1024, dimensions));
+    packed.first = first;
+    packed.slots = slots;
 }
 
 void Filter<Cpu>::score(Cpu& cpu, Filter& queries, const PairBlock& block) {
-    queries.pack(cpu, queries.rows_, block.first_row, block.rows, row_panel);
-    pack(cpu, columns_, keeps_all_columns_ ? 0 : block.first_column,
-         keeps_all_columns_ ? sketch_.slots : block.columns, 2 * column_panel);
-    // A strip of rows stays in the L2 cache, and passes over columns that stay in the L1 cache.
-    const Index strip = row_panel * std::clamp<Index>(4096 / sketch_.filtered_dimensions, 4, 32);
-    const auto score_pair = [&](std::size_t pair) {
-        auto begin = static_cast<Index>(pair / block.groups() * strip);
-        Index end = std::min(begin + strip, block.rows);
-        const auto group = static_cast<Index>(pair % block.groups());
-        if (block.is_upper_triangle && group < begin / PairBlock::group) return;
-        // The strip is trimmed to the tiles that are wanted.
-        constexpr Index tile = PairBlock::tile;
-        while (begin < end && !block.is_wanted(begin, group)) begin = (begin / tile + 1) * tile;
-        while (begin < end && !block.is_wanted(end - 1, group)) end = (end - 1) / tile * tile;
-        if (begin >= end) return;
-        count_work(end - begin);
-        HWY_DYNAMIC_DISPATCH(score_group)
-        (block, queries.rows_, columns_, sketch_, begin / row_panel * row_panel, end, group);
+    queries.pack(cpu, queries.rows_, block.first_row, block.rows);
+    pack(cpu, columns_, 0, sketch_.slots);
+    const auto score_one = [&](std::size_t i) {
+        HWY_DYNAMIC_DISPATCH(score_tile)
+        (block, queries.rows_, columns_, filter_norm(sketch_.metric),
+         static_cast<Index>(i / block.width * PairBlock::tile), static_cast<Index>(i % block.width));
     };
-    cpu.for_each(divide_up(block.rows, strip) * block.groups(), score_pair, 16);
+    cpu.for_each(std::size_t{PairBlock::tiles_in(block.rows)} * block.width, score_one,
+                 std::min<std::size_t>(block.width, divide_up(512, columns_.length)));
 }
 
 }  // namespace shoal::spatial

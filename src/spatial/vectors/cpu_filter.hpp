@@ -1,4 +1,5 @@
-// The CPU's filter, which is a blocked matrix product in floats.
+// The CPU's filter, which is a blocked matrix product. The L2 norm takes 16-bit integers, of which a
+// processor multiplies twice as many at a time as of floats. The L1 norm takes floats.
 #pragma once
 
 #include "core/cpu.hpp"
@@ -7,34 +8,46 @@
 
 namespace shoal::spatial {
 
-// This holds the rounded vectors of a range of slots, in panels of `width` slots whose elements are
-// interleaved. Where memory is short, only those of the current block are kept.
-struct Panels {
-    // Scores are checked after each stage of this many dimensions, and given up if they must end negative.
-    static constexpr std::size_t stage = 64;
+// This holds the rounded vectors of a range of slots, in panels of `width` slots whose words are interleaved.
+// A *word* is two integers or one float.
+struct PackedVectors {
+    // Scores are checked after each stage of this many words, and given up if they must end negative.
+    static constexpr std::size_t stage = 32;
 
     std::size_t width;
     Index first = 0;
     Index slots = 0;
-    // The layout is [panel][dimension][slot].
-    Vector<float> elements{};
+    std::size_t length = 0;        // This counts the words of a vector.
+    Vector<std::int32_t> words{};  // The layout is [panel][word][slot].
+    Vector<float> steps{};         // An element is its integer times the step of its slot.
     // This is the most that a slot's later stages can add to a score. The layout is [panel][stage][slot].
     Vector<float> max_gains{};
+
+    std::size_t stages() const { return divide_up(length, stage); }
 };
 
 template <>
 class Filter<Cpu> {
 public:
-    static constexpr Index row_panel = 6;
     static constexpr Index column_panel = 16;
 
-    Filter(Cpu& /*cpu*/, const Sketch& sketch)
-        : sketch_(sketch),
-          keeps_all_columns_(sketch.slots * sketch.filtered_dimensions * sizeof(float) <
-                             Cpu::available_bytes() / 8) {}
+    // Rounds the elements of one vector to what the filter holds.
+    struct Rounding {
+        Rounding(const Sketch& sketch, Index row);
 
-    // Products of tiny floats would be subnormal, which is slow.
-    static float round(double x) { return std::abs(x) < 1e-10 ? 0 : static_cast<float>(x); }
+        double operator()(double x) const {
+            return step == 0 ? static_cast<float>(x) : whole_steps(x) * double{step};
+        }
+        std::int32_t whole_steps(double x) const {
+            return static_cast<std::int32_t>(x * per_step + std::copysign(0.5, x));
+        }
+
+        float step = 0;  // This is 0 for floats.
+        double per_step = 0;
+    };
+
+    Filter(Cpu& /*cpu*/, const Sketch& sketch) : sketch_(sketch) {}
+
     // Returns the column, within its group, that a bit of a word stands for.
     static Index column_of(Index bit) { return bit; }
 
@@ -47,12 +60,11 @@ public:
     void score(Cpu& cpu, Filter& queries, const PairBlock& block);
 
 private:
-    void pack(Cpu& cpu, Panels& panels, Index first, Index slots, Index padding) const;
+    void pack(Cpu& cpu, PackedVectors& packed, Index first, Index slots) const;
 
     Sketch sketch_;
-    bool keeps_all_columns_;
-    Panels rows_{row_panel};
-    Panels columns_{column_panel};
+    PackedVectors rows_{1};
+    PackedVectors columns_{column_panel};
 };
 
 }  // namespace shoal::spatial

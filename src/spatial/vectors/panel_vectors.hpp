@@ -65,6 +65,17 @@ struct PanelVectors {
 #endif
     }
 
+    // Returns the dot product of each lane's vector in the panel and one that of() has returned.
+    SHOAL_HD lanes::Each<float> products(Index panel, const float* other) const {
+        const float* own = of(panel * lanes::count);
+        lanes::Each<float> sums;
+        for (Index d = 0; d < dimensions; ++d, own += lanes::count, other += lanes::count) {
+            const float x = *other;
+            lanes::every([&](std::size_t lane) { sums[lane] += own[lane] * x; });
+        }
+        return sums;
+    }
+
     // Returns the distance from each lane's vector in the panel to one vector.
     SHOAL_HD lanes::Each<float> distances(Index panel, Index vector) const {
         const float* own = of(panel * lanes::count);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "core/memory.hpp"
+#include "core/work_count.hpp"
 #include "spatial/points/coordinates.hpp"
 
 namespace shoal::spatial {
@@ -68,6 +69,7 @@ struct Sketch {
 
     // Returns the exact reduced distance to a slot of another sketch, or of this one.
     SHOAL_HD double distance(Index slot, const Sketch& others, Index other) const {
+        count_work();
         return reduced_distance(metric, {points, rows[slot], squared_lengths},
                                 {others.points, others.rows[other], others.squared_lengths});
     }
@@ -81,8 +83,7 @@ struct Rounded {
 
 // round(x) returns an element as the filter holds it.
 template <class Round>
-SHOAL_HD Rounded measure_rounding(const Sketch& sketch, Index slot, Round round) {
-    const Index row = sketch.rows[slot];
+SHOAL_HD Rounded measure_rounding(const Sketch& sketch, Index row, Round round) {
     const double unit = sketch.unit(row);
 
     const bool is_l1 = filter_norm(sketch.metric) == Norm::l1;

@@ -14,57 +14,125 @@
 #include <type_traits>
 
 #include "spatial/vectors/cell_centres.hpp"
-#include "spatial/vectors/pair_block.hpp"
 
 namespace shoal::spatial {
 
-struct CellsView {
-    // This is the clearance of an empty cell.
-    static constexpr float empty = 1e30F;
+// The plane halfway between two centres. Its own offset is left out, because that cancels in a gap.
+struct Divide {
+    static constexpr float tiny = 1e-6F;
 
-    Index centres = 0;       // This is 0 if the slots are not sorted into cells.
-    float radius = 0;        // This is a vector's usual distance from its centre.
+    float per_spacing;  // This is 0 if the centres are too close to have a plane between them.
+    float loss;         // This bounds the error of a projection, for each unit of the vector's length.
+
+    // `projection` is x . (c - c') for the vector's own centre c. `length` is at least that of x.
+    SHOAL_HD float clearance(float projection, float length) const {
+        return (projection - loss * (length + tiny)) * per_spacing - tiny;
+    }
+};
+
+struct CellsView {
+    // This is the clearance of an empty cell, and a gap that no search reaches over.
+    static constexpr float endless = 1e30F;
+
+    const Index* cell_of = nullptr;  // This is null if the slots are not sorted.
+    // If the cells are the islands of islands.hpp, this counts them and nothing below is set. The cell with
+    // this number then has the vectors that are on no island.
+    Index islands = 0;
+    Index centres = 0;
     float inner_radius = 0;  // A vector that is farther from its centre goes to the outer cell.
-    const Index* cell_of = nullptr;
+    PanelVectors vectors{};
+    const float* spacings = nullptr;    // These are the distances between the centres.
     const float* clearances = nullptr;  // The layout is [cell][centre].
 
     SHOAL_HD Index centre_of(Index cell) const { return cell < centres ? cell : cell - centres; }
     SHOAL_HD float clearance(Index cell, Index towards) const {
         return clearances[std::size_t{cell} * centres + centre_of(towards)];
     }
+    SHOAL_HD Divide divide(Index centre, Index other) const {
+        const float spacing = spacings[std::size_t{centre} * centres + other];
+        // This is four times the share of the product of two lengths that a dot product in floats can be off
+        // by.
+        const float loss = static_cast<float>(vectors.dimensions + 16) * 0x1p-22F;
+        return {spacing < Divide::tiny ? 0 : 1 / spacing,
+                loss * (vectors.lengths[centre] + vectors.lengths[other] + Divide::tiny)};
+    }
 };
 
-// Returns the least gap between the cells of a tile's rows and those of its columns, or 0 if there are so
-// many cells that scoring the tile is cheaper. The rows start at the slot `row` and stop before `rows_end`,
-// and so do the columns.
-SHOAL_HD inline float least_gap(CellsView queries, Index row, Index rows_end, CellsView index, Index column,
-                                Index columns_end) {
-    constexpr Index most_gaps = 1024;
-    const Index first_own = queries.cell_of[row];
-    const Index first_theirs = index.cell_of[column];
-    const Index last_own = queries.cell_of[std::min(row + PairBlock::tile, rows_end) - 1];
-    const Index last_theirs = index.cell_of[std::min(column + PairBlock::tile, columns_end) - 1];
-    if ((last_own - first_own + 1) * (last_theirs - first_theirs + 1) > most_gaps) return 0;
-    float gap = HUGE_VALF;
-    for (Index a = first_own; a <= last_own; ++a) {
-        for (Index b = first_theirs; b <= last_theirs; ++b)
-            gap = std::min(gap, queries.clearance(a, b) + index.clearance(b, a));
+struct SortedSlots {
+    Sketch sketch;
+    CellsView cells;
+
+    // Returns the first and the last cell of the 128 slots from `slot` on, of which only those before `end`
+    // count.
+    SHOAL_HD std::array<Index, 2> cells_from(Index slot, Index end) const {
+        return {cells.cell_of[slot],
+                cells.cell_of[std::min(slot + PairBlock::tile, std::min(end, sketch.slots)) - 1]};
     }
-    return gap;
+};
+
+// Bounds the distances between the cells of the queries and those of the index, which have the same centres.
+struct CellPairs {
+    SortedSlots queries;
+    SortedSlots index;
+    // If this is given, it is the result of find_sets_of_cells(), and no pair within one set is wanted.
+    const Index* sets = nullptr;
+
+    // The gap is negative for cells with the same centre, and for no others.
+    SHOAL_HD float gap(Index own, Index theirs) const {
+        if (sets != nullptr && sets[own] == sets[theirs] && sets[own] != no_index) return CellsView::endless;
+        if (index.cells.centre_of(own) == index.cells.centre_of(theirs)) return -1;
+        return std::max(queries.cells.clearance(own, theirs) + index.cells.clearance(theirs, own), 0.0F);
+    }
+
+    // Returns the least gap between the tiles that start at these slots, or 0 if they have so many cells that
+    // scoring them is cheaper.
+    SHOAL_HD float least_gap(Index row, Index rows_end, Index column) const {
+        constexpr Index most_gaps = 1024;
+        const std::array<Index, 2> own = queries.cells_from(row, rows_end);
+        const std::array<Index, 2> theirs = index.cells_from(column, no_index);
+        const bool overlap = own[0] <= theirs[1] && theirs[0] <= own[1];
+        if (const Index islands = index.cells.islands; islands > 0)
+            return overlap || own[1] == islands || theirs[1] == islands ? -1 : CellsView::endless;
+        if ((own[1] - own[0] + 1) * (theirs[1] - theirs[0] + 1) > most_gaps) return overlap ? -1 : 0;
+        float least = CellsView::endless;
+        for (Index a = own[0]; a <= own[1]; ++a) {
+            for (Index b = theirs[0]; b <= theirs[1]; ++b) least = std::min(least, gap(a, b));
+        }
+        return least;
+    }
+};
+
+// Returns the one set that each cell's slots are in, or no_index if there are several or none.
+template <class Device>
+ArrayOn<Device, Index> find_sets_of_cells(Device& device, SortedSlots slots, const Index* set_of) {
+    auto sets = filled(device, 2 * slots.cells.centres, no_index);
+    if (sets.empty()) return sets;
+    Index* set = sets.data();
+    const Index* cell_of = slots.cells.cell_of;
+    device.for_each(slots.sketch.slots, [=] SHOAL_HD(std::size_t i) {
+        if (i == 0 || cell_of[i] != cell_of[i - 1]) set[cell_of[i]] = set_of[i];
+    });
+    device.for_each(slots.sketch.slots - 1, [=] SHOAL_HD(std::size_t i) {
+        if (cell_of[i] == cell_of[i + 1] && set_of[i] != set_of[i + 1])
+            atomic::store(set[cell_of[i]], Index{no_index});
+    });
+    return sets;
 }
 
 // Estimates the share of all tiles that a search within `reach` must score.
 template <class Device>
-double share_of_tiles_within(Device& device, CellsView cells, Index slots, float reach) {
-    if (cells.centres == 0) return 1;
+double share_of_tiles_within(Device& device, SortedSlots sorted, float reach) {
+    if (sorted.cells.cell_of == nullptr) return 1;
     constexpr std::size_t side = 32;
+    const Index slots = sorted.sketch.slots;
+    const CellPairs pairs{sorted, sorted};
     const Index within = device.reduce(
         side * side, Index{0},
         [=] SHOAL_HD(std::size_t i) -> Index {
             // The columns lie between the rows, or too much of the sample would be on the diagonal.
             const auto row = static_cast<Index>(i / side * slots / side);
             const auto column = static_cast<Index>((2 * (i % side) + 1) * slots / (2 * side));
-            return least_gap(cells, row, slots, cells, column, slots) <= reach ? 1 : 0;
+            return pairs.least_gap(row, slots, column) <= reach ? 1 : 0;
         },
         [] SHOAL_HD(Index a, Index b) { return a + b; });
     return static_cast<double>(within) / (side * side);
@@ -74,32 +142,36 @@ double share_of_tiles_within(Device& device, CellsView cells, Index slots, float
 template <class Device>
 struct Cells {
     PanelArrays<Device> centres{};
+    ArrayOn<Device, float> spacings{};
     ArrayOn<Device, Index> cell_of{};
     ArrayOn<Device, float> clearances{};
     CellsView view{};
 };
 
+template <class Device>
+ArrayOn<Device, float> multiply_by_own_centres(Device& device, PanelVectors vectors,
+                                               std::span<const Index> cell_of, CellsView view) {
+    ArrayOn<Device, float> products(cell_of.size());
+    float* product = products.data();
+    const auto multiply = [=] SHOAL_HD(std::size_t i) {
+        const float* vector = vectors.of(static_cast<Index>(i));
+        const float* centre = view.vectors.of(view.centre_of(cell_of[i]));
+        float sum = 0;
+        for (std::size_t d = 0; d < vectors.dimensions; ++d)
+            sum += vector[d * lanes::count] * centre[d * lanes::count];
+        product[i] = sum;
+    };
+    device.for_each(cell_of.size(), multiply, 128);
+    return products;
+}
+
 // Lowers the clearances by the vectors of a batch of slots, whose cells are in ascending order.
 template <class Device>
-void measure_clearances(Device& device, PanelVectors vectors, std::span<const Index> cell_of,
-                        PanelVectors centres, CellsView view, float* clearances) {
+void measure_clearances(Device& device, PanelVectors vectors, std::span<const Index> cell_of, CellsView view,
+                        float* clearances) {
     const auto size = static_cast<Index>(cell_of.size());
-    ArrayOn<Device, float> own_products(size);
-    float* own_product = own_products.data();
-    device.for_each(
-        size,
-        [=] SHOAL_HD(std::size_t i) {
-            const float* vector = vectors.of(static_cast<Index>(i));
-            const float* centre = centres.of(view.centre_of(cell_of[i]));
-            float sum = 0;
-            for (std::size_t d = 0; d < vectors.dimensions; ++d)
-                sum += vector[d * lanes::count] * centre[d * lanes::count];
-            own_product[i] = sum;
-        },
-        128);
-
-    // This is four times the share of the product of two lengths that a dot product in floats can be off by.
-    const float loss = static_cast<float>(vectors.dimensions + 16) * 0x1p-22F;
+    const auto own_products = multiply_by_own_centres(device, vectors, cell_of, view);
+    const float* own_product = own_products.data();
     const Index first_cell = device.read(cell_of.data());
     const Index cells = device.read(cell_of.data() + size - 1) - first_cell + 1;
     const Index panels = view.centres / lanes::count;
@@ -109,6 +181,7 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
         const Index begin = partition_point(Index{0}, size, [&](Index i) { return cell_of[i] < cell; });
         const Index end = partition_point(begin, size, [&](Index i) { return cell_of[i] == cell; });
         if (begin == end) return;
+        count_work((end - begin) / 2);
         // For centres c and c', this is the least x . (c - c') of the cell's vectors x.
         lanes::Each<float> least;
         lanes::every([&](std::size_t lane) { least[lane] = HUGE_VALF; });
@@ -116,7 +189,7 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
         PanelProducts products;
         for (Index first = begin / products_at_once * products_at_once; first < end;
              first += products_at_once) {
-            centres.multiply(panel, vectors, first, products);
+            view.vectors.multiply(panel, vectors, first, products);
             SHOAL_UNROLL
             for (Index i = 0; i < products_at_once; ++i) {
                 if (first + i < begin || first + i >= end) continue;
@@ -126,26 +199,18 @@ void measure_clearances(Device& device, PanelVectors vectors, std::span<const In
                     [&](std::size_t lane) { least[lane] = std::min(least[lane], own - products[i][lane]); });
             }
         }
-        // The plane's own offset is left out, because it cancels in the sum of two clearances.
-        const Index centre = view.centre_of(cell);
-        lanes::Each<float> apart = centres.distances(panel, centre);
-        lanes::every([&](std::size_t lane) {
-            constexpr float tiny = 1e-6F;
-            const std::size_t other = panel * lanes::count + lane;
-            const float error =
-                loss * (longest + tiny) * (centres.lengths[centre] + centres.lengths[other] + tiny);
-            const float clearance = apart[lane] < tiny ? 0 : (least[lane] - error) / apart[lane] - tiny;
+        lanes::every([&](Index lane) {
+            const Index other = panel * lanes::count + lane;
             float& stored = clearances[std::size_t{cell} * view.centres + other];
-            stored = std::min(stored, clearance);
+            stored =
+                std::min(stored, view.divide(view.centre_of(cell), other).clearance(least[lane], longest));
         });
     });
 }
 
-// Sorts the slots into the cells of these centres. `rows` is the array that sketch.rows points to, and `view`
-// gives the number of centres and the radii.
+// Sorts the slots into the cells of the view's centres. `rows` is the array that sketch.rows points to.
 template <class Device>
-Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, PanelVectors centres,
-                              CellsView view) {
+Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, CellsView view) {
     // The vectors are copied a batch at a time, which is just large enough to keep the device busy.
     constexpr std::size_t batch_elements = std::is_same_v<Device, Cpu> ? 1 << 21 : 1 << 25;
     const std::size_t slots = sketch.slots;
@@ -153,15 +218,15 @@ Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, PanelV
     PanelArrays<Device> vectors(batch, sketch.points.dimensions);
     Cells<Device> cells{
         .cell_of = ArrayOn<Device, Index>(slots),
-        .clearances = filled(device, std::size_t{2} * view.centres * view.centres, CellsView::empty)};
+        .clearances = filled(device, std::size_t{2} * view.centres * view.centres, CellsView::endless)};
 
     auto squares = filled(device, slots, HUGE_VALF);
     for (std::size_t first = 0; first < slots; first += batch) {
         device.job().enter("sorting vectors into cells", first, slots);
         const auto size = static_cast<Index>(std::min(batch, slots - first));
         copy_to_panels(device, sketch, {rows + first, size}, vectors.view());
-        find_nearest_centres(device, vectors.view(), size, centres, 0, view.centres, squares.data() + first,
-                             cells.cell_of.data() + first);
+        find_nearest_centres(device, vectors.view(), size, view.vectors, 0, view.centres,
+                             squares.data() + first, cells.cell_of.data() + first);
     }
     ArrayOn<Device, Index> sorted(slots);
     Index* row = sorted.data();
@@ -179,101 +244,29 @@ Cells<Device> sort_into_cells(Device& device, Sketch sketch, Index* rows, PanelV
         device.job().enter("measuring cells", first, slots);
         const std::size_t size = std::min(batch, slots - first);
         copy_to_panels(device, sketch, {rows + first, size}, vectors.view());
-        measure_clearances(device, vectors.view(), {cells.cell_of.data() + first, size}, centres, view,
+        measure_clearances(device, vectors.view(), {cells.cell_of.data() + first, size}, view,
                            cells.clearances.data());
     }
-    cells.view = {view.centres, view.radius, view.inner_radius, cells.cell_of.data(),
-                  cells.clearances.data()};
+    cells.view = view;
+    cells.view.cell_of = cells.cell_of.data();
+    cells.view.clearances = cells.clearances.data();
     return cells;
 }
 
-// Makes cells of about a tile each, unless a sample shows that they would skip little. `reach` is the
-// greatest distance that will be searched.
 template <class Device>
-Cells<Device> build_cells(Device& device, Sketch sketch, Index* rows, double reach) {
-    // The clearances of this many centres take 128 MB.
-    constexpr Index most_centres = 4096;
-    const Index count = std::min(sketch.slots / PairBlock::tile, most_centres) / lanes::count * lanes::count;
-    if (count == 0) return {};
-    device.job().enter("choosing cells");
-    Centres<Device> centres = choose_centres(device, sketch, count);
-    // In one wide cloud, a cell is almost as wide as all the data. Its gaps are then small beside its radius.
-    const bool are_compact = centres.cell_radius <= 0.85 * centres.data_radius;
-    if (!are_compact && reach > 0.1 * centres.cell_radius) return {};
+Cells<Device> build_cells(Device& device, Sketch sketch, Index* rows, Centres<Device> centres) {
     refine_centres(device, centres);
     order_centres(device, centres);
+    auto spacings = measure_spacings(device, centres.vectors.view(), centres.count);
     // In many dimensions, noise is about as far from every centre as from the middle of the data.
-    const CellsView view{
-        .centres = count, .radius = centres.cell_radius, .inner_radius = 0.7F * centres.data_radius};
-    Cells<Device> cells = sort_into_cells(device, sketch, rows, centres.vectors.view(), view);
+    const CellsView view{.centres = centres.count,
+                         .inner_radius = 0.7F * centres.data_radius,
+                         .vectors = centres.vectors.view(),
+                         .spacings = spacings.data()};
+    Cells<Device> cells = sort_into_cells(device, sketch, rows, view);
     cells.centres = std::move(centres.vectors);
+    cells.spacings = std::move(spacings);
     return cells;
 }
-
-// Decides which tiles a filter must score. It takes a *strip* of blocks with the same rows at a time, so a
-// block without any such tile costs the device nothing.
-template <class Device>
-class TileMarks {
-public:
-    // No strip has more than `rows` rows. With cells, each block but a strip's last has `width` columns.
-    TileMarks(CellsView queries, CellsView index, Index rows, Index columns, Index width)
-        : queries_(queries),
-          index_(index),
-          columns_(columns),
-          width_(width),
-          marks_(index.centres == 0 ? 0 : std::size_t{tiles_in(rows)} * tiles_in(columns)),
-          block_marks_(index.centres == 0 ? 0 : divide_up(columns, width)) {
-        assert(queries.centres == index.centres && width % tile == 0);
-    }
-
-    // Takes the strip that starts with this block. It marks the tiles whose least gap is above `low`, and at
-    // most reach(t) for tile t of the rows.
-    template <class Reach>
-    void mark_strip(Device& device, PairBlock first, float low, Reach reach) {
-        if (index_.centres == 0) return;
-        const CellsView queries = queries_;
-        const CellsView index = index_;
-        const Index columns = columns_;
-        const Index width = width_;
-        const Index row_tiles = tiles_in(first.rows);
-        std::uint8_t* marks = marks_.data();
-        Index* block_marks = block_marks_.data();
-        device.for_each(block_marks_.size(), [=] SHOAL_HD(std::size_t i) { block_marks[i] = 0; });
-        const std::size_t skipped = std::size_t{first.first_column / tile} * row_tiles;
-        const auto mark = [=] SHOAL_HD(std::size_t i) {
-            const auto row = static_cast<Index>(i % row_tiles * tile);
-            const auto column = static_cast<Index>(first.first_column + i / row_tiles * tile);
-            const float most = reach(row / tile);
-            const float gap = most <= low ? low
-                                          : least_gap(queries, first.first_row + row,
-                                                      first.first_row + first.rows, index, column, columns);
-            const bool is_wanted = gap > low && gap <= most;
-            marks[skipped + i] = is_wanted ? 1 : 0;
-            if (is_wanted && atomic::load(block_marks[column / width]) == 0)
-                atomic::store(block_marks[column / width], Index{1});
-        };
-        device.for_each(std::size_t{tiles_in(columns - first.first_column)} * row_tiles, mark);
-        wanted_blocks_ = device.download(block_marks_);
-    }
-
-    // Gives a block of the strip its marks. Returns false if it has no tile to score.
-    bool select(PairBlock& block) const {
-        if (index_.centres == 0) return true;
-        block.marks = marks_.data() + std::size_t{block.first_column / tile} * tiles_in(block.rows);
-        return wanted_blocks_[block.first_column / width_] != 0;
-    }
-
-private:
-    static constexpr Index tile = PairBlock::tile;
-    static Index tiles_in(Index slots) { return PairBlock::padded(slots) / tile; }
-
-    CellsView queries_;
-    CellsView index_;
-    Index columns_;
-    Index width_;
-    ArrayOn<Device, std::uint8_t> marks_;
-    ArrayOn<Device, Index> block_marks_;
-    Vector<Index> wanted_blocks_;
-};
 
 }  // namespace shoal::spatial

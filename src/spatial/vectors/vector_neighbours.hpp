@@ -22,6 +22,8 @@ VectorNeighbours<Device> neighbour_search(Device& /*device*/, VectorIndex<Device
 }
 
 struct CountingSearch {
+    static constexpr bool bound_shrinks = false;
+
     Sketch queries;
     Sketch index;
     NeighbourLimits limits;
@@ -35,17 +37,17 @@ struct CountingSearch {
             sizes[queries.rows[slot]] < limits.k && atomic::load(*pairs) <= limits.most_pairs;
         return wants_more ? limits.limit : search_is_over;
     }
-    SHOAL_HD static bool is_loose(Index /*slot*/) { return false; }
-    SHOAL_HD bool visit(Index slot, Index other) const {
+    SHOAL_HD void visit(Index slot, Index other) const {
         const Index row = queries.rows[slot];
-        if (limits.leaves_out(row, index.rows[other])) return false;
+        if (limits.leaves_out(row, index.rows[other])) return;
         if (queries.distance(slot, index, other) <= limits.limit && ++sizes[row] % step == 0)
             atomic::add(*pairs, std::uint64_t{step});
-        return true;
     }
 };
 
 struct FillingSearch {
+    static constexpr bool bound_shrinks = true;
+
     Sketch queries;
     Sketch index;
     NeighbourLists lists;
@@ -58,18 +60,11 @@ struct FillingSearch {
         const double farthest = lists.heap(row).farthest().reduced;
         return farthest > 0 || ranks_copies ? farthest * Neighbour::tie : search_is_over;
     }
-    // A list with fewer than k places will hold all rows within the limit, so its bound stays.
-    SHOAL_HD bool is_loose(Index slot) const {
-        const NeighbourHeap heap = lists.heap(queries.rows[slot]);
-        return heap.size == lists.limits.k && heap.farthest().row == no_index;
-    }
-    SHOAL_HD bool visit(Index slot, Index other) const {
+    SHOAL_HD void visit(Index slot, Index other) const {
         const NeighbourHeap heap = lists.heap(queries.rows[slot]);
         const Index row = index.rows[other];
-        if (lists.limits.leaves_out(queries.rows[slot], row) || !heap.farthest().may_yield_to(0, row))
-            return false;
-        heap.offer({queries.distance(slot, index, other), row});
-        return true;
+        if (!lists.limits.leaves_out(queries.rows[slot], row) && heap.farthest().may_yield_to(0, row))
+            heap.offer({queries.distance(slot, index, other), row});
     }
 };
 

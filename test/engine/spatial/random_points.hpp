@@ -105,6 +105,19 @@ inline std::vector<double> blobs(Random& random, std::size_t rows, std::size_t d
     return values;
 }
 
+// The first `clustered` rows take the topics in turn, and lie around their centres. The others are noise.
+inline std::vector<float> topic_vectors(Random random, std::size_t rows, std::size_t dimensions,
+                                        std::size_t topics, float spread, std::size_t clustered) {
+    std::normal_distribution<float> normal;
+    std::vector<float> centres(topics * dimensions);
+    for (float& x : centres) x = normal(random);
+    std::vector<float> values(rows * dimensions);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = i < clustered * dimensions ? centres[i % centres.size()] + spread * normal(random)
+                                               : normal(random);
+    return values;
+}
+
 inline std::vector<double> nearly_parallel(Random& random, std::size_t dimensions) {
     std::vector<double> values;
     for (int row = 0; row < 300; ++row) {

@@ -1,6 +1,8 @@
 // gpu_hdbscan and gpu_hdbscan_detail, in these two forms:
-//   (geom or geog, min_cluster_size, minpoints, selection, eps)
-//   (vec, min_cluster_size, minpoints, selection, eps, metric)
+//   (geom or geog, min_cluster_size, minpoints, selection, eps, single_cluster)
+//   (vec, min_cluster_size, minpoints, selection, eps, metric, single_cluster)
+#include <cmath>
+
 #include "engines/hdbscan/hdbscan.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
@@ -25,6 +27,10 @@ hdbscan::Selection read_selection(NullableDatum argument) {
         choose("selection", text_view(required(argument, "selection")), hdbscan::selection_names));
 }
 
+bool read_single_cluster(NullableDatum argument) {
+    return DatumGetBool(required(argument, "single_cluster"));
+}
+
 class Hdbscan final : public PointWindow {
 public:
     explicit Hdbscan(const WindowSite& site)
@@ -37,24 +43,32 @@ public:
                                                                 read_optional_min_points);
         const PartitionSetting<hdbscan::Selection> method(call, rows, selection, "selection", read_selection);
         const PartitionSetting<double> distance(call, rows, eps, "eps", read_eps);
+        const PartitionSetting<bool> single(call, rows, takes_vectors() ? metric + 1 : eps + 1,
+                                            "single_cluster", read_single_cluster, false);
         const auto check_settings = [&](const Block& block, std::size_t i) {
             size.check(block, i);
             min_points.check(block, i);
             method.check(block, i);
             distance.check(block, i);
+            single.check(block, i);
         };
         RowSelection selected;
         hdbscan::HdbscanResult result;
         with_points(call, rows, metric, selected, check_settings, *distance,
                     [&](const spatial::Points& points) {
                         result = call.run(hdbscan::HdbscanRequest{
-                            points, *size, (*min_points).value_or(*size), *method, *distance});
+                            points, *size, (*min_points).value_or(*size), *method, *distance, *single});
                     });
         const auto found = share(std::move(result));
         const ResultColumn cluster = [=](std::size_t i) { return unless_no_index(found->clusters[i]); };
         const auto strength = [=](std::size_t i) -> double { return found->strengths[i]; };
+        const auto outlier_score = [=](std::size_t i) {
+            const double score = found->outlier_scores[i];
+            return std::isnan(score) ? std::nullopt : std::optional(score);
+        };
         return {rows.size(),
-                for_selected(std::move(selected), is_detailed_ ? record_of({cluster, strength}) : cluster)};
+                for_selected(std::move(selected),
+                             is_detailed_ ? record_of({cluster, strength, outlier_score}) : cluster)};
     }
 
 private:

@@ -21,17 +21,21 @@ public:
         : request_(request),
           exits_(request.points.rows()),
           labels_(request.points.rows(), no_index),
-          strengths_(request.points.rows(), 0) {
+          strengths_(request.points.rows(), 0),
+          scores_(request.points.rows(), NAN) {
         const Part all = spanning_tree();
         if (all.rows.size() < std::max<Index>(request.min_points, 2)) return;
         const Cluster root = grow(all, infinity);
-        for (const Cluster& child : root.children) {
-            for (const Cluster* cluster : select(child, true).clusters) label(*cluster);
-        }
+        score(root);
+        if (all.rows.size() < request.min_cluster_size) return;
+        const bool may_be_single = request.single_cluster && request.selection == Selection::excess_of_mass;
+        const Choice choice = select(root, may_be_single);
+        for (const Cluster* cluster : root.death < request.eps ? std::vector{&root} : choice.clusters)
+            label(*cluster);
     }
 
     HdbscanResult result() const {
-        HdbscanResult result{{}, {strengths_.begin(), strengths_.end()}};
+        HdbscanResult result{{}, {strengths_.begin(), strengths_.end()}, {scores_.begin(), scores_.end()}};
         std::map<Index, Index> numbers;
         for (const Index label : labels_)
             result.clusters.push_back(
@@ -65,13 +69,48 @@ private:
         bool asks_parent = false;
     };
 
+    // Of parallel vectors, the shortest stands for all.
+    std::vector<Index> originals() const {
+        const Points& points = request_.points;
+        std::vector<std::vector<double>> keys(points.rows());
+        std::map<std::vector<double>, std::pair<double, Index>> shortest;
+        for (Index i = 0; i < points.rows(); ++i) {
+            if (std::isnan(distance(points, i, i))) continue;
+            double scale = is_angular(points.metric) ? 0 : 1;
+            for (std::size_t d = 0; is_angular(points.metric) && d < points.dimensions; ++d)
+                scale = std::max(scale, std::abs(number_at(points, i, d)));
+            for (std::size_t d = 0; d < points.dimensions; ++d)
+                keys[i].push_back(number_at(points, i, d) / scale);
+            auto& best = shortest.try_emplace(keys[i], scale, i).first->second;
+            best = std::min(best, {scale, i});
+        }
+        std::vector<Index> result;
+        for (const auto& key : keys) result.push_back(key.empty() ? no_index : shortest.at(key).second);
+        return result;
+    }
+
     Part spanning_tree() const {
         const Points& points = request_.points;
+        const std::vector<Index> original = originals();
+        const auto apart = [&](Index i, Index j) {
+            return original[i] == original[j] ? 0 : distance(points, original[i], original[j]);
+        };
         Part all;
-        std::vector<double> cores(points.rows());
         for (Index i = 0; i < points.rows(); ++i) {
-            if (!std::isnan(distance(points, i, i))) all.rows.push_back(i);
-            cores[i] = request_.min_points == 1 ? 0 : k_distance(points, i, request_.min_points);
+            if (original[i] != no_index) all.rows.push_back(i);
+        }
+        if (all.rows.size() < request_.min_points) return {};
+        std::vector<double> cores(points.rows());
+        for (const Index i : all.rows) {
+            std::vector<double> distances;
+            std::optional<double> to_other;
+            for (const Index j : all.rows) {
+                distances.push_back(apart(i, j));
+                if (original[j] != original[i])
+                    to_other = std::min(to_other.value_or(infinity), distances.back());
+            }
+            std::ranges::nth_element(distances, distances.begin() + request_.min_points - 1);
+            cores[i] = std::max(distances[request_.min_points - 1], to_other.value_or(0) / 2);
         }
         // A distance that has overflowed counts as the greatest that has not.
         const double greatest = points.true_distance(std::numeric_limits<double>::max());
@@ -84,8 +123,8 @@ private:
             open.pop_back();
             if (taken.b != no_index) all.links.push_back(taken);
             for (Link& link : open) {
-                const double weight = std::min(
-                    greatest, std::max({distance(points, link.a, taken.a), cores[link.a], cores[taken.a]}));
+                const double weight =
+                    std::min(greatest, std::max({apart(link.a, taken.a), cores[link.a], cores[taken.a]}));
                 if (weight < link.weight) link = {link.a, taken.a, weight};
             }
         }
@@ -130,36 +169,46 @@ private:
         }
     }
 
-    Choice select(const Cluster& cluster, bool is_under_root) {
+    Choice select(const Cluster& cluster, bool may_be_taken) {
         Choice below;
         for (const Cluster& child : cluster.children) {
-            const Choice choice = select(child, false);
+            const Choice choice = select(child, true);
             below.clusters.insert(below.clusters.end(), choice.clusters.begin(), choice.clusters.end());
             below.stability += choice.stability;
             below.asks_parent |= choice.asks_parent;
         }
         const bool is_leaf = cluster.children.empty();
-        const bool compares = request_.selection == Selection::excess_of_mass && !is_leaf;
+        const bool compares = may_be_taken && request_.selection == Selection::excess_of_mass && !is_leaf;
         const long double margin = std::abs(cluster.stability - below.stability);
         has_close_call |= compares && margin < 1e-12 * cluster.stability;
-        if (is_leaf || (compares && cluster.stability >= below.stability))
-            return {{&cluster}, cluster.stability, !is_under_root && cluster.birth < request_.eps};
-        if (below.asks_parent)
-            return {{&cluster}, below.stability, !is_under_root && cluster.birth <= request_.eps};
+        if ((is_leaf && may_be_taken) || (compares && cluster.stability >= below.stability))
+            return {{&cluster}, cluster.stability, cluster.birth < request_.eps};
+        if (below.asks_parent) return {{&cluster}, below.stability, cluster.birth <= request_.eps};
         return below;
     }
 
     void label(const Cluster& cluster) {
+        const double root_limit = request_.eps > 0 ? request_.eps : cluster.death;
         for (const Index row : cluster.rows) {
+            if (cluster.birth == infinity && exits_[row] > root_limit) continue;
             labels_[row] = cluster.rows[0];
             strengths_[row] = exits_[row] == 0 ? 1 : std::min(1.0, cluster.death / exits_[row]);
         }
+    }
+
+    // Each row is scored against the densest row of the last cluster that it is in.
+    void score(const Cluster& cluster) {
+        double densest = infinity;
+        for (const Index row : cluster.rows) densest = std::min(densest, exits_[row]);
+        for (const Index row : cluster.rows) scores_[row] = exits_[row] == 0 ? 0 : 1 - densest / exits_[row];
+        for (const Cluster& child : cluster.children) score(child);
     }
 
     HdbscanRequest request_;
     std::vector<double> exits_;
     std::vector<Index> labels_;
     std::vector<double> strengths_;
+    std::vector<double> scores_;
 };
 
 HdbscanResult clusters_of(const HdbscanRequest& request) {
@@ -167,9 +216,12 @@ HdbscanResult clusters_of(const HdbscanRequest& request) {
 }
 
 HdbscanRequest some_request(Random& random, const RandomPoints& c) {
-    return {c.points, one_of<Index>(random, {2, 3, 5, 15, 60}), one_of<Index>(random, {1, 2, 3, 5, 20}),
+    return {c.points,
+            one_of<Index>(random, {2, 3, 5, 15, 60}),
+            one_of<Index>(random, {1, 2, 3, 5, 20, 50}),
             random() % 3 == 0 ? Selection::leaf : Selection::excess_of_mass,
-            random() % 3 == 0 ? c.radius : 0};
+            random() % 3 == 0 ? c.radius : 0,
+            random() % 3 == 0};
 }
 
 // Returns true if the request has clusters, and rounding does not decide them.
@@ -180,6 +232,8 @@ bool expect_definition(const HdbscanRequest& request) {
     const HdbscanResult found = clusters_of(request);
     EXPECT_EQ(found.clusters, expected.clusters);
     EXPECT_EQ(found.strengths, expected.strengths);
+    const auto is_same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    EXPECT_TRUE(std::ranges::equal(found.outlier_scores, expected.outlier_scores, is_same));
     return std::ranges::count(expected.clusters, Index{1}) > 0;
 }
 
@@ -196,7 +250,8 @@ TEST(Hdbscan, FollowsTheDefinition) {
 }
 
 // The totals are those of scikit-learn 1.9's HDBSCAN(min_samples=min_points, algorithm='brute'), over its
-// _single_linkage_tree_. All spanning trees of the least total have the same weights.
+// _single_linkage_tree_. All spanning trees of the least total have the same weights. No stack of copies here
+// reaches min_points.
 TEST(Hdbscan, SpanningTreeWeighsWhatThatOfScikitLearnDoes) {
     struct Known {
         std::size_t dimensions;
@@ -204,8 +259,7 @@ TEST(Hdbscan, SpanningTreeWeighsWhatThatOfScikitLearnDoes) {
         std::array<double, 3> totals;  // These are for euclidean, manhattan and cosine.
     };
     constexpr Index rows = 1000;
-    for (const Known& known : {Known{2, 1, {2060.0362583138894, 2504, 0.0026609565794215584}},
-                               Known{2, 10, {5449.293191955425, 6831, 0.031891069193791366}},
+    for (const Known& known : {Known{2, 10, {5449.293191955425, 6831, 0.031891069193791366}},
                                Known{5, 4, {24379.821392744132, 43878, 11.595204016502127}},
                                Known{12, 1, {64402.475978890325, 173344, 46.93987056476776}},
                                Known{12, 7, {78595.04558702215, 212035, 71.23255787129654}}}) {
@@ -234,10 +288,10 @@ TEST(Hdbscan, SpanningTreeWeighsWhatThatOfScikitLearnDoes) {
 // Zeros in further dimensions change no distance, but move the vectors from the tree to the filter and its
 // cells.
 TEST(Hdbscan, CellsAgreeWithTheTreeInAnyRowOrder) {
-    for (int seed = 0; seed < 3; ++seed) {
+    for (int seed = 0; seed < 6; ++seed) {
         SCOPED_TRACE(seed);
         Random random(seed);
-        constexpr std::size_t rows = 4500;
+        constexpr std::size_t rows = 9000;
         const RandomPoints c(random, rows, 4, metric_for(seed));
         HdbscanRequest request = some_request(random, c);
         const HdbscanResult expected = clusters_of(request);
@@ -257,6 +311,8 @@ TEST(Hdbscan, CellsAgreeWithTheTreeInAnyRowOrder) {
             ASSERT_EQ(forth.emplace(cluster, found.clusters[i]).first->second, found.clusters[i]);
             ASSERT_EQ(back.emplace(found.clusters[i], cluster).first->second, cluster);
             ASSERT_EQ(found.strengths[i], expected.strengths[order[i]]);
+            ASSERT_EQ(std::fmax(found.outlier_scores[i], -1),
+                      std::fmax(expected.outlier_scores[order[i]], -1));
         }
     }
 }
@@ -273,6 +329,26 @@ TEST(Hdbscan, ParentWinsAtEqualStability) {
     constexpr Index noise = no_index;
     EXPECT_EQ(labels(1), (Vector<Index>{0, 0, 0, 0, 0, 0, 0, 0, 1, 1}));
     EXPECT_EQ(labels(0.875), (Vector<Index>{noise, noise, 0, 0, 1, 1, noise, noise, 2, 2}));
+}
+
+TEST(HdbscanGrowth, SeparateGroupsOfSevenDimensions) {
+    constexpr std::size_t groups = 20;
+    expect_linear_growth(10000, [](std::size_t n) {
+        const std::vector<float> values = topic_vectors(Random(1), n, 7, groups, 0.02F, n);
+        const HdbscanResult found = clusters_of({Points{7, Metric::euclidean, {}, values}, 50, 10});
+        for (std::size_t i = 0; i < n; ++i) ASSERT_EQ(found.clusters[i], i % groups);
+    });
+}
+
+TEST(HdbscanGrowth, CopiesOfAFewVectors) {
+    for (const std::size_t stacks : {2, 40}) {
+        expect_linear_growth(10000, [&](std::size_t n) {
+            const std::vector<float> values = topic_vectors(Random(1), n, 12, stacks, 0, n);
+            const HdbscanResult found =
+                clusters_of({Points{12, Metric::euclidean, {}, values}, 5, 5, Selection::leaf});
+            for (std::size_t i = 0; i < n; ++i) ASSERT_EQ(found.clusters[i], i % stacks);
+        });
+    }
 }
 
 TEST(Hdbscan, CopiesAndLatticesTakeLinearWork) {

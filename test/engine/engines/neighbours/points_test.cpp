@@ -92,7 +92,7 @@ TEST(Neighbours, TooManyPairsAreRefusedEarly) {
     for (const std::size_t dimensions : {2, 8}) {
         for (const double radius : {1.0, infinity}) {
             const Points points{dimensions, Metric::euclidean, std::span(values).first(rows * dimensions)};
-            const std::string hint = expect_work(rows * 20, [&] {
+            const std::string hint = expect_work(rows * 250, [&] {
                 try {
                     neighbours_of({points, {}, 20000, radius});
                 } catch (const Error& error) {

@@ -58,6 +58,88 @@ TEST(NeighbourGrowth, DistancesToALongLine) {
     });
 }
 
+enum class Nested : std::uint8_t { diagonals, circles, squares, annuli };
+
+// Adds the shape at this level. Neighbouring levels are between 0.3 and 1 apart.
+void add_nested(ShapeRows& shapes, Nested kind, double level) {
+    const auto add_ring = [&](double radius) {
+        const int sides = kind == Nested::squares ? 4 : 12;
+        std::vector<Point> ring;
+        for (int i = 0; i <= sides; ++i) {
+            const Place place = std::polar(radius, 2 * std::numbers::pi * (i % sides) / sides);
+            ring.push_back({5e5 + place.real(), 4e6 + place.imag()});
+        }
+        shapes.add_line(ring);
+    };
+    if (kind == Nested::diagonals) shapes.add_line(std::vector<Point>{{level, 0}, {level + 1e5, 1e5}});
+    if (kind == Nested::annuli) shapes.begin_polygon();
+    if (kind != Nested::diagonals) add_ring(level + 1);
+    if (kind == Nested::annuli) add_ring(level + 0.7);
+    shapes.end_polygon();
+    shapes.end_row();
+}
+
+TEST(NeighbourGrowth, RingsAndDiagonals) {
+    for (const Nested kind : {Nested::diagonals, Nested::circles, Nested::squares, Nested::annuli}) {
+        SCOPED_TRACE(static_cast<int>(kind));
+        expect_linear_growth(kind == Nested::diagonals ? 1000 : 300, [&](Index n) {
+            ShapeRows shapes;
+            for (Index i = 0; i < n; ++i) add_nested(shapes, kind, i);
+            const NeighbourResult own = neighbours_of({shapes.all(), {}, 2});
+            for (Index i = 1; i + 1 < n; ++i)
+                ASSERT_EQ(std::minmax({own.rows[2 * i], own.rows[2 * i + 1]}), std::pair(i - 1, i + 1));
+        });
+    }
+}
+
+TEST(NeighbourGrowth, OutsideQueriesAmongRingsAndDiagonals) {
+    constexpr Index n = 2000;
+    for (const Nested kind : {Nested::diagonals, Nested::squares}) {
+        ShapeRows shapes;
+        for (Index i = 0; i < 2 * n; ++i) add_nested(shapes, kind, i < n ? i : i - n + 0.1);
+        const std::uint64_t before = counted_work;
+        neighbours_of({shapes.rows(0, n)});
+        const NeighbourResult found = expect_work(5 * static_cast<double>(counted_work - before), [&] {
+            return neighbours_of({shapes.rows(0, n), shapes.rows(n, 2 * n)});
+        });
+        for (Index i = 0; i < n; ++i) ASSERT_EQ(found.rows[i], i);
+    }
+}
+
+// All boxes overlap, and the middle of a model is inside some polygons and in the holes of others.
+TEST(Neighbours, CrowdedShapesFollowTheirDistances) {
+    for (int seed = 0; seed < 10; seed += seed_step()) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        std::uniform_real_distribution<double> share;
+        ShapeRows shapes;
+        for (int row = 0; row < 80; ++row) {
+            const double radius = 50 + 50 * share(random);
+            if (random() % 2 == 0) shapes.begin_polygon();
+            for (int rings = random() % 20 == 0 ? 1 : 2; rings > 0; --rings) {
+                std::vector<Point> ring;
+                for (int i = 0; i < 3 + seed; ++i) {
+                    const Place place = std::polar(radius + 0.3 * rings + 0.2 * share(random),
+                                                   2 * std::numbers::pi * i / (3 + seed));
+                    ring.push_back({place.real(), place.imag()});
+                }
+                ring.push_back(ring[0]);
+                shapes.add_line(ring);
+            }
+            shapes.end_polygon();
+            shapes.end_row();
+        }
+        // A search for all rows can skip none.
+        const NeighbourResult all = neighbours_of({shapes.all(), {}, max_rows});
+        const NeighbourResult some = neighbours_of({shapes.all(), {}, 9, 1.5});
+        for (std::size_t i = 0; i < 80; ++i) {
+            NeighbourList list = list_of(all, i);
+            std::erase_if(list, [](const auto& pair) { return pair.first > 1.5; });
+            ASSERT_EQ(list_of(some, i), nearest_of(list, 9));
+        }
+    }
+}
+
 TEST(NeighbourGrowth, CopiesOfTwoLinesWithOneCentre) {
     using Line = std::vector<Point>;
     const std::array lines{Line{{0, 0}, {100, 100}}, Line{{-1, 0}, {-1, 101}, {101, 101}, {101, -1}}};

@@ -26,26 +26,13 @@ TEST(VectorCells, AgreeWithTheTree) {
     }
 }
 
-// The first `clustered` rows take the topics in turn, and lie around their centres. The others are noise.
-std::vector<float> topic_vectors(Random random, std::size_t rows, std::size_t dimensions, std::size_t topics,
-                                 float spread, std::size_t clustered) {
-    std::normal_distribution<float> normal;
-    std::vector<float> centres(topics * dimensions);
-    for (float& x : centres) x = normal(random);
-    std::vector<float> values(rows * dimensions);
-    for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] = i < clustered * dimensions ? centres[i % centres.size()] + spread * normal(random)
-                                               : normal(random);
-    return values;
-}
-
 TEST(VectorCells, SkipMostPairsOfClusteredVectors) {
     constexpr std::size_t rows = 25000;
     constexpr std::size_t dimensions = 24;
     constexpr std::size_t topics = 100;
     const std::vector<float> values = topic_vectors(Random(1), rows, dimensions, topics, 0.15F, rows);
 
-    // The filter counts a step for each row and each 64 columns.
+    // The filter counts a step for each row and each 64 columns. An exact distance is a step too.
     constexpr std::size_t all_pairs = rows * rows / 64;
     for (const auto& [metric, eps] : {std::pair{Metric::euclidean, 1.5}, {Metric::cosine, 0.08}}) {
         const Points points{dimensions, metric, {}, values};
@@ -54,7 +41,7 @@ TEST(VectorCells, SkipMostPairsOfClusteredVectors) {
         };
         const Vector<Label> labels = within(all_pairs / 20, ClusterRequest{points, {eps, 5}}).labels;
         const neighbours::NeighbourResult nearest =
-            within(all_pairs / 10, neighbours::NeighbourRequest{points, {}, 1});
+            within(all_pairs / 4, neighbours::NeighbourRequest{points, {}, 1});
         for (std::size_t i = 0; i < rows; ++i) {
             ASSERT_EQ(labels[i].cluster(), i % topics);
             ASSERT_EQ(nearest.rows[i] % topics, i % topics);
@@ -75,6 +62,46 @@ TEST(VectorCells, SkipMostPairsDespiteNoise) {
     for (std::size_t i = 0; i < rows; ++i)
         ASSERT_EQ(labels[i].is_noise() ? no_index : labels[i].cluster(),
                   i < clustered ? i % topics : no_index);
+}
+
+// There are more topics than tiles, so no cells could tell them apart.
+TEST(VectorIslands, SkipMostPairsOfManySmallTopics) {
+    constexpr std::size_t rows = 40000;
+    constexpr std::size_t topics = 1000;
+    constexpr std::size_t clustered = rows - 200;
+    const std::vector<float> values = topic_vectors(Random(3), rows, 64, topics, 0.2F, clustered);
+    for (const auto& [metric, eps] :
+         {std::pair{Metric::euclidean, 3.0}, {Metric::manhattan, 19.0}, {Metric::cosine, 0.1}}) {
+        const ClusterRequest request{Points{64, metric, {}, values}, {eps, 5}};
+        const Vector<Label> labels =
+            expect_work(rows * rows / 64.0 / 6, [&] { return solved(request).labels; });
+        for (std::size_t i = 0; i < rows; ++i)
+            ASSERT_EQ(labels[i].is_noise() ? no_index : labels[i].cluster(),
+                      i < clustered ? i % topics : no_index);
+    }
+}
+
+// Chains of vectors lead from one topic to another, so their islands must be joined.
+TEST(VectorIslands, LoseNoPair) {
+    constexpr std::size_t dimensions = 40;
+    constexpr std::size_t topics = 250;
+    std::vector<float> values = topic_vectors(Random(4), 8000, dimensions, topics, 0.1F, 8000);
+    for (std::size_t topic = 0; topic < 60; topic += 2) {
+        for (int step = 1; step < 16; ++step) {
+            for (std::size_t d = 0; d < dimensions; ++d)
+                values.push_back(std::lerp(values[topic * dimensions + d],
+                                           values[(topic + 1) * dimensions + d], step / 16.0F));
+        }
+    }
+    for (const auto& [metric, eps] :
+         {std::pair{Metric::euclidean, 0.9}, {Metric::manhattan, 4.5}, {Metric::cosine, 0.01}}) {
+        const Points points{dimensions, metric, {}, values};
+        // An index for outside queries has no islands. There, each row also finds itself.
+        const auto pairs = solved(neighbours::NeighbourRequest{points, {}, max_rows, eps}).rows.size();
+        EXPECT_EQ(pairs + points.rows(),
+                  solved(neighbours::NeighbourRequest{points, points, max_rows, eps}).rows.size());
+        EXPECT_GT(pairs, points.rows());
+    }
 }
 
 }  // namespace

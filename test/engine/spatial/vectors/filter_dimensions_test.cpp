@@ -2,7 +2,7 @@
 #include "engine/engines/dbscan/oracle.hpp"
 #include "engines/neighbours/neighbours.hpp"
 #include "spatial/vectors/cpu_filter.hpp"
-#include "spatial/vectors/vector_index.hpp"
+#include "spatial/vectors/index_builder.hpp"
 
 namespace shoal::dbscan {
 namespace {
@@ -29,7 +29,7 @@ std::vector<float> cloud_with_twins() {
 std::size_t filtered_dimensions(const Points& points, double limit) {
     const auto all = spatial::Coordinates::of(points, nullptr, points.floats.data());
     return test::on_cpu(2, [&](Cpu& cpu) {
-        return build_vector_index(cpu, all, points.metric, scaling_of(points), limit)
+        return build_vector_index(cpu, all, points.metric, scaling_of(points), {limit})
             .sketch.filtered_dimensions;
     });
 }
