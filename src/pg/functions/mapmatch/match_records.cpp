@@ -11,15 +11,16 @@ using Line = Vector<geometry::Point>;
 // Returns the fields of a road_visit, whose rows are the visits.
 std::vector<ResultColumn> visit_fields(const std::shared_ptr<const MatchedTraces>& found, int srid) {
     const auto of_visit = columns_of(found, found->visits);
+    const MatchedTraces* traces = found.get();  // Each column of visits keeps it alive.
     const auto line = ResultColumn::with_scratch<Line>([=](std::size_t visit, Line& points) {
         found->path(found->visits[visit], points);
         return only_if(!points.empty(), LineValue{points, srid});
     });
-    return {of_visit([=](const Visit& visit) { return found->road(visit).id; }),
-            of_visit([=](const Visit& visit) { return found->road(visit).is_forward; }),
-            of_visit([=](const Visit& visit) { return found->fractions(visit)[0]; }),
-            of_visit([=](const Visit& visit) { return found->fractions(visit)[1]; }),
-            of_visit([=](const Visit& visit) { return found->length(visit); }),
+    return {of_visit([traces](const Visit& visit) { return traces->road(visit).id; }),
+            of_visit([traces](const Visit& visit) { return traces->road(visit).is_forward; }),
+            of_visit([traces](const Visit& visit) { return traces->fractions(visit)[0]; }),
+            of_visit([traces](const Visit& visit) { return traces->fractions(visit)[1]; }),
+            of_visit([traces](const Visit& visit) { return traces->length(visit); }),
             of_visit([](const Visit& visit) { return time_of(visit.entered_at); }),
             of_visit([](const Visit& visit) { return time_of(visit.left_at); }),
             line};

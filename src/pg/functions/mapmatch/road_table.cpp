@@ -19,6 +19,8 @@ using geometry::Rectangle;
 constexpr double rows_per_query = 500;
 constexpr double rows_per_indexed_row = 3;
 constexpr std::size_t most_boxes = 32;
+// More boxes than this are not worth the attempt to coalesce them.
+constexpr std::size_t most_reach_boxes = 8192;
 
 // Returns boxes for an index that knows nothing of longitudes, or nothing if there is a pole or the
 // antimeridian in the way. Roads may have longitudes from 0 to 360. A geography's box has edges that bend.
@@ -64,7 +66,7 @@ std::shared_ptr<const mapmatch::Network> RoadTable::network_around(Call& call,
 
 std::optional<StoredRoads> RoadTable::read_extract(Call& call, std::span<const Rectangle> reach, int srid) {
     rows_spent_ += rows_per_query;
-    if (rows_spent_ >= whole_query_.rows) return std::nullopt;
+    if (rows_spent_ >= whole_query_.rows || reach.size() > most_reach_boxes) return std::nullopt;
     if (!srid_) srid_ = find_srid(call);
     if (!srid_ || (*srid_ != srid && (*srid_ == 0 || srid == 0))) return std::nullopt;
 

@@ -56,21 +56,24 @@ Drives at_waypoints(const Itinerary& way) {
     return drives;
 }
 
-// Each draw is a trace.
-Drives sampled(const Itinerary& way, double interval, double noise) {
+// Each draw is a trace. The error is white, or forgets its past in about drift_seconds.
+Drives sampled(const Itinerary& way, double interval, double noise, double drift_seconds = 0) {
+    const double memory = std::exp(-interval / drift_seconds);
     std::mt19937 random(1);
     std::normal_distribution error(0.0, noise);
     Drives drives;
     for (unsigned draw = 0; draw < draws; ++draw) {
         std::size_t to = 1;
+        Point offset{};
         for (int i = 0; i * interval <= way.back().seconds; ++i) {
             while (way[to].seconds < i * interval) ++to;
             const Waypoint& a = way[to - 1];
             const Waypoint& b = way[to];
             const double share = (i * interval - a.seconds) / (b.seconds - a.seconds);
-            drives.add_fix(
-                {std::lerp(a.x, b.x, share) + error(random), std::lerp(a.y, b.y, share) + error(random)},
-                i * interval);
+            const double fresh = i == 0 ? 1 : std::sqrt(1 - memory * memory);
+            offset = memory * offset + fresh * Point{error(random), error(random)};
+            drives.add_fix(Point{std::lerp(a.x, b.x, share), std::lerp(a.y, b.y, share)} + offset,
+                           i * interval);
         }
         drives.end_trace();
     }
@@ -159,6 +162,20 @@ TEST(MapMatchJourneys, AParkedCarStandsStill) {
         expect_length(journeys(grid(100), sampled({{150, 203, 0}, {150, 203, 1800}}, interval, noise)), 0,
                       noise);
     });
+}
+
+TEST(MapMatchJourneys, AnHourOfDriftAddsLittleToAParkedCar) {
+    for (const double x : {150, 190}) {
+        const Itinerary way{{10, 200, 0}, {x, 200, 15}, {x, 200, 3600}, {590, 200, 3640}};
+        for (const double drift_seconds : {20, 200}) {
+            SCOPED_TRACE(testing::Message() << "at " << x << ", drifting for " << drift_seconds << " s");
+            for_each_receiver({{2, 5}, {2, 8}, {10, 8}}, [&](double interval, double noise) {
+                // A drift of 25 m into a side street looks like a turn there.
+                expect_length(journeys(grid(100), sampled(way, interval, noise, drift_seconds)), 580,
+                              noise > 5 ? 120 : 30);
+            });
+        }
+    }
 }
 
 TEST(MapMatchJourneys, ASlowWalkHasItsLength) {
