@@ -55,6 +55,7 @@ SELECT way, bool_and(abs(found.mean[1] / truth.mean[1] - 1) < 0.1 AND cos(found.
 FROM fits, hmm_states(model) found JOIN hmm_states(:'track') truth USING (state) GROUP BY way ORDER BY way;
 -- The chain has 2 free parameters, and each state 3 + 2.
 SELECT round((hmm_bic(model, 3000) + 2 * log_likelihood) / ln(3000)) AS parameters FROM fits, hmm_parameters(model) WHERE way = 'seeded';
+SELECT hmm_forward(numbers, :'track') < 0 AS is_scored FROM drawn;
 SELECT used_the_expected_device();
 
 -- One name stands for all columns. Student's t is not moved by a faulty reading, and zeros need no floor under gamma.
