@@ -40,6 +40,9 @@ FROM (SELECT options, hmm_fit(x, 2, options ORDER BY t) AS model
       FROM steps, unnest(ARRAY['{}', '{"start": "fitted"}', '{"fixed": "start"}', '{"fixed": "transition"}']::jsonb[]) options
       GROUP BY options) fitted, hmm_parameters(model)
 ORDER BY options::text COLLATE "C";
+-- With many states the start stays uniform, which costs nothing and rules no state out.
+SELECT (SELECT bool_and(abs(p * 300 - 1) < 1e-9) FROM unnest(start) p) AS is_uniform, model::jsonb -> 'fixed' AS fixed
+FROM (SELECT hmm_baum_welch('{1,2,2,3}'::int[], 300, '{"restarts": 1, "tol": 1}') AS model) fitted, hmm_parameters(model);
 -- Several sequences, an initial model and labels keep a fitted start. Empty rows are no sequences.
 SELECT (hmm_parameters(model)).start::numeric(2, 1)[], model::jsonb -> 'fixed' AS fixed
 FROM (WITH sequences AS (SELECT sensor, array_agg(x ORDER BY t) AS obs, array_agg(t / 40 % 2 ORDER BY t) AS labels FROM steps GROUP BY sensor)

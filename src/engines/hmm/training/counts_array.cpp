@@ -83,7 +83,7 @@ TrainingResult solve(Cpu& cpu, const UpdateRequest& request) {
     });
 
     CandidateFit candidate{copy_parameters(cpu.job(), request.model)};
-    candidate.is_stationary = options.stationary_start.value_or(false);
+    if (options.stationary_start.value_or(false)) candidate.start_rule = StartRule::stationary;
     updater.begin(cpu, candidate);
     updater.update(cpu, candidate, counts);
     updater.judge(cpu, candidate);

@@ -12,13 +12,19 @@ bool is_seeded(const TrainingRequest& request) {
     return !request.has_initial_model() && request.labels.empty();
 }
 
-// One sequence has one first state, and a start that is fitted to it would rule out all the others.
-bool has_stationary_start(const TrainingRequest& request) {
+// One sequence has one first state, and a start that is fitted to it would rule out all the others. A
+// stationary start costs K^3 in each update, so many states keep the uniform start of their seed instead.
+StartRule start_rule(const TrainingRequest& request) {
+    constexpr std::size_t most_stationary_states = 256;
+    const TrainingOptions& options = request.options;
+    if (options.fixed[start_part]) return StartRule::kept;
+    if (options.stationary_start)
+        return *options.stationary_start ? StartRule::stationary : StartRule::fitted;
     std::size_t sequences = 0;
     for (std::size_t i = 0; i < request.sequences.count() && sequences < 2; ++i)
         sequences += request.sequences.length(i) > 0 ? 1 : 0;
-    return request.options.stationary_start.value_or(is_seeded(request) && sequences == 1 &&
-                                                     !request.options.fixed[start_part]);
+    if (!is_seeded(request) || sequences != 1) return StartRule::fitted;
+    return request.model.states <= most_stationary_states ? StartRule::stationary : StartRule::kept;
 }
 
 bool is_better(const CandidateFit& a, const CandidateFit& b) {
@@ -127,7 +133,7 @@ Search::Search(Cpu& cpu, const TrainingRequest& request)
                    : uniform_model(cpu, copy_parameters(cpu.job(), request.model), data_)),
       sample_(is_seeded(request) ? sample_of(request.sequences, uniform_, data_) : SequenceStore()),
       updater_(basis(), &data_, request.options, request.labels.empty() ? 0 : labeled_pseudocount),
-      is_stationary_(has_stationary_start(request)),
+      start_rule_(start_rule(request)),
       wanted_attempts_(request.options.restarts) {}
 
 void Search::advance(Cpu& cpu, std::size_t most_starts) {
@@ -164,7 +170,8 @@ void Search::begin(Cpu& cpu, std::size_t most_starts) {
 void Search::add_candidate(Cpu& cpu, CandidateFit candidate, std::int32_t more_updates) {
     const std::int32_t done = candidate.fit.iterations;
     candidate.max_updates = done + std::min(more_updates, std::numeric_limits<std::int32_t>::max() - done);
-    candidate.is_stationary = is_stationary_ && stage_ != Stage::screening;
+    const bool is_put_off = start_rule_ == StartRule::stationary && stage_ == Stage::screening;
+    candidate.start_rule = is_put_off ? StartRule::fitted : start_rule_;
     updater_.begin(cpu, candidate);
     candidates_.push_back(std::move(candidate));
 }
@@ -223,7 +230,7 @@ void Search::avoid_collapse(Cpu& cpu, std::size_t most_starts) {
 TrainingResult Search::take_result(Cpu& cpu) {
     assert(stage_ == Stage::done);
     const TrainingOptions& options = request_.options;
-    best_->fit.fixed = Parts(options.fixed).set(start_part, is_stationary_ || options.fixed[start_part]);
+    best_->fit.fixed = Parts(options.fixed).set(start_part, start_rule_ != StartRule::fitted);
     best_->model.fit = best_->fit;
     return result_of(cpu, std::move(*best_),
                      is_seeded(request_) ? options.order_by.value_or(StateOrder::mean) : options.order_by);

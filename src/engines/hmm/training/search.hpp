@@ -62,7 +62,7 @@ private:
     Updater updater_;
 
     Stage stage_ = Stage::new_search;
-    bool is_stationary_;
+    StartRule start_rule_;
     bool has_tried_last_resort_ = false;
     int attempts_ = 0;
     int wanted_attempts_;

@@ -64,7 +64,7 @@ void Updater::begin(Cpu& cpu, CandidateFit& candidate) const {
     Model& model = candidate.model;
     if (!options_.fixed[emission_part] && !floors_.empty() && !options_.min_variance.empty())
         raise_variances(cpu, model, min_variances_);
-    if (candidate.is_stationary) model.start = stationary_distribution(cpu, model);
+    if (candidate.is_stationary()) model.start = stationary_distribution(cpu, model);
     candidate.fit.log_likelihood = -infinity;
 }
 
@@ -117,15 +117,15 @@ void Updater::update(Cpu& cpu, CandidateFit& candidate, const Counts& counts) co
     const std::size_t k = model.states;
     const std::size_t n = floors_.size();
     assert(counts.transitions.size() == k * k);
-    if (!candidate.is_stationary) {
-        if (!fixed[start_part]) update_distribution(model.start, counts.sums.data(), 1, pseudocount_);
-    } else if (!fixed[transition_part]) {
+    if (candidate.start_rule == StartRule::fitted && !fixed[start_part]) {
+        update_distribution(model.start, counts.sums.data(), 1, pseudocount_);
+    } else if (candidate.is_stationary() && !fixed[transition_part]) {
         update_stationary_chain(cpu, model, std::span(counts.sums).first(k), counts.transitions,
                                 pseudocount_);
     }
     if (!fixed[emission_part]) candidate.weights.resize(model.gaussians() * n);
     const auto update_state = [&](std::size_t state) {
-        if (!fixed[transition_part] && !candidate.is_stationary)
+        if (!fixed[transition_part] && !candidate.is_stationary())
             update_distribution({&model.transition[state * k], k}, &counts.transitions[state * k], 1,
                                 pseudocount_);
         if (fixed[emission_part]) return;

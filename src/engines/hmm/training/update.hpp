@@ -8,6 +8,8 @@
 
 namespace shoal::hmm {
 
+enum class StartRule : std::uint8_t { fitted, stationary, kept };
+
 // A model that is being trained.
 struct CandidateFit {
     Model model;
@@ -19,11 +21,12 @@ struct CandidateFit {
     Vector<double> floors{};
     // These are laid out alike. Where a state holds repeated values they have its floor, and elsewhere 0.
     Vector<double> repeat_floors{};
-    bool is_stationary = false;
+    StartRule start_rule = StartRule::fitted;
     // This is set when its training ends.
     Collapse collapse{};
     bool has_twins = false;  // A search among starts sets this.
 
+    bool is_stationary() const { return start_rule == StartRule::stationary; }
     bool may_be_updated() const { return fit.iterations < max_updates; }
 };
 
