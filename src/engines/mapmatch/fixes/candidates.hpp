@@ -77,17 +77,24 @@ SHOAL_HD inline void find_nearest_places(const NetworkView& network, const Candi
                                          double radius, KeyCandidates& found) {
     const Position p = query.at;
     const double handicap = 2 * model::unsuited * query.sigma * query.sigma;
+    double nearest_suited = infinity;
+    double nearest_unsuited = infinity;
     spatial::TopK<RankedCandidate, KeyCandidates::capacity> nearest;
     double squared_radius = radius * radius;
-    for_each_closest_place(
-        network, p, squared_radius, [&](Index link, const RoadPlace& place, double squared) {
-            const double rank = network.links[link].rules.suits(query.mode) ? squared : squared + handicap;
-            nearest.offer({rank, {place.along, link, PackedVector::of(place.at - p)}});
-            // The margin keeps rounding in the distance to a box from hiding a place that
-            // ties with the last.
-            if (nearest.is_full()) squared_radius = std::min(squared_radius, 1.01 * nearest.back().rank);
-        });
+    for_each_closest_place(network, p, squared_radius,
+                           [&](Index link, const RoadPlace& place, double squared) {
+                               const bool suits = network.links[link].rules.suits(query.mode);
+                               double& least = suits ? nearest_suited : nearest_unsuited;
+                               least = std::min(least, squared);
+                               const double rank = suits ? squared : squared + handicap;
+                               nearest.offer({rank, {place.along, link, PackedVector::of(place.at - p)}});
+                               // The margin keeps rounding in the distance to a box from hiding a place that
+                               // ties with the last.
+                               if (nearest.is_full())
+                                   squared_radius = std::min(squared_radius, 1.01 * nearest.back().rank);
+                           });
     found.count = nearest.size();
+    found.nearest_suits = nearest_suited <= nearest_unsuited;
     for (Index i = 0; i < found.count; ++i) {
         spatial::insert_sorted(found.items.data(), i, nearest[i].candidate,
                                [](const Candidate& a, const Candidate& b) { return is_before(a, b); });

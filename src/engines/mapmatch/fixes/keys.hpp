@@ -61,18 +61,13 @@ ArrayOn<Device, Index> spaced_fixes(Device& device, Noise noise) {
 
 // A radius that the user chose says how far a fix can be from its road. A fix next to a road that does not
 // suit the mode is rather on that road than on none.
-SHOAL_HD inline double off_map_emission(const NetworkView& network, const Key& key, double given_radius) {
+SHOAL_HD inline double off_map_emission(const Key& key, double given_radius) {
     const bool walks = key.mode == Mode::foot;
     const double sigmas =
         walks ? double{model::walker_off_map_sigmas} : double{model::vehicle_off_map_sigmas};
     const double usual = sigmas * std::max<double>(key.sigma, model::map_error * key.metre);
-    const Candidate* nearest = key.candidates->items.data();
-    for (Index i = 1; i < key.candidates->count; ++i) {
-        const Candidate& other = key.candidates->items[i];
-        if (dot(other.offset(), other.offset()) < dot(nearest->offset(), nearest->offset())) nearest = &other;
-    }
     return wide_emission(std::max(usual, given_radius) / key.sigma) +
-           (network.links[nearest->link].rules.suits(key.mode) ? 0 : 2 * model::unsuited);
+           (key.candidates->nearest_suits ? 0 : 2 * model::unsuited);
 }
 
 // Describes the key for the fixes from `begin` up to `end`, as far as its neighbours do not matter.
@@ -105,14 +100,17 @@ SHOAL_HD inline Key key_of(const Noise& noise, Index begin, Index end, const Key
 // two hops, and between their ends.
 SHOAL_HD inline double top_speed_around(const Key* keys, const TripFix* fixes, Index i) {
     const Key& key = keys[i];
+    const double ordinary = model::ordinary_top_speed(key.mode) * key.metre;
+    if (key.starts_trip) return ordinary;
     const auto seconds = [&](Index from, Index to) {
         return keys[to].seconds - fixes[keys[from].fix].last_seconds();
     };
+    // A speed that is too low to matter counts as 0, which mostly saves the root.
     const auto speed = [&](Index from, Index to) {
-        return seconds(from, to) > 0 ? length(keys[to].at - keys[from].at) / seconds(from, to) : 0;
+        const Position way = keys[to].at - keys[from].at;
+        const double slow_way = ordinary / model::speed_margin * seconds(from, to);
+        return slow_way > 0 && dot(way, way) > slow_way * slow_way ? length(way) / seconds(from, to) : 0;
     };
-    const double ordinary = model::ordinary_top_speed(key.mode) * key.metre;
-    if (key.starts_trip) return ordinary;
     double seen = 0;
     if (keys[i - 1].starts_trip && key.ends_trip) {
         seen = std::min(speed(i - 1, i), model::max_speed * key.metre);
@@ -171,7 +169,7 @@ Keys<Device> choose_keys(Device& device, NetworkView network, Noise noise) {
         own.starts_trip = !is_on_same_trip(k - 1);
         own.ends_trip = !is_on_same_trip(k + 1);
         own.is_cut_off = own.starts_trip || i - kept[k - 1] - 1 > model::max_keys_off_map;
-        own.off_map_emission = static_cast<float>(off_map_emission(network, own, trips.radius));
+        own.off_map_emission = static_cast<float>(off_map_emission(own, trips.radius));
         key[k] = own;
     });
     device.for_each(key_count, [=] SHOAL_HD(std::size_t k) {

@@ -68,12 +68,14 @@ inline TripsView view_of(const Traces& traces) {
     return view_of(traces, traces.trips.data(), traces.fixes.data());
 }
 
-// Cuts each trip into blocks of at most `size` fixes, and returns the first fix of each block.
+// Cuts each trip into blocks of at most `size` fixes, a power of two, and returns the first fix of each
+// block.
 template <class Device>
 ArrayOn<Device, Index> block_starts(Device& device, TripsView trips, Index size) {
+    assert(std::has_single_bit(size));
     return indices_where(device, trips.fix_count, [=] SHOAL_HD(std::size_t i) {
         const Trip& trip = trips.trip_of(i);
-        return i < trip.end && (static_cast<Index>(i) - trip.begin) % size == 0;
+        return i < trip.end && ((static_cast<Index>(i) - trip.begin) & (size - 1)) == 0;
     });
 }
 

@@ -15,7 +15,10 @@ inline constexpr double penalty_unit = 65536;
 // Rounding up keeps the straight line a lower bound on a route that is summed link by link.
 SHOAL_HD inline Penalty penalty_of(double value) {
     const double bound = 1e12;
-    return static_cast<Penalty>(std::ceil(std::max(-bound, std::min(value, bound)) * penalty_unit));
+    const double scaled = std::max(-bound, std::min(value, bound)) * penalty_unit;
+    // On x86-64 without SSE4.1, std::ceil is a call.
+    const auto truncated = static_cast<Penalty>(scaled);
+    return truncated + (static_cast<double>(truncated) < scaled ? 1 : 0);
 }
 
 // Unlikely ways are dropped to save time. With Pruning::none(), Viterbi and the confidence are exact.
@@ -44,6 +47,7 @@ struct KeyCandidates {
     static constexpr Index capacity = 16;
 
     Index count;
+    bool nearest_suits;  // This is true if no road that does not suit the mode is nearer than all that do.
     std::array<Candidate, capacity> items;  // They are in the order of their links.
 
     SHOAL_HD Index states() const { return 2 * count; }
