@@ -188,8 +188,7 @@ private:
         CustomPath* path = path_over(projected, final_, target, path_methods);
         const int limit =
             are_all_read ? 0 : static_cast<int>(std::min<double>(root_->limit_tuples, PG_INT32_MAX));
-        List* fields = lappend(lappend(NIL, positions), makeInteger(limit));
-        path->custom_private = lappend(lappend(lappend(NIL, fields), scan), constants);
+        path->custom_private = list_of({list_of({positions, makeInteger(limit)}), scan, constants});
         return &path->path;
     }
 

@@ -10,7 +10,8 @@ namespace shoal::pg {
 // The plan's custom_scan_tlist holds its child's columns.
 extern const CustomScanMethods share_scan_methods;
 
-// Each of these adds a partial path over the relation's cheapest path, if that is safe.
+// Each of these adds a partial path over the relation's cheapest path, if that is safe. That path must be one
+// of ours.
 void add_shared_window_path(PlannerInfo* root, const RelOptInfo* input, RelOptInfo* output);
 void add_shared_table_path(PlannerInfo* root, RelOptInfo* relation);
 

@@ -85,7 +85,9 @@ void replace_function_paths(PlannerInfo* root, RelOptInfo* relation, const Range
         path->methods = &path_methods;
         lfirst(list_nth_cell(relation->pathlist, i)) = path;
     }
-    add_shared_table_path(root, relation);
+    const auto* cheapest = static_cast<const CustomPath*>(linitial(relation->pathlist));
+    if (IsA(cheapest, CustomPath) && cheapest->methods == &path_methods)
+        add_shared_table_path(root, relation);
 }
 
 bool estimate_result_rows(SupportRequestRows* request) {

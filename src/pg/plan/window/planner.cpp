@@ -177,7 +177,7 @@ private:
         List* order = order_of(window);
         CustomPath* path = new_path(input, child, target);
         path->path.pathkeys = pathkeys_contained_in(order, input->pathkeys) ? input->pathkeys : order;
-        path->custom_private = lappend(lappend(lappend(lappend(NIL, fields), scan), constants), calls);
+        path->custom_private = list_of({fields, scan, constants, calls});
         return &path->path;
     }
 
@@ -245,7 +245,8 @@ void replace_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
     if (replacements == NIL) return;
     output->pathlist = NIL;
     for (Path* path : members<Path>(list_concat(replacements, kept))) add_path(output, path);
-    add_shared_window_path(root, input, output);
+    if (list_member_ptr(replacements, linitial(output->pathlist)))
+        add_shared_window_path(root, input, output);
 }
 
 }  // namespace shoal::pg

@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "pg/input/sorting/row_order.hpp"
+#include "pg/plan/node_state.hpp"
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "executor/executor.h"
 #include "utils/datum.h"
 }
 
@@ -53,7 +53,7 @@ std::vector<Packing> SortedInput::packings() const {
 void SortedInput::read(const CallSite& site, Forecast forecast) {
     // As under WindowAgg, the work before the first row belongs to the child, and so do any calls that it
     // makes.
-    const auto first_child_row = [&] { return server([&] { return next_child_row(); }); };
+    const auto first_child_row = [&] { return server([&] { return next_deformed_row(child_); }); };
     const ScansFromStart from_start;
     const bool has_workers = workers_.pays();
     const TupleTableSlot* first_row = has_workers ? nullptr : first_child_row();
@@ -80,14 +80,6 @@ void SortedInput::read(const CallSite& site, Forecast forecast) {
     call.end_reading();
 }
 
-// This calls the server without a guard.
-const TupleTableSlot* SortedInput::next_child_row() {
-    TupleTableSlot* slot = ExecProcNode(child_);
-    if (TupIsNull(slot)) return nullptr;
-    slot_getallattrs(slot);
-    return slot;
-}
-
 void SortedInput::read_with_executor(Forecaster& forecaster, std::size_t memory, const TupleTableSlot* row) {
     ColumnSet& rows = columns_.emplace(description_, Column::Toast::keep);
     const double expected_rows = child_->plan->plan_rows;
@@ -97,7 +89,8 @@ void SortedInput::read_with_executor(Forecaster& forecaster, std::size_t memory,
         rows.reserve(rows.rows() + rows_between_checks,
                      static_cast<std::size_t>(std::min<double>(expected_rows, max_rows)));
         server([&] {
-            for (std::size_t i = 0; i < rows_between_checks && row != nullptr; ++i, row = next_child_row())
+            for (std::size_t i = 0; i < rows_between_checks && row != nullptr;
+                 ++i, row = next_deformed_row(child_))
                 rows.push_back(row);
         });
     };
@@ -107,7 +100,7 @@ void SortedInput::read_with_executor(Forecaster& forecaster, std::size_t memory,
     if (row == nullptr) return;
 
     spill_unsorted();
-    for (; row != nullptr; row = server([&] { return next_child_row(); }))
+    for (; row != nullptr; row = server([&] { return next_deformed_row(child_); }))
         spilled_->add([&](std::size_t column) { return slot_value(row, column); });
 }
 

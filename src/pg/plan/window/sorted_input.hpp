@@ -89,7 +89,6 @@ private:
 
     std::vector<Packing> packings() const;
     void read_with_executor(Forecaster& forecaster, std::size_t memory, const TupleTableSlot* row);
-    const TupleTableSlot* next_child_row();
     void sort(const Call& call);
     void spill_unsorted();
     NullableDatum copy_for_output(const Column& values) const;
