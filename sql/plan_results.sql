@@ -71,6 +71,7 @@ SELECT count(*), max(c) FROM kept;
 SELECT agreed(query) FROM unnest(ARRAY[
     'SELECT * FROM clusters WHERE id < 0', 'SELECT * FROM clusters WHERE id = 1', 'SELECT FROM clusters WHERE c < 9',
     'SELECT c, (SELECT string_agg(md5((id + i)::text), '''') FROM generate_series(0, 300) i) FROM clusters WHERE id < 40',
+    'SELECT nullif(c % 3, 0), repeat(md5(id::text), id % 7 * id), array_append(ARRAY[id], c) FROM clusters',
     'SELECT c / (id - 900) FROM clusters']) query;
 CREATE TEMP TABLE empty AS TABLE clusters WITH NO DATA;
 SELECT * INTO TEMP scratch FROM clusters;

@@ -2,32 +2,25 @@
 
 #include <cstring>
 
+#include "pg/output/new_tuple.hpp"
 #include "pg/server/memory_context.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
 #include "utils/typcache.h"
 }
 
 namespace shoal::pg {
 namespace {
 
-// Does what heap_form_tuple() does, but in any memory. The two functions that it calls are pure, since no
-// value is toasted. How a header names its type differs even between minor releases, so that part is copied.
-Datum form_tuple(const ResultType& type, Datum* values, bool* nulls, Allocate allocate) {
-    TupleDesc record = type.record;
-    const bool has_nulls = std::find(nulls, nulls + record->natts, true) != nulls + record->natts;
-    const std::size_t header = MAXALIGN(SizeofHeapTupleHeader + (has_nulls ? BITMAPLEN(record->natts) : 0));
-    const std::size_t data = heap_compute_data_size(record, values, nulls);
-    check_result_bytes(header + data);
-    auto* bytes = static_cast<char*>(std::memset(allocate(header + data), 0, header + data));
-    auto* tuple = reinterpret_cast<HeapTupleHeader>(bytes);
-    std::memcpy(bytes, type.blank, SizeofHeapTupleHeader);
-    HeapTupleHeaderSetDatumLength(tuple, header + data);
-    tuple->t_hoff = header;
-    heap_fill_tuple(record, values, nulls, bytes + header, data, &tuple->t_infomask,
-                    has_nulls ? tuple->t_bits : nullptr);
-    return PointerGetDatum(tuple);
+// How a header names its type differs even between minor releases, so that part is copied.
+Datum form_record(const ResultType& type, Datum* values, bool* nulls, Allocate allocate) {
+    const NewTuple tuple(type.record, values, nulls);
+    check_result_bytes(tuple.bytes());
+    auto* record = static_cast<HeapTupleHeader>(std::memset(allocate(tuple.bytes()), 0, tuple.bytes()));
+    std::memcpy(record, type.blank, SizeofHeapTupleHeader);
+    HeapTupleHeaderSetDatumLength(record, tuple.bytes());
+    tuple.write(record);
+    return PointerGetDatum(record);
 }
 
 // The fields of a few rows are made one field at a time, and then copied into their records.
@@ -55,7 +48,7 @@ void fill_records(const Cells& cells, std::span<const ResultColumn> fields) {
                 nulls[field] = made[field][i].isnull;
             }
             cells.values[first + i] =
-                not_null(form_tuple(cells.type, values.data(), nulls.data(), cells.allocate));
+                not_null(form_record(cells.type, values.data(), nulls.data(), cells.allocate));
         }
     }
 }

@@ -2,7 +2,10 @@
 #include "pg/output/table_writer.hpp"
 
 #include <array>
-#include <span>
+#include <cstring>
+#include <utility>
+
+#include "pg/output/new_tuple.hpp"
 
 extern "C" {
 #include "access/heapam.h"
@@ -15,28 +18,37 @@ namespace {
 
 // These are the limits of COPY.
 constexpr int max_batch_rows = 1000;
-constexpr std::size_t max_batch_bytes = 65535;
-// A context keeps this much through a reset, so that a batch costs no call of malloc().
-constexpr std::size_t batch_context_bytes = std::size_t{256} << 10;
+constexpr std::size_t max_batch_bytes = 65536;
 
 struct TableWriter {
     static TableWriter& of(DestReceiver* self) { return *reinterpret_cast<TableWriter*>(self); }
 
     bool receive(TupleTableSlot* row) {
         if (table == nullptr) return pass_on(row);
-        if (slots[rows] == nullptr) {
-            MemoryContext outer = MemoryContextSwitchTo(GetMemoryChunkContext(this));
-            slots[rows] = MakeSingleTupleTableSlot(description, &TTSOpsHeapTuple);
-            MemoryContextSwitchTo(outer);
-        }
-        MemoryContext outer = MemoryContextSwitchTo(batch_memory);
-        HeapTuple tuple = ExecCopySlotHeapTuple(row);
-        // A tuple that its slot did not own would be copied again.
-        ExecStoreHeapTuple(tuple, slots[rows], true);
-        MemoryContextSwitchTo(outer);
-        bytes += tuple->t_len;
-        if (++rows == max_batch_rows || bytes >= max_batch_bytes) flush();
+        slot_getallattrs(row);
+        const NewTuple formed(description, row->tts_values, row->tts_isnull);
+        const std::size_t room = MAXALIGN(formed.bytes());
+        if (rows > 0 && bytes + room > max_batch_bytes) flush();
+        const bool fits = room <= max_batch_bytes;
+        void* place =
+            fits ? &buffer[std::exchange(bytes, bytes + room)] : MemoryContextAllocZero(batch_memory, room);
+        HeapTupleData& tuple = tuples[rows];
+        tuple.t_len = formed.bytes();
+        tuple.t_data = static_cast<HeapTupleHeader>(place);
+        ItemPointerSetInvalid(&tuple.t_self);
+        ItemPointerSetInvalid(&tuple.t_data->t_ctid);
+        formed.write(tuple.t_data);
+        if (slots[rows] == nullptr) add_slot();
+        if (++rows == max_batch_rows || !fits) flush();
         return true;
+    }
+
+    // A slot that did not own its tuple would copy it. These are never cleared, so they free nothing.
+    void add_slot() {
+        MemoryContext outer = MemoryContextSwitchTo(GetMemoryChunkContext(this));
+        slots[rows] =
+            ExecStoreHeapTuple(&tuples[rows], MakeSingleTupleTableSlot(description, &TTSOpsHeapTuple), true);
+        MemoryContextSwitchTo(outer);
     }
 
     // The server's receiver keeps its table private. But when it writes a row, the table's access method
@@ -59,8 +71,7 @@ struct TableWriter {
         description = CreateTupleDescCopy(RelationGetDescr(table));
         bulk = GetBulkInsertState();
         batch_memory =
-            AllocSetContextCreateInternal(CurrentMemoryContext, "pg_shoal batch", batch_context_bytes,
-                                          ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_MAXSIZE);
+            AllocSetContextCreateInternal(CurrentMemoryContext, "pg_shoal batch", ALLOCSET_DEFAULT_SIZES);
         MemoryContextSwitchTo(outer);
     }
 
@@ -70,7 +81,7 @@ struct TableWriter {
         MemoryContext outer = MemoryContextSwitchTo(batch_memory);
         table_multi_insert(table, slots.data(), rows, command, options, bulk);
         MemoryContextSwitchTo(outer);
-        for (TupleTableSlot* slot : std::span(slots).first(rows)) ExecClearTuple(slot);
+        std::memset(buffer.data(), 0, bytes);
         MemoryContextReset(batch_memory);
         rows = 0;
         bytes = 0;
@@ -98,7 +109,10 @@ struct TableWriter {
     Relation table;  // It is null while the rows are passed on.
     TupleDesc description;
     BulkInsertState bulk;
-    MemoryContext batch_memory;
+    MemoryContext
+        batch_memory;  // This holds a tuple that is larger than the buffer, and what toasting makes.
+    alignas(MAXIMUM_ALIGNOF) std::array<char, max_batch_bytes> buffer;
+    std::array<HeapTupleData, max_batch_rows> tuples;
     std::array<TupleTableSlot*, max_batch_rows> slots;
     int rows;
     std::size_t bytes;
