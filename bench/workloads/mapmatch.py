@@ -107,8 +107,17 @@ def copy_roads(scale: float) -> None:
     )
 
 
+def index_roads(_: float) -> None:
+    execute("CREATE UNLOGGED TABLE indexed_roads AS TABLE many_roads")
+    execute("CREATE INDEX ON indexed_roads USING gist (geom)")
+
+
 NOISY_TRACKS = Input("noisy_tracks", ("noisy_tracks",), (ROADS,), copy_tracks)
 MANY_ROADS = Input("many_roads", ("many_roads",), (ROADS,), copy_roads)
+INDEXED_ROADS = Input("indexed_roads", ("indexed_roads",), (MANY_ROADS,), index_roads)
+SHORT_TRACE = derived(
+    "short_trace", "SELECT ts, geom FROM roads.kubicka_fixes WHERE trace = 0 ORDER BY ts LIMIT 200", ROADS
+)
 LONG_TRACE = derived(
     "long_trace",
     """SELECT to_timestamp(row_number() OVER (ORDER BY trace, ts)) AS ts, geom
@@ -155,6 +164,13 @@ WORKLOADS = [
         "ten tracks on 4.4 million roads",
         (MANY_ROADS,),
         matching("roads.kubicka_fixes WHERE trace < 10", "many_roads"),
+    ),
+    Workload(
+        "200 fixes on 4.4 million roads with an index",
+        (INDEXED_ROADS, SHORT_TRACE),
+        matching("short_trace", "indexed_roads", "ORDER BY ts"),
+        {"cpu": [Target(0.01)]},
+        ("cpu",),
     ),
     Workload("a simulated city, at a fix a minute", (CITY,), matching("city_fixes", "city_roads")),
 ]

@@ -19,7 +19,8 @@ bool is_usable(const Roads& roads, std::size_t road) {
 
 Rectangle box_of_road(const Roads& roads, Index road) {
     Rectangle box = Rectangle::empty();
-    for (const Point point : roads.lines.view().points_of_row(road)) box.include(geometry::box_of(point));
+    const geometry::Shapes lines = roads.lines.view();
+    for (const Point point : lines.points_of_row(road)) box.include(geometry::box_of(point));
     // A road that crosses the antimeridian runs outside the box of its vertices.
     if (roads.surface && box.high[0] - box.low[0] > 180) box.include({{-180, box.low[1]}, {180, box.low[1]}});
     return box;

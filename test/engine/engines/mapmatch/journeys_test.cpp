@@ -282,7 +282,7 @@ TEST(MapMatchJourneys, TheSpeedLimitFollowsTheTrace) {
     }
     const Journey jump = journeys(
         line, at_waypoints({{0, 0, 0}, {30, 0, 2}, {60, 0, 4}, {900, 0, 6}, {930, 0, 8}, {960, 0, 10}}))[0];
-    EXPECT_EQ(jump.pieces, 2);
+    EXPECT_EQ(jump.pieces, 2U);
     EXPECT_NEAR(jump.length, 120, 1e-6);
 }
 

@@ -209,7 +209,7 @@ TEST(MapMatch, ManySmallRequestsTakeLinearWork) {
             for (int request = 0; request < 5 * towns; ++request) {
                 const Rectangle reach = geometry::box_of(Point{1e4 * (request % towns), 0}).widened(1000);
                 const Vector<Index> chosen = index.roads_in(cpu, {&reach, 1});
-                EXPECT_EQ(chosen.size(), 20);
+                EXPECT_EQ(chosen.size(), 20U);
                 const auto network = networks.network_with(cpu, roads, chosen);
                 if (network != std::exchange(last, network)) built += network->roads.size();
             }
@@ -230,7 +230,7 @@ TEST(MapMatch, BridgesALongGapThroughManyJunctions) {
     drives.add_fix({9990, 0}, 600);
     drives.end_trace();
     const auto route = answers_of(matched(roads, drives))[1].route;
-    ASSERT_EQ(route.size(), 499);
+    ASSERT_EQ(route.size(), 499U);
     for (int i = 0; i < 499; ++i) EXPECT_EQ(route[i], (DirectedRoad{i + 1, true}));
 }
 
@@ -340,7 +340,7 @@ TEST(MapMatch, TakesOneTraceOfAMillionFixes) {
     std::size_t right = 0;
     for (std::size_t i = 0; i < truth.size(); ++i)
         right += result.matches[i].passage != no_index && road_of(result, i) == truth[i] ? 1 : 0;
-    EXPECT_GT(right, 970'000);
+    EXPECT_GT(right, 970'000U);
 }
 
 }  // namespace
