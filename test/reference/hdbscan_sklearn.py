@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares HDBSCAN's clusters and strengths with scikit-learn's, and its outlier scores with the hdbscan package's.
+"""Compares HDBSCAN with scikit-learn, and its outlier scores with the hdbscan package.
 
 Those two cut edges of equal weight one at a time, and take copies to be infinitely dense. So this takes
 points without copies, and a minpoints of 1 and 2, at which they have no such edges that matter.

@@ -26,18 +26,19 @@ using Words = hn::Vec<decltype(ints)>;
 
 // Each of these two adds up the words of one row against a SIMD vector of columns.
 struct DotProduct {
-    Words sum = hn::Zero(ints);
-    Words other_sum = hn::Zero(ints);
+    Words sum;
+    Words other_sum;
 
-    HWY_INLINE DotProduct() {}  // NOLINT(*-equals-default): that would not be compiled for the target.
-
+    HWY_INLINE void clear() { sum = other_sum = hn::Zero(ints); }
     HWY_INLINE void add(Words x, Words y) {
 #if HWY_TARGET == HWY_SCALAR
         const auto low = [](Words both) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(both)); };
         sum = sum + low(x) * low(y) + hn::ShiftRight<16>(x) * hn::ShiftRight<16>(y);
 #elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
         // Highway 1.0.3, which Debian 12 ships, neither uses this instruction nor enables its intrinsic.
-        asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(y.raw));
+        auto raw = sum.raw;
+        asm("vpdpwssd %2, %1, %0" : "+v"(raw) : "v"(x.raw), "v"(y.raw));
+        sum = Words{raw};
 #else
         const hn::Repartition<std::int16_t, decltype(ints)> halves;
         sum = hn::ReorderWidenMulAccumulate(ints, hn::BitCast(halves, x), hn::BitCast(halves, y), sum,
@@ -53,10 +54,9 @@ struct DotProduct {
 };
 
 struct Manhattan {
-    Floats sum = hn::Zero(floats);
+    Floats sum;
 
-    HWY_INLINE Manhattan() {}  // NOLINT(*-equals-default)
-
+    HWY_INLINE void clear() { sum = hn::Zero(floats); }
     HWY_INLINE void add(Words x, Words y) {
         sum = hn::Add(sum, hn::AbsDiff(hn::BitCast(floats, x), hn::BitCast(floats, y)));
     }
@@ -77,10 +77,13 @@ HWY_INLINE void score_patch(const PairBlock& block, const PackedVectors& rows, c
     const std::int32_t* const b[2] = {columns.words.data() + offset(length, 0),
                                       columns.words.data() + offset(length, 1)};
     const std::int32_t* a[height];
-    for (std::size_t i = 0; i < height; ++i) a[i] = rows.words.data() + row[i] * length;
-
     Sum sums[height][2];
-    Floats scores[height][2];
+    SHOAL_UNROLL
+    for (std::size_t i = 0; i < height; ++i) {
+        a[i] = rows.words.data() + row[i] * length;
+        sums[i][0].clear();
+        sums[i][1].clear();
+    }
     for (std::size_t stage = 0, w = 0; stage < stages; ++stage) {
         for (const std::size_t end = std::min(w + PackedVectors::stage, length); w < end; ++w) {
             const Words y[2] = {hn::LoadU(ints, b[0] + w * panel), hn::LoadU(ints, b[1] + w * panel)};
@@ -92,6 +95,7 @@ HWY_INLINE void score_patch(const PairBlock& block, const PackedVectors& rows, c
             }
         }
         // After the last stage, the gains are 0.
+        Floats scores[height][2];
         Floats best = hn::Set(floats, Biases::never);
         SHOAL_UNROLL
         for (std::size_t v = 0; v < 2; ++v) {
