@@ -24,7 +24,6 @@ struct NearItems {
 struct VectorEdges {
     static constexpr bool bound_shrinks = true;
 
-    spatial::Sketch sketch;
     Forest forest;
     bool shares_bounds;
     double* weights;  // For each item, this is the weight of the edge to its target, or infinity.
@@ -60,11 +59,13 @@ struct VectorEdges {
         return most > forest.floors[items[query]] ? most : double{spatial::search_is_over};
     }
 
-    SHOAL_HD void visit(Index query, Index other) const {
+    SHOAL_HD bool wants(Index query, Index other) const {
         const Index item = items[query];
-        if (forest.components[other] != forest.components[item] &&
-            mutual_reachability(0, 0, forest.cores[other]) < ceiling(item))
-            offer(item, other, sketch.distance(item, sketch, other));
+        return forest.components[other] != forest.components[item] &&
+               mutual_reachability(0, 0, forest.cores[other]) < ceiling(item);
+    }
+    SHOAL_HD void take(Index query, Index other, double distance) const {
+        offer(items[query], other, distance);
     }
 };
 
@@ -84,7 +85,7 @@ Index largest_component(Device& device, Forest forest) {
 template <class Device>
 void find_lightest_edges(Device& device, spatial::VectorIndex<Device>& index, NearItems near, Forest forest) {
     ArrayOn<Device, double> weights(forest.size);
-    VectorEdges edges{index.sketch, forest, index.cells.view.centres > 0, weights.data()};
+    VectorEdges edges{forest, index.cells.view.centres > 0, weights.data()};
     device.for_each(forest.size,
                     [=] SHOAL_HD(std::size_t i) { edges.look_in_list(static_cast<Index>(i), near); });
 

@@ -79,33 +79,36 @@ SHOAL_HD double sum_of_terms(const T* a, const T* b, std::size_t n, Term term) {
     return sum;
 }
 
-template <class T>
-SHOAL_HD double reduced_distance(Metric metric, RowOf first, const T* first_numbers, RowOf second,
-                                 const T* second_numbers) {
-    const std::size_t n = first.points.dimensions;
-    const T* a = first_numbers + first.row * n;
-    const T* b = second_numbers + second.row * n;
+// Returns add_up(term) for the function of two elements that the metric adds up.
+template <class AddUp>
+SHOAL_HD auto with_term(Metric metric, AddUp add_up) {
     switch (metric) {
         case Metric::euclidean:
-            return sum_of_terms(a, b, n, [](double x, double y) { return (x - y) * (x - y); });
+            return add_up([](double x, double y) { return (x - y) * (x - y); });
         case Metric::manhattan:
-            return sum_of_terms(a, b, n, [](double x, double y) { return std::abs(x - y); });
-        case Metric::cosine: {
-            const double aa = first.squared_lengths[first.row];
-            const double bb = second.squared_lengths[second.row];
-            const double ab = sum_of_terms(a, b, n, [](double x, double y) { return x * y; });
-            return cosine_distance(ab, aa, bb);
-        }
+            return add_up([](double x, double y) { return std::abs(x - y); });
+        case Metric::cosine:
+            return add_up([](double x, double y) { return x * y; });
     }
     __builtin_unreachable();
+}
+
+SHOAL_HD inline double distance_from_sum(Metric metric, double sum, RowOf a, RowOf b) {
+    return is_angular(metric) ? cosine_distance(sum, a.squared_lengths[a.row], b.squared_lengths[b.row])
+                              : sum;
 }
 
 // The rows are not isolated. They may come from two sets of points, if both hold doubles or both hold floats.
 SHOAL_HD inline double reduced_distance(Metric metric, RowOf a, RowOf b) {
     assert(a.points.dimensions == b.points.dimensions);
     assert((a.points.doubles == nullptr) == (b.points.doubles == nullptr));
-    return a.points.doubles != nullptr ? reduced_distance(metric, a, a.points.doubles, b, b.points.doubles)
-                                       : reduced_distance(metric, a, a.points.floats, b, b.points.floats);
+    const std::size_t n = a.points.dimensions;
+    const double sum = with_term(metric, [&](auto term) {
+        return a.points.doubles != nullptr
+                   ? sum_of_terms(a.points.doubles + a.row * n, b.points.doubles + b.row * n, n, term)
+                   : sum_of_terms(a.points.floats + a.row * n, b.points.floats + b.row * n, n, term);
+    });
+    return distance_from_sum(metric, sum, a, b);
 }
 
 }  // namespace shoal::spatial

@@ -34,10 +34,11 @@ struct FollowingSearch : Followers {
     SHOAL_HD double bound(Index query) const {
         return leader_of[queries[query]] == no_index ? limit : search_is_over;
     }
-    SHOAL_HD void visit(Index query, Index column) const {
-        const Index slot = queries[query];
-        distances[slot] = sketch.distance(slot, sketch, leaders[column]);
-        if (distances[slot] <= limit) leader_of[slot] = leaders[column];
+    SHOAL_HD static bool wants(Index /*query*/, Index /*column*/) { return true; }
+    SHOAL_HD void take(Index query, Index column, double distance) const {
+        if (distance > limit) return;
+        leader_of[queries[query]] = leaders[column];
+        distances[queries[query]] = distance;
     }
 };
 
@@ -53,12 +54,13 @@ struct BridgingSearch : Followers {
         const double root = std::sqrt(own) + radius();
         return (is_l1() ? own + limit : root * root) * (1 + 1e-6);
     }
-    SHOAL_HD void visit(Index query, Index column) const {
+    SHOAL_HD bool wants(Index query, Index column) const {
+        return islands.find(leader_of[queries[query]]) != islands.find(leaders[column]);
+    }
+    SHOAL_HD void take(Index query, Index column, double to_other) const {
         const Index slot = queries[query];
         const Index own = leader_of[slot];
         const Index other = leaders[column];
-        if (islands.find(own) == islands.find(other)) return;
-        const double to_other = sketch.distance(slot, sketch, other);
         if (to_other > bound(query)) return;
         const double excess =
             to_other * (1 - 1e-6) - distances[slot] - (is_angular(sketch.metric) ? 1e-6 : 0);

@@ -67,11 +67,12 @@ struct Sketch {
         return static_cast<float>(std::min(scaled_radius(limit), 1e20) * (1 + 1e-6) + 1e-20);
     }
 
+    SHOAL_HD RowOf row_of(Index slot) const { return {points, rows[slot], squared_lengths}; }
+
     // Returns the exact reduced distance to a slot of another sketch, or of this one.
     SHOAL_HD double distance(Index slot, const Sketch& others, Index other) const {
         count_work();
-        return reduced_distance(metric, {points, rows[slot], squared_lengths},
-                                {others.points, others.rows[other], others.squared_lengths});
+        return reduced_distance(metric, row_of(slot), others.row_of(other));
     }
 };
 

@@ -37,10 +37,11 @@ struct CountingSearch {
             sizes[queries.rows[slot]] < limits.k && atomic::load(*pairs) <= limits.most_pairs;
         return wants_more ? limits.limit : search_is_over;
     }
-    SHOAL_HD void visit(Index slot, Index other) const {
-        const Index row = queries.rows[slot];
-        if (limits.leaves_out(row, index.rows[other])) return;
-        if (queries.distance(slot, index, other) <= limits.limit && ++sizes[row] % step == 0)
+    SHOAL_HD bool wants(Index slot, Index other) const {
+        return !limits.leaves_out(queries.rows[slot], index.rows[other]);
+    }
+    SHOAL_HD void take(Index slot, Index /*other*/, double distance) const {
+        if (distance <= limits.limit && ++sizes[queries.rows[slot]] % step == 0)
             atomic::add(*pairs, std::uint64_t{step});
     }
 };
@@ -60,11 +61,13 @@ struct FillingSearch {
         const double farthest = lists.heap(row).farthest().reduced;
         return farthest > 0 || ranks_copies ? farthest * Neighbour::tie : search_is_over;
     }
-    SHOAL_HD void visit(Index slot, Index other) const {
-        const NeighbourHeap heap = lists.heap(queries.rows[slot]);
+    SHOAL_HD bool wants(Index slot, Index other) const {
         const Index row = index.rows[other];
-        if (!lists.limits.leaves_out(queries.rows[slot], row) && heap.farthest().may_yield_to(0, row))
-            heap.offer({queries.distance(slot, index, other), row});
+        return !lists.limits.leaves_out(queries.rows[slot], row) &&
+               lists.heap(queries.rows[slot]).farthest().may_yield_to(0, row);
+    }
+    SHOAL_HD void take(Index slot, Index other, double distance) const {
+        lists.heap(queries.rows[slot]).offer({distance, index.rows[other]});
     }
 };
 

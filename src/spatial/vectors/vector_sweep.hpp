@@ -5,6 +5,7 @@
 // each, and so few in all.
 #pragma once
 
+#include "spatial/vectors/pair_queue.hpp"
 #include "spatial/vectors/tile_order.hpp"
 #include "spatial/vectors/vector_index.hpp"
 
@@ -18,6 +19,7 @@ template <class Search>
 struct SweepStrip {
     Search search;
     Sketch sketch;
+    Sketch index;
     const Rounded* rounded;
     float* row_biases;
     float* reaches;
@@ -39,11 +41,16 @@ void visit_block(Device& device, SweepStrip<Search> strip, PairBlock block, std:
         const Index first = strip.first + row;
         if (block.column_tile(row, 0) == no_index) return;
         const lanes::Mask rows = lanes::first(block.rows - row);
-        for_each_passed<Device>(block, {band, rows, 0, block.width, bits}, stop,
-                                [&](Index lane, Index other) {
-                                    if (strip.search.bound(first + lane) >= 0)
-                                        strip.search.visit(first + lane, other);
-                                });
+        const auto take = [&](Index slot, Index other, double distance) {
+            if (strip.search.bound(slot) >= 0) strip.search.take(slot, other, distance);
+        };
+        PairQueue<decltype(take)> queue(strip.sketch, strip.index, take);
+        for_each_passed<Device>(
+            block, {band, rows, 0, block.width, bits}, stop, [&](Index lane, Index other) {
+                if (strip.search.bound(first + lane) >= 0 && strip.search.wants(first + lane, other))
+                    queue.add(first + lane, other);
+            });
+        queue.flush();
         lanes::each(rows, [&](Index lane) { strip.tighten(row + lane); });
     };
     lanes::for_each_group(device, block.bands(), visit_band, 1);
@@ -52,9 +59,10 @@ void visit_block(Device& device, SweepStrip<Search> strip, PairBlock block, std:
 // Searches for the slots of `queries` from `begin`, which starts a tile, up to `end`. This changes their row
 // biases. `queries` may be the index itself, and `sets` is as in CellPairs. The Search has these members, and
 // one thread at a time calls them for a slot:
-//     bound_shrinks        is false if a bound stays the same until the query's search is over
-//     bound(slot)          returns the reduced distance within which the query still wants rows
-//     visit(slot, other)   is called once for each slot of the index within the bound, and for some others
+//     bound_shrinks                 is false if a bound stays the same until the query's search is over
+//     bound(slot)                   returns the reduced distance within which the query still wants rows
+//     wants(slot, other)            is asked once for each slot of the index within the bound, and for some
+//     others take(slot, other, distance)   gets the pairs that were wanted
 template <class Device, class Search>
 void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Device>& index, Index begin,
                    Index end, Search search, const Index* sets = nullptr) {
@@ -70,7 +78,7 @@ void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Dev
         PairBlock block{first, std::min(order.next_rows(), end - first), queries.row_biases.data(),
                         index.column_biases.data(), nullptr};
         const SweepStrip<Search> strip{
-            search,          queries.sketch, queries.rounded.data(), queries.row_biases.data(),
+            search,          queries.sketch, index.sketch, queries.rounded.data(), queries.row_biases.data(),
             order.reaches(), first};
         device.for_each(block.rows,
                         [=] SHOAL_HD(std::size_t row) { strip.tighten(static_cast<Index>(row)); });
