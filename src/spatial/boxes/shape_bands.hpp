@@ -4,6 +4,8 @@
 // Such a *crowded* node takes one of its shapes as a model. A point's *height* is the most that it lies
 // outside any of the model's sides. That is convex, and changes no faster than the point moves. So two shapes
 // are at least as far apart as their ranges of heights. The node's *band* is the range of all its shapes.
+//
+// Only the CPU has bands. The GPU measures all shapes whose boxes are near.
 #pragma once
 
 #include "geometry/strip.hpp"
@@ -92,8 +94,12 @@ struct BandsView {
         numbers;  // For each node, this counts the crowded nodes before it. One more follows the last.
     Band* bands;
 
-    SHOAL_HD Band* of(std::size_t node) const {
+    SHOAL_HD Band* of([[maybe_unused]] std::size_t node) const {
+#ifdef __CUDA_ARCH__
+        return nullptr;
+#else
         return numbers[node] != numbers[node + 1] ? bands + numbers[node] : nullptr;
+#endif
     }
 
     // Returns a lower bound on the squared distance from the shape to those under the node.
@@ -106,11 +112,10 @@ struct BandsView {
     }
 };
 
-template <class Device>
 struct Bands {
-    ArrayOn<Device, Index> numbers;
-    ArrayOn<Device, Band> bands;
-    ArrayOn<Device, BandSide> sides;
+    Vector<Index> numbers;
+    Vector<Band> bands;
+    Vector<BandSide> sides;
 
     BandsView view() { return {numbers.data(), bands.data()}; }
 };
@@ -118,7 +123,7 @@ struct Bands {
 // Calls visit(node, its middle leaf) for the nodes above a leaf, from the lowest up, until that returns
 // false.
 template <class Visit>
-SHOAL_HD void for_each_ancestor(const ShapeIndexView& index, Index leaf, Visit visit) {
+void for_each_ancestor(const ShapeIndexView& index, Index leaf, Visit visit) {
     constexpr int fan_bits = BoxTreeView<2>::fan_bits;
     std::size_t level_start = 0;
     for (int level = 1; index.tree.level_size(level - 1) > 1; ++level) {
@@ -130,14 +135,13 @@ SHOAL_HD void for_each_ancestor(const ShapeIndexView& index, Index leaf, Visit v
 }
 
 // Returns each node's number as in BandsView. A node is crowded if the boxes of its shapes cover it thrice.
-template <class Device>
-ArrayOn<Device, Index> number_crowded_nodes(Device& device, ShapeIndexView index) {
+inline Vector<Index> number_crowded_nodes(Cpu& cpu, ShapeIndexView index) {
     // Areas are counted in these parts of the node's, so the small shapes of an ordinary layer soon add
     // nothing.
     constexpr Index parts = 16;
-    auto numbers = filled(device, BoxTreeView<2>::node_count(index.tree.leaves) + 1, Index{0});
+    auto numbers = filled(cpu, BoxTreeView<2>::node_count(index.tree.leaves) + 1, Index{0});
     Index* cover = numbers.data();
-    device.for_each(index.indexed, [=] SHOAL_HD(std::size_t leaf) {
+    cpu.for_each(index.indexed, [&](std::size_t leaf) {
         if (leaf > 0 && index.copies[leaf] == index.copies[leaf - 1]) return;
         for_each_ancestor(index, static_cast<Index>(leaf), [&](std::size_t node, Index /*model*/) {
             const double share = parts * area_of(index.tree.nodes[leaf]) / area_of(index.tree.nodes[node]);
@@ -146,22 +150,20 @@ ArrayOn<Device, Index> number_crowded_nodes(Device& device, ShapeIndexView index
             return share >= 1;
         });
     });
-    device.for_each(numbers.size(),
-                    [=] SHOAL_HD(std::size_t node) { cover[node] = cover[node] >= 3 * parts ? 1 : 0; });
+    cpu.for_each(numbers.size(), [&](std::size_t node) { cover[node] = cover[node] >= 3 * parts ? 1 : 0; });
     return numbers;
 }
 
-template <class Device>
-Bands<Device> find_bands(Device& device, ShapeIndexView index) {
-    Bands<Device> result{number_crowded_nodes(device, index), {}, {}};
-    result.bands = ArrayOn<Device, Band>(device.exclusive_scan(result.numbers));
+inline Bands find_bands(Cpu& cpu, ShapeIndexView index) {
+    Bands result{number_crowded_nodes(cpu, index), {}, {}};
+    result.bands = Vector<Band>(cpu.exclusive_scan(result.numbers));
     if (result.bands.empty()) return result;
     const BandsView view = result.view();
-    ArrayOn<Device, Index> models(result.bands.size());
-    auto starts = filled(device, models.size() + 1, std::uint64_t{0});
+    Vector<Index> models(result.bands.size());
+    auto starts = filled(cpu, models.size() + 1, std::uint64_t{0});
     Index* model_of = models.data();
     std::uint64_t* start = starts.data();
-    device.for_each(index.indexed, [=] SHOAL_HD(std::size_t leaf) {
+    cpu.for_each(index.indexed, [&](std::size_t leaf) {
         for_each_ancestor(index, static_cast<Index>(leaf), [&](std::size_t node, Index model) {
             if (model != leaf || view.of(node) == nullptr) return true;
             model_of[view.numbers[node]] = model;
@@ -170,17 +172,17 @@ Bands<Device> find_bands(Device& device, ShapeIndexView index) {
             return true;
         });
     });
-    result.sides = ArrayOn<Device, BandSide>(device.exclusive_scan(starts));
+    result.sides = Vector<BandSide>(cpu.exclusive_scan(starts));
     BandSide* sides = result.sides.data();
-    device.for_each(
+    cpu.for_each(
         models.size(),
-        [=] SHOAL_HD(std::size_t i) {
+        [&](std::size_t i) {
             const VertexRange model = Band::model_in(index.shape(model_of[i]));
             view.bands[i] = Band::along(index.edges.points + model.begin, model.size(),
                                         {sides + start[i], sides + start[i + 1]});
         },
         64);
-    const auto widen = [=] SHOAL_HD(std::size_t leaf) {
+    const auto widen = [&](std::size_t leaf) {
         for_each_ancestor(index, static_cast<Index>(leaf), [&](std::size_t node, Index /*model*/) {
             if (Band* band = view.of(node)) {
                 const geometry::Interval heights = band->heights_of(index.shape(static_cast<Index>(leaf)));
@@ -190,7 +192,7 @@ Bands<Device> find_bands(Device& device, ShapeIndexView index) {
             return true;
         });
     };
-    device.for_each(index.indexed, widen, 8);
+    cpu.for_each(index.indexed, widen, 8);
     return result;
 }
 
