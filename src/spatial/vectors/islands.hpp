@@ -4,10 +4,11 @@
 //
 // Some vectors are drawn as *leaders*, and each of the others follows a leader that is close to it. Take x
 // and y within r of each other, which follow a and b. Their distances from the plane halfway between a and b
-// add up to at most r. So one of them, say x, has |x - b|^2 - |x - a|^2 <= r |a - b|, and then |x - b| <= |x
-// - a| + r. A search of the leaders finds every such x and b, and a and b then share an island. Under the L1
-// norm, only the last inequality holds. Vectors that follow no leader are on no island, and are compared with
-// all.
+// add up to at most r. So one of them, say x, has
+//     |x - b|^2 - |x - a|^2 <= r |a - b|,   and then   |x - b| <= |x - a| + r.
+// Under the L1 norm, only the second holds. A search of the leaders finds every such x and b. If a and b are
+// close, they share an island. Otherwise x is set *adrift*, because a few such vectors would join most
+// islands. Vectors that are adrift or follow no leader are on no island, and are compared with all.
 #pragma once
 
 #include "core/set_numbers.hpp"
@@ -22,21 +23,24 @@ struct Followers {
 
     Sketch sketch;
     Index* leader_of;
-    double* distances;  // This is the reduced distance to the leader.
+    double* distances;  // This is the reduced distance to the leader, or infinity for a vector adrift.
     UnionFind islands;
+    double close;  // Vectors follow a leader, and leaders are close, within this reduced distance.
     const Index* queries = nullptr;
     const Index* leaders = nullptr;
+
+    SHOAL_HD bool is_on_island(std::size_t slot) const {
+        return leader_of[slot] != no_index && distances[slot] < infinity;
+    }
 };
 
 struct FollowingSearch : Followers {
-    double limit;
-
     SHOAL_HD double bound(Index query) const {
-        return leader_of[queries[query]] == no_index ? limit : search_is_over;
+        return leader_of[queries[query]] == no_index ? close : search_is_over;
     }
     SHOAL_HD static bool wants(Index /*query*/, Index /*column*/) { return true; }
     SHOAL_HD void take(Index query, Index column, double distance) const {
-        if (distance > limit) return;
+        if (distance > close) return;
         leader_of[queries[query]] = leaders[column];
         distances[queries[query]] = distance;
     }
@@ -51,6 +55,7 @@ struct BridgingSearch : Followers {
 
     SHOAL_HD double bound(Index query) const {
         const double own = distances[queries[query]];
+        if (own == infinity) return search_is_over;
         const double root = std::sqrt(own) + radius();
         return (is_l1() ? own + limit : root * root) * (1 + 1e-6);
     }
@@ -64,8 +69,13 @@ struct BridgingSearch : Followers {
         if (to_other > bound(query)) return;
         const double excess =
             to_other * (1 - 1e-6) - distances[slot] - (is_angular(sketch.metric) ? 1e-6 : 0);
-        if (is_l1() || excess <= radius() * std::sqrt(sketch.distance(own, sketch, other)))
+        const double spacing = sketch.distance(own, sketch, other);
+        if (!is_l1() && excess > radius() * std::sqrt(spacing)) return;
+        if (spacing <= close) {
             islands.unite(own, other);
+        } else {
+            distances[slot] = infinity;
+        }
     }
 };
 
@@ -80,10 +90,10 @@ void search_leaders(Device& device, Search search, const ArrayOn<Device, Index>&
     sweep_vectors(device, asking, searched, 0, asking.size(), search);
 }
 
-// Joins the leaders whose followers may be within the limit, and returns the share of them that are left
-// apart.
+// Joins the close leaders whose followers may be within the limit. Returns true if the vectors look like
+// separate groups: many leaders stay apart, and few vectors are set adrift.
 template <class Device>
-double bridge_islands(Device& device, Followers all, double limit) {
+bool bridge_islands(Device& device, Followers all, double limit) {
     const Index n = all.sketch.slots;
     const auto followers =
         indices_where(device, n, [=] SHOAL_HD(std::size_t i) { return all.leader_of[i] != no_index; });
@@ -94,7 +104,9 @@ double bridge_islands(Device& device, Followers all, double limit) {
     const auto roots = indices_where(device, leaders.size(), [=] SHOAL_HD(std::size_t i) {
         return all.islands.find(leader[i]) == leader[i];
     });
-    return static_cast<double>(roots.size()) / static_cast<double>(leaders.size());
+    const auto settled =
+        indices_where(device, n, [=] SHOAL_HD(std::size_t i) { return all.is_on_island(i); });
+    return roots.size() >= leaders.size() / 4 && settled.size() >= followers.size() - followers.size() / 16;
 }
 
 // Returns the reduced distance within which a vector follows a leader. It is 0.6 of the usual distance
@@ -117,7 +129,7 @@ double following_limit(Device& device, Sketch sketch) {
 // the vectors are no separate groups.
 template <class Device>
 bool follow_leaders(Device& device, Followers all, double limit) {
-    const FollowingSearch search{all, following_limit(device, all.sketch)};
+    const FollowingSearch search{all};
     auto left = indices(device, all.sketch.slots);
     for (std::size_t round = 0; left.size() > all.sketch.slots / 1024; ++round) {
         // Few enough are drawn at a time that most are the first of their group. Any run of slots is a fair
@@ -139,7 +151,7 @@ bool follow_leaders(Device& device, Followers all, double limit) {
                              [=] SHOAL_HD(std::size_t i) { return all.leader_of[i] == no_index; });
         // A leader costs about as much as a few vectors on no island.
         const std::size_t followers = (size - left.size()) / count;
-        if (round == 0 && (followers < 16 || bridge_islands(device, all, limit) < 0.25)) return false;
+        if (round == 0 && (followers < 16 || !bridge_islands(device, all, limit))) return false;
         if (followers < 4) break;
     }
     return true;
@@ -153,7 +165,8 @@ Cells<Device> sort_into_islands(Device& device, Sketch sketch, Index* rows, doub
     auto leader_of = filled(device, n, no_index);
     ArrayOn<Device, double> distances(n);
     auto parents = indices(device, n);
-    const Followers all{sketch, leader_of.data(), distances.data(), {parents.data()}};
+    const Followers all{
+        sketch, leader_of.data(), distances.data(), {parents.data()}, following_limit(device, sketch)};
     if (!follow_leaders(device, all, limit)) return {};
     bridge_islands(device, all, limit);
 
@@ -164,7 +177,7 @@ Cells<Device> sort_into_islands(Device& device, Sketch sketch, Index* rows, doub
     Cells<Device> cells{.cell_of = ArrayOn<Device, Index>(n)};
     Index* cell_of = cells.cell_of.data();
     device.for_each(n, [=] SHOAL_HD(std::size_t i) {
-        cell_of[i] = all.leader_of[i] == no_index ? count : number[all.leader_of[i]];
+        cell_of[i] = all.is_on_island(i) ? number[all.leader_of[i]] : count;
     });
     auto sorted = gather(device, rows, {indices(device, n).data(), n});
     device.sort_pairs(cells.cell_of, sorted, static_cast<int>(std::bit_width(count)));

@@ -1,4 +1,6 @@
 // Enough vectors are sorted into cells, and searches then skip the tiles of distant cells.
+#include <map>
+
 #include "engine/engines/dbscan/oracle.hpp"
 #include "engines/neighbours/neighbours.hpp"
 
@@ -81,7 +83,23 @@ TEST(VectorIslands, SkipMostPairsOfManySmallTopics) {
     }
 }
 
-// Chains of vectors lead from one topic to another, so their islands must be joined.
+// In wide topics, some vectors come near the plane towards a far leader by chance. They
+// must not chain the islands together.
+TEST(VectorIslands, StayApartDespiteChanceBridges) {
+    constexpr std::size_t rows = 40000;
+    constexpr std::size_t topics = 1000;
+    const std::vector<float> values = topic_vectors(Random(5), rows, 96, topics, 0.5F, rows);
+    const ClusterRequest request{Points{96, Metric::cosine, {}, values}, {0.19, 2}};
+    const Vector<Label> labels = expect_work(rows * rows / 64.0 / 3, [&] { return solved(request).labels; });
+    std::map<Index, std::size_t> topic_of;
+    for (std::size_t i = 0; i < rows; ++i) {
+        if (labels[i].is_noise()) continue;
+        ASSERT_EQ(topic_of.emplace(labels[i].cluster(), i % topics).first->second, i % topics);
+    }
+    EXPECT_GE(topic_of.size(), topics);
+}
+
+// Chains of vectors lead from one topic to another, so no bound may keep those apart.
 TEST(VectorIslands, LoseNoPair) {
     constexpr std::size_t dimensions = 40;
     constexpr std::size_t topics = 250;
