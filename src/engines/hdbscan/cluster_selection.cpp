@@ -28,7 +28,7 @@ struct ExcessSum {
 };
 
 // Cluster 0 is the root, and a parent comes before its children.
-struct Cluster {
+struct CondensedCluster {
     Index parent;
     double birth;  // This and `death` are distances.
     double death;
@@ -43,7 +43,7 @@ struct Cluster {
 };
 
 struct Hierarchy {
-    Vector<Cluster> clusters;
+    Vector<CondensedCluster> clusters;
     Vector<Index> cluster_of_branch;
 };
 
@@ -85,7 +85,7 @@ Hierarchy merge_ties(const Cpu& cpu, const Vector<Branch>& branches) {
 
 // Returns the cluster that each item falls out of, and adds the items to those clusters' sums.
 Vector<Index> place_items(const Cpu& cpu, CondensedTree& tree, Hierarchy& hierarchy) {
-    Vector<Cluster>& clusters = hierarchy.clusters;
+    Vector<CondensedCluster>& clusters = hierarchy.clusters;
     // A unit is a power of two, so dividing by it is exact.
     cpu.for_each(clusters.size(), [&](std::size_t c) {
         const double lifetime = clusters[c].lifetime();
@@ -101,7 +101,7 @@ Vector<Index> place_items(const Cpu& cpu, CondensedTree& tree, Hierarchy& hierar
     cpu.for_ranges(cluster_of.size(), Cpu::default_grain, [&](std::size_t item, std::size_t end) {
         while (item < end) {
             const std::size_t first = item;
-            Cluster& cluster = clusters[cluster_of[first]];
+            CondensedCluster& cluster = clusters[cluster_of[first]];
             ExcessSum excess;
             for (; item < end && cluster_of[item] == cluster_of[first]; ++item) {
                 if (!cluster.ends_in_duplicates())
@@ -117,7 +117,7 @@ Vector<Index> place_items(const Cpu& cpu, CondensedTree& tree, Hierarchy& hierar
 
 // Returns 1 for each cluster that is preferred to its descendants. The children of a cluster need not follow
 // each other, so they are kept in a linked list.
-Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clusters,
+Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<CondensedCluster>& clusters,
                                      const HdbscanRequest& request) {
     const bool wants_leaves = request.selection == Selection::leaf;
     const std::size_t n = clusters.size();
@@ -128,7 +128,7 @@ Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clus
     Vector<double> best(n);
     Vector<double> of_children;
     for_each_backwards(cpu, n, [&](Index c) {
-        const Cluster& cluster = clusters[c];
+        const CondensedCluster& cluster = clusters[c];
         if (c == 0 && (wants_leaves || !request.single_cluster)) return;
         if (c > 0) next_sibling[c] = std::exchange(first_child[cluster.parent], c);
         Index passed_on = 0;
@@ -150,7 +150,7 @@ Vector<std::uint8_t> prefer_clusters(const Cpu& cpu, const Vector<Cluster>& clus
 }
 
 // Returns, for each cluster, the highest preferred one among itself and its ancestors, or no_index.
-Vector<Index> highest_preferred(const Cpu& cpu, const Vector<Cluster>& clusters,
+Vector<Index> highest_preferred(const Cpu& cpu, const Vector<CondensedCluster>& clusters,
                                 const Vector<std::uint8_t>& is_preferred) {
     Vector<Index> highest(clusters.size(), no_index);
     for (Index c = 0; c < clusters.size(); ++c) {
@@ -163,13 +163,13 @@ Vector<Index> highest_preferred(const Cpu& cpu, const Vector<Cluster>& clusters,
 
 // A selected cluster that is born below eps gives way to its lowest ancestor that is born above eps (Malzer
 // and Baum, MFI 2020). That may be the root, which is also taken if it lasts to below eps without a split.
-Vector<Index> select_with_eps(const Cpu& cpu, const Vector<Cluster>& clusters,
+Vector<Index> select_with_eps(const Cpu& cpu, const Vector<CondensedCluster>& clusters,
                               const HdbscanRequest& request) {
     Vector<std::uint8_t> is_preferred = prefer_clusters(cpu, clusters, request);
     const Vector<Index> selected = highest_preferred(cpu, clusters, is_preferred);
     Vector<std::uint8_t> is_asked(clusters.size(), 0);
     for_each_backwards(cpu, clusters.size(), [&](Index c) {
-        const Cluster& cluster = clusters[c];
+        const CondensedCluster& cluster = clusters[c];
         const bool gives_way =
             is_asked[c] != 0 ? cluster.birth <= request.eps : selected[c] == c && cluster.birth < request.eps;
         if (is_asked[c] != 0) is_preferred[c] = 1;
@@ -180,7 +180,7 @@ Vector<Index> select_with_eps(const Cpu& cpu, const Vector<Cluster>& clusters,
 }
 
 // Returns the least distance at which each cluster or one of its descendants still has rows.
-Vector<double> last_deaths(const Cpu& cpu, const Vector<Cluster>& clusters) {
+Vector<double> last_deaths(const Cpu& cpu, const Vector<CondensedCluster>& clusters) {
     Vector<double> deaths(clusters.size(), infinity);
     for_each_backwards(cpu, clusters.size(), [&](Index c) {
         deaths[c] = std::min(deaths[c], clusters[c].death);
@@ -211,7 +211,7 @@ HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest
 
     Hierarchy hierarchy = merge_ties(cpu, tree.branches);
     const Vector<Index> cluster_of = place_items(cpu, tree, hierarchy);
-    const Vector<Cluster>& clusters = hierarchy.clusters;
+    const Vector<CondensedCluster>& clusters = hierarchy.clusters;
     const Vector<Index> selected = select_with_eps(cpu, clusters, request);
 
     const Vector<double> deaths = last_deaths(cpu, clusters);

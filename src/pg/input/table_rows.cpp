@@ -79,7 +79,7 @@ TableRows read_table(Call& call, const Table& table, const TableColumn& key, IdT
                     concat(key_name, " has a value whose cast to text is NULL"), key_hint);
     }
 
-    const RowOrder sorted = order_rows(call, rows, {&order, 1}, 1);
+    const SortedRows sorted = order_rows(call, rows, {&order, 1}, 1);
     if (!sorted.rows.empty()) {
         keys.permute(call, sorted.rows);
         rows[value_column].permute(call, sorted.rows);

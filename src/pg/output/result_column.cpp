@@ -24,7 +24,7 @@ Datum form_record(const ResultType& type, Datum* values, bool* nulls, Allocate a
 }
 
 // The fields of a few rows are made one field at a time, and then copied into their records.
-void fill_records(const Cells& cells, std::span<const ResultColumn> fields) {
+void fill_records(const ResultCells& cells, std::span<const ResultColumn> fields) {
     constexpr std::size_t rows_at_once = 64;
     const std::vector<ResultType>& types = cells.type.fields;
     std::array<std::size_t, max_fields> wanted;
@@ -86,11 +86,11 @@ ResultType ResultType::of(const CallSite& site) {
 
 ResultColumn record_of(std::vector<ResultColumn> fields) {
     return ResultColumn::from_cells(
-        [fields = std::move(fields)](const Cells& cells) { fill_records(cells, fields); });
+        [fields = std::move(fields)](const ResultCells& cells) { fill_records(cells, fields); });
 }
 
 // The values are made side by side, and then moved apart, from the last to the first.
-void detail::fill_from_items(const Cells& cells, std::span<Index> items, const ResultColumn& column) {
+void detail::fill_from_items(const ResultCells& cells, std::span<Index> items, const ResultColumn& column) {
     std::array<std::size_t, items_at_once> present;
     std::size_t count = 0;
     for (std::size_t i = 0; i < cells.rows.size(); ++i) {
@@ -102,7 +102,7 @@ void detail::fill_from_items(const Cells& cells, std::span<Index> items, const R
         cells.values[end - 1] = items[end - 1] == no_index ? null_datum : cells.values[--count];
 }
 
-void detail::fill_record_arrays(const Cells& cells, std::span<const std::size_t> items,
+void detail::fill_record_arrays(const ResultCells& cells, std::span<const std::size_t> items,
                                 std::span<const std::size_t> ends, const ResultColumn& records) {
     Arena memory;
     Vector<NullableDatum> made(items.size());

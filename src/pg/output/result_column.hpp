@@ -29,7 +29,7 @@ struct ResultType {
 };
 
 // A request for the values of some rows. values[i] is to get that of rows[i].
-struct Cells {
+struct ResultCells {
     std::span<const std::size_t> rows;
     NullableDatum* values;
     const ResultType& type;
@@ -44,13 +44,13 @@ public:
     template <std::invocable<std::size_t> ValueOf>
     ResultColumn(ValueOf value_of)
         : ResultColumn(from_cells(
-              [value_of = std::move(value_of)](const Cells& cells) { fill_each(cells, value_of); })) {}
+              [value_of = std::move(value_of)](const ResultCells& cells) { fill_each(cells, value_of); })) {}
 
     // As above, for value_of(row, scratch). Each run of rows gets a new Scratch, such as a buffer or a
     // cursor, to which the value may refer. The value must not depend on what an earlier row left there.
     template <class Scratch, class ValueOf>
     static ResultColumn with_scratch(ValueOf value_of) {
-        return from_cells([value_of = std::move(value_of)](const Cells& cells) {
+        return from_cells([value_of = std::move(value_of)](const ResultCells& cells) {
             Scratch scratch{};
             fill_each(cells, [&](std::size_t row) { return value_of(row, scratch); });
         });
@@ -61,13 +61,13 @@ public:
     static ResultColumn from_cells(Fill fill) {
         ResultColumn column;
         column.state_ = std::make_shared<const Fill>(std::move(fill));
-        column.fill_ = [](const void* state, const Cells& cells) {
+        column.fill_ = [](const void* state, const ResultCells& cells) {
             (*static_cast<const Fill*>(state))(cells);
         };
         return column;
     }
 
-    void fill(const Cells& cells) const { fill_(state_.get(), cells); }
+    void fill(const ResultCells& cells) const { fill_(state_.get(), cells); }
 
 private:
     template <class T>
@@ -80,7 +80,7 @@ private:
     }
 
     template <class ValueOf>
-    static void fill_each(const Cells& cells, const ValueOf& value_of) {
+    static void fill_each(const ResultCells& cells, const ValueOf& value_of) {
         for (std::size_t i = 0; i < cells.rows.size(); ++i) {
             const auto& value = value_of(cells.rows[i]);
             assert(is_of_type(value, cells.type.oid));
@@ -89,7 +89,7 @@ private:
     }
 
     std::shared_ptr<const void> state_;
-    void (*fill_)(const void* state, const Cells& cells) = nullptr;
+    void (*fill_)(const void* state, const ResultCells& cells) = nullptr;
 };
 
 // A scratch that finds the run in which a row lies, such as a pair's query or a step's sequence.
@@ -134,9 +134,9 @@ ResultColumn record_of(std::vector<ResultColumn> fields);
 
 namespace detail {
 // items[i] is the item of cells.rows[i].
-void fill_from_items(const Cells& cells, std::span<Index> items, const ResultColumn& column);
+void fill_from_items(const ResultCells& cells, std::span<Index> items, const ResultColumn& column);
 // The items of cells.rows[i] end at ends[i].
-void fill_record_arrays(const Cells& cells, std::span<const std::size_t> items,
+void fill_record_arrays(const ResultCells& cells, std::span<const std::size_t> items,
                         std::span<const std::size_t> ends, const ResultColumn& records);
 inline constexpr std::size_t items_at_once = 256;
 }  // namespace detail
@@ -145,7 +145,7 @@ inline constexpr std::size_t items_at_once = 256;
 template <class ItemOf>
 ResultColumn through(ItemOf item_of, ResultColumn column) {
     return ResultColumn::from_cells([item_of = std::move(item_of),
-                                     column = std::move(column)](const Cells& cells) {
+                                     column = std::move(column)](const ResultCells& cells) {
         std::array<Index, detail::items_at_once> items;
         for (std::size_t first = 0; first < cells.rows.size(); first += items.size()) {
             const auto rows = cells.rows.subspan(first, std::min(items.size(), cells.rows.size() - first));
@@ -166,7 +166,7 @@ inline ResultColumn for_selected(RowSelection selection, ResultColumn column) {
 template <class ItemsOf>
 ResultColumn array_of_records(ItemsOf items_of, std::vector<ResultColumn> fields) {
     return ResultColumn::from_cells(
-        [items_of = std::move(items_of), records = record_of(std::move(fields))](const Cells& cells) {
+        [items_of = std::move(items_of), records = record_of(std::move(fields))](const ResultCells& cells) {
             Vector<std::size_t> items;
             std::vector<std::size_t> ends;
             for (const std::size_t row : cells.rows) {

@@ -55,7 +55,7 @@ private:
     Vector<Index> rows_;  // This is empty if no row was left out.
 };
 
-struct Pairs {
+struct KeyedPairs {
     neighbours::NeighbourResult found;
     SelectedIds a_ids;
     SelectedIds b_ids;
@@ -110,7 +110,7 @@ ResultTable join_nearest(Call& call, Arguments arguments, IdType id_type) {
     neighbours::NeighbourResult found = queries.is_spatial() ? search(read_geometries) : search(read_vectors);
 
     const auto pairs =
-        share(Pairs{std::move(found), SelectedIds(call, queries), SelectedIds(call, searched)});
+        share(KeyedPairs{std::move(found), SelectedIds(call, queries), SelectedIds(call, searched)});
     return {pairs->found.rows.size(),
             {ResultColumn::with_scratch<RunCursor>([=](std::size_t i, RunCursor& query) {
                  return pairs->a_ids[query.seek(pairs->found.starts, i)];

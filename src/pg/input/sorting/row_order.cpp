@@ -127,8 +127,8 @@ private:
 
 }  // namespace
 
-RowOrder order_rows(const Call& call, const ColumnSet& columns, std::span<const SortKey> keys,
-                    std::size_t group_keys) {
+SortedRows order_rows(const Call& call, const ColumnSet& columns, std::span<const SortKey> keys,
+                      std::size_t group_keys) {
     if (keys.empty()) return {};
     PackedKeys packed(call, columns.rows());
     for (std::size_t i = 0; i < keys.size(); ++i) {

@@ -8,7 +8,7 @@
 
 namespace shoal::pg {
 
-struct RowOrder {
+struct SortedRows {
     // Place i belongs to the row rows[i]. This is empty if the rows are in order as they stand.
     Vector<Index> rows;
     // These are the places, other than 0, at which the leading keys change.
@@ -16,7 +16,7 @@ struct RowOrder {
 };
 
 // The sort is stable. Groups are made by the first `group_keys` keys.
-RowOrder order_rows(const Call& call, const ColumnSet& columns, std::span<const SortKey> keys,
-                    std::size_t group_keys);
+SortedRows order_rows(const Call& call, const ColumnSet& columns, std::span<const SortKey> keys,
+                      std::size_t group_keys);
 
 }  // namespace shoal::pg

@@ -107,7 +107,7 @@ void SortedInput::read_with_executor(Forecaster& forecaster, std::size_t memory,
 void SortedInput::sort(const Call& call) {
     ColumnSet& columns = *columns_;
     rows_ = columns.rows();
-    RowOrder order;
+    SortedRows order;
     const auto find_order = [&] {
         order = order_rows(call, columns, keys_, partition_keys_);
         // Running out of memory between two columns would leave the rows mixed up.
