@@ -14,24 +14,24 @@ inline constexpr Index dimension_step = 32;
 // Pairs each of the first `side` vectors with each of the next `side`. Element i of the result is the number
 // of pairs that are within `reach` after i + 1 steps of dimensions.
 template <class Device>
-Vector<Index> count_pairs_by_step(Device& device, PanelVectors vectors, Index side, float reach) {
+Vector<Index> count_pairs_by_step(Device& device, PanelVectors vectors, Index side, Norm norm, float reach) {
+    const float most = norm == Norm::l1 ? reach : reach * reach;
     auto counts = filled(device, divide_up(vectors.dimensions, dimension_step), Index{0});
     Index* count = counts.data();
     const Index panels = side / lanes::count;
     lanes::for_each_group(device, std::size_t{side} * panels, [=] SHOAL_HD(Index group) {
         const float* own = vectors.of(group % panels * lanes::count);
         const float* other = vectors.of(side + group / panels);
-        lanes::Each<float> squares;
+        lanes::Each<float> sums;
         for (std::size_t step = 0, d = 0; d < vectors.dimensions; ++step) {
             const std::size_t end = std::min<std::size_t>(d + dimension_step, vectors.dimensions);
             for (; d < end; ++d) {
                 lanes::every([&](std::size_t lane) {
                     const float difference = own[d * lanes::count + lane] - other[d * lanes::count];
-                    squares[lane] += difference * difference;
+                    sums[lane] += std::abs(difference) * (norm == Norm::l1 ? 1 : std::abs(difference));
                 });
             }
-            const lanes::Mask near =
-                lanes::where([&](std::size_t lane) { return squares[lane] <= reach * reach; });
+            const lanes::Mask near = lanes::where([&](std::size_t lane) { return sums[lane] <= most; });
             if (near == 0) return;
             lanes::each(1, [&](Index /*lane*/) { atomic::add(count[step], bit_count(near)); });
         }
@@ -47,7 +47,8 @@ std::vector<double> sample_passing_shares(Device& device, Sketch sketch, double 
     if (sketch.points.dimensions <= dimension_step || side == 0 || limit == infinity) return {};
     PanelArrays<Device> sample(std::size_t{2} * side, sketch.points.dimensions);
     copy_to_panels(device, sketch, {sketch.rows, std::size_t{2} * side}, sample.view());
-    const Vector<Index> counts = count_pairs_by_step(device, sample.view(), side, sketch.reach(limit));
+    const Vector<Index> counts =
+        count_pairs_by_step(device, sample.view(), side, filter_norm(sketch.metric), sketch.reach(limit));
     std::vector<double> shares(counts.size());
     for (std::size_t step = 0; step < counts.size(); ++step) {
         // A small sample can miss the few pairs that pass only because dimensions are left out.

@@ -40,6 +40,8 @@ TEST(FilterDimensions, AreFewOnlyIfTheFirstTellPairsApart) {
     EXPECT_EQ(filtered_dimensions(points, 3 * 3), 32);
     EXPECT_EQ(filtered_dimensions(points, 17 * 17), dimensions);
     EXPECT_EQ(filtered_dimensions(points, infinity), dimensions);
+    // Manhattan distances are about 1.1 for each dimension.
+    EXPECT_GT(filtered_dimensions({dimensions, Metric::manhattan, {}, values}, 60), 64);
     for (std::size_t i = 0; i < rows; ++i) std::fill_n(&values[i * dimensions], 96, 1);
     EXPECT_EQ(filtered_dimensions(points, 3 * 3), 128);
 }
