@@ -85,6 +85,7 @@ private:
             best = std::min(best, {scale, i});
         }
         std::vector<Index> result;
+        result.reserve(keys.size());
         for (const auto& key : keys) result.push_back(key.empty() ? no_index : shortest.at(key).second);
         return result;
     }
