@@ -45,6 +45,7 @@ const Driver& driver() {
 
 // Takes the current context off this thread's stack when it goes out of scope.
 struct PopOnExit {
+    // NOLINTNEXTLINE(bugprone-exception-escape): driver() can throw only before there is a context.
     ~PopOnExit() {
         CUcontext popped = nullptr;
         driver().pop(&popped);
@@ -53,6 +54,7 @@ struct PopOnExit {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): driver() can throw only before there is a context.
 void Context::Destroy::operator()(CUcontext context) const noexcept {
     driver().destroy(context);
 }

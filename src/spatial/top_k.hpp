@@ -13,7 +13,7 @@ namespace shoal::spatial {
 template <class T, class Before>
 SHOAL_HD void insert_sorted(T* items, Index end, T item, Before before) {
     for (; end > 0 && before(item, items[end - 1]); --end) items[end] = items[end - 1];
-    items[end] = item;
+    items[end] = std::move(item);
 }
 
 template <class T, class Before = std::less<>>

@@ -38,7 +38,7 @@ TupleDesc CallSite::result_record() const {
 }
 
 bool CallSite::wants(std::string_view field) const {
-    const TupleDesc record = server([&] { return get_expr_result_tupdesc(function_->fn_expr, true); });
+    TupleDesc record = server([&] { return get_expr_result_tupdesc(function_->fn_expr, true); });
     for (int i = 0; record != nullptr && i < record->natts; ++i) {
         if (field == NameStr(TupleDescAttr(record, i)->attname)) return (used_fields_ & field_bit(i)) != 0;
     }
