@@ -13,7 +13,8 @@ namespace shoal::spatial {
 template <class T, class Before>
 SHOAL_HD void insert_sorted(T* items, Index end, T item, Before before) {
     for (; end > 0 && before(item, items[end - 1]); --end) items[end] = items[end - 1];
-    items[end] = std::move(item);
+    // NOLINTNEXTLINE(performance-use-std-move): the items are plain data, so a move is a copy.
+    items[end] = item;
 }
 
 template <class T, class Before = std::less<>>

@@ -119,7 +119,8 @@ std::shared_ptr<const T> share(T result) {
 // of an item, or a pointer to a member.
 template <class Owner, class Item>
 auto columns_of(const std::shared_ptr<Owner>& owner, const Vector<Item>& items) {
-    return [items = std::shared_ptr<const Item>(owner, items.data())](const auto& value_of) {
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): this runs once for each column.
+    return [items = std::shared_ptr<const Item>(owner, items.data())](auto value_of) {
         return ResultColumn(
             [=](std::size_t row) -> decltype(auto) { return std::invoke(value_of, items.get()[row]); });
     };
