@@ -13,6 +13,10 @@ JITTERED = derived(
     "SELECT id, ST_Translate(geom, 20 * random() - 10, 20 * random() - 10) geom FROM points_1m",
     POINTS,
 )
+RINGS = derived(
+    "rings",
+    "SELECT id, ST_ExteriorRing(ST_Buffer(ST_Point(0, 0), id)) geom FROM generate_series(1, 30000) id",
+)
 
 
 def pairs(arguments: str) -> str:
@@ -64,6 +68,7 @@ WORKLOADS = [
         {"gpu": [Target(1 / 20, "PostGIS")], "cpu": [Target(1 / 10, "PostGIS")]},
         peers=(Peer("PostGIS", nearest_in_postgis),),
     ),
+    Workload("the three nearest for each of 30,000 concentric rings", (RINGS,), pairs("'rings', k => 3")),
     Workload(
         "the fifteen nearest for each of vectors",
         (VECTORS,),

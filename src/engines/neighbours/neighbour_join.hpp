@@ -100,8 +100,7 @@ NeighbourResult join_rows(Device& device, const geometry::Shapes& queries, const
     const auto index = spatial::build_shape_index(device, shapes);
     std::optional<spatial::ShapeIndex<Device>> own;
     if (!limits.is_self_join) own.emplace(spatial::build_shape_index(device, queries));
-    spatial::Bands bands;
-    if constexpr (std::is_same_v<Device, Cpu>) bands = find_bands(device, ShapeIndexView::of(index));
+    auto bands = find_bands(device, ShapeIndexView::of(index));
     const spatial::ShapeNeighbours search{ShapeIndexView::of(own ? *own : index), ShapeIndexView::of(index),
                                           bands.view()};
     return list_neighbours(device, search, queries.rows(), limits);

@@ -4,8 +4,6 @@
 // Such a *crowded* node takes one of its shapes as a model. A point's *height* is the most that it lies
 // outside any of the model's sides. That is convex, and changes no faster than the point moves. So two shapes
 // are at least as far apart as their ranges of heights. The node's *band* is the range of all its shapes.
-//
-// Only the CPU has bands. The GPU measures all shapes whose boxes are near.
 #pragma once
 
 #include "geometry/strip.hpp"
@@ -90,32 +88,30 @@ struct Band {
 };
 
 struct BandsView {
-    const Index*
-        numbers;  // For each node, this counts the crowded nodes before it. One more follows the last.
+    // For each node, this counts the crowded nodes before it. One more follows the last.
+    const Index* numbers;
     Band* bands;
 
-    SHOAL_HD Band* of([[maybe_unused]] std::size_t node) const {
-#ifdef __CUDA_ARCH__
-        return nullptr;
-#else
-        return numbers[node] != numbers[node + 1] ? bands + numbers[node] : nullptr;
-#endif
-    }
+    // These do not share a pointer that may be null. For sm_90, ptxas 13.0 schedules the test of such a
+    // pointer before its register has been cleared.
+    SHOAL_HD bool has(std::size_t node) const { return numbers[node] != numbers[node + 1]; }
+    SHOAL_HD Band& of(std::size_t node) const { return bands[numbers[node]]; }
 
     // Returns a lower bound on the squared distance from the shape to those under the node.
     SHOAL_HD double least_distance(const BoxedShape& shape, std::size_t node) const {
-        const Band* band = of(node);
-        if (band == nullptr) return 0;
-        const geometry::Interval own = band->heights_of(shape);
-        const double gap = std::max(from_sort_key(band->low) - own.high, own.low + from_sort_key(band->high));
+        if (!has(node)) return 0;
+        const Band& band = of(node);
+        const geometry::Interval own = band.heights_of(shape);
+        const double gap = std::max(from_sort_key(band.low) - own.high, own.low + from_sort_key(band.high));
         return gap > 0 ? gap * gap : 0;
     }
 };
 
+template <class Device>
 struct Bands {
-    Vector<Index> numbers;
-    Vector<Band> bands;
-    Vector<BandSide> sides;
+    ArrayOn<Device, Index> numbers;
+    ArrayOn<Device, Band> bands;
+    ArrayOn<Device, BandSide> sides;
 
     BandsView view() { return {numbers.data(), bands.data()}; }
 };
@@ -123,7 +119,7 @@ struct Bands {
 // Calls visit(node, its middle leaf) for the nodes above a leaf, from the lowest up, until that returns
 // false.
 template <class Visit>
-void for_each_ancestor(const ShapeIndexView& index, Index leaf, Visit visit) {
+SHOAL_HD void for_each_ancestor(const ShapeIndexView& index, Index leaf, Visit visit) {
     constexpr int fan_bits = BoxTreeView<2>::fan_bits;
     std::size_t level_start = 0;
     for (int level = 1; index.tree.level_size(level - 1) > 1; ++level) {
@@ -135,13 +131,14 @@ void for_each_ancestor(const ShapeIndexView& index, Index leaf, Visit visit) {
 }
 
 // Returns each node's number as in BandsView. A node is crowded if the boxes of its shapes cover it thrice.
-inline Vector<Index> number_crowded_nodes(Cpu& cpu, ShapeIndexView index) {
+template <class Device>
+ArrayOn<Device, Index> number_crowded_nodes(Device& device, ShapeIndexView index) {
     // Areas are counted in these parts of the node's, so the small shapes of an ordinary layer soon add
     // nothing.
     constexpr Index parts = 16;
-    auto numbers = filled(cpu, BoxTreeView<2>::node_count(index.tree.leaves) + 1, Index{0});
+    auto numbers = filled(device, BoxTreeView<2>::node_count(index.tree.leaves) + 1, Index{0});
     Index* cover = numbers.data();
-    cpu.for_each(index.indexed, [&](std::size_t leaf) {
+    device.for_each(index.indexed, [=] SHOAL_HD(std::size_t leaf) {
         if (leaf > 0 && index.copies[leaf] == index.copies[leaf - 1]) return;
         for_each_ancestor(index, static_cast<Index>(leaf), [&](std::size_t node, Index /*model*/) {
             const double share = parts * area_of(index.tree.nodes[leaf]) / area_of(index.tree.nodes[node]);
@@ -150,49 +147,51 @@ inline Vector<Index> number_crowded_nodes(Cpu& cpu, ShapeIndexView index) {
             return share >= 1;
         });
     });
-    cpu.for_each(numbers.size(), [&](std::size_t node) { cover[node] = cover[node] >= 3 * parts ? 1 : 0; });
+    device.for_each(numbers.size(),
+                    [=] SHOAL_HD(std::size_t node) { cover[node] = cover[node] >= 3 * parts ? 1 : 0; });
     return numbers;
 }
 
-inline Bands find_bands(Cpu& cpu, ShapeIndexView index) {
-    Bands result{number_crowded_nodes(cpu, index), {}, {}};
-    result.bands = Vector<Band>(cpu.exclusive_scan(result.numbers));
+template <class Device>
+Bands<Device> find_bands(Device& device, ShapeIndexView index) {
+    Bands<Device> result{number_crowded_nodes(device, index), {}, {}};
+    result.bands = ArrayOn<Device, Band>(device.exclusive_scan(result.numbers));
     if (result.bands.empty()) return result;
     const BandsView view = result.view();
-    Vector<Index> models(result.bands.size());
-    auto starts = filled(cpu, models.size() + 1, std::uint64_t{0});
+    ArrayOn<Device, Index> models(result.bands.size());
+    auto starts = filled(device, models.size() + 1, std::uint64_t{0});
     Index* model_of = models.data();
     std::uint64_t* start = starts.data();
-    cpu.for_each(index.indexed, [&](std::size_t leaf) {
+    device.for_each(index.indexed, [=] SHOAL_HD(std::size_t leaf) {
         for_each_ancestor(index, static_cast<Index>(leaf), [&](std::size_t node, Index model) {
-            if (model != leaf || view.of(node) == nullptr) return true;
+            if (model != leaf || !view.has(node)) return true;
             model_of[view.numbers[node]] = model;
             start[view.numbers[node]] =
                 std::clamp(Band::model_in(index.shape(model)).size() - 1, Index{1}, Index{Band::most_sides});
             return true;
         });
     });
-    result.sides = Vector<BandSide>(cpu.exclusive_scan(starts));
+    result.sides = ArrayOn<Device, BandSide>(device.exclusive_scan(starts));
     BandSide* sides = result.sides.data();
-    cpu.for_each(
+    device.for_each(
         models.size(),
-        [&](std::size_t i) {
+        [=] SHOAL_HD(std::size_t i) {
             const VertexRange model = Band::model_in(index.shape(model_of[i]));
             view.bands[i] = Band::along(index.edges.points + model.begin, model.size(),
                                         {sides + start[i], sides + start[i + 1]});
         },
         64);
-    const auto widen = [&](std::size_t leaf) {
+    const auto widen = [=] SHOAL_HD(std::size_t leaf) {
         for_each_ancestor(index, static_cast<Index>(leaf), [&](std::size_t node, Index /*model*/) {
-            if (Band* band = view.of(node)) {
-                const geometry::Interval heights = band->heights_of(index.shape(static_cast<Index>(leaf)));
-                atomic::min(band->low, sort_key(heights.low));
-                atomic::min(band->high, sort_key(-heights.high));
-            }
+            if (!view.has(node)) return true;
+            Band& band = view.of(node);
+            const geometry::Interval heights = band.heights_of(index.shape(static_cast<Index>(leaf)));
+            atomic::min(band.low, sort_key(heights.low));
+            atomic::min(band.high, sort_key(-heights.high));
             return true;
         });
     };
-    cpu.for_each(index.indexed, widen, 8);
+    device.for_each(index.indexed, widen, 8);
     return result;
 }
 

@@ -50,7 +50,7 @@ struct ShapeNeighbours {
         const auto enter = [&](const Box<2>& node, Range range) {
             to_node = squared_distance(queries.tree.nodes[leaf], node);
             if (!(4 * to_node < least)) return false;
-            if (bands.of(&node - index.tree.nodes) != nullptr) {
+            if (bands.has(&node - index.tree.nodes)) {
                 to_band = distance_to_band(leaf, node);
                 band_end = range.end;
             }
