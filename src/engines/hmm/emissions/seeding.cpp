@@ -98,9 +98,11 @@ Vector<double> repeated_row(Cpu& cpu, std::span<const double> row, std::size_t c
 // clusters, but also outliers, so every second attempt weights by the square root of the distance instead.
 DrawnCentres draw_centres(const Seeding& seeding, std::size_t count) {
     constexpr double largest_weight = 1e280;  // The weights must have a finite sum.
+    constexpr std::size_t most_steps_at_once = 1024;
     const Sequences& sample = seeding.sample;
     const DataSummary& data = seeding.data;
     const std::size_t n = data.mean.size();
+    const std::size_t grain = std::min(grain_for(n), most_steps_at_once);
     const bool favours_far_steps = seeding.attempt % 2 == 0;
     DrawnCentres drawn{repeated_row(seeding.cpu, data.median, count), Vector<Index>(sample.steps())};
     Vector<double> weights(sample.steps(), 0);
@@ -110,19 +112,26 @@ DrawnCentres draw_centres(const Seeding& seeding, std::size_t count) {
         for (std::size_t d = 0; d < n; ++d) {
             if (!is_missing(chosen[d])) centre[d] = chosen[d];
         }
-        const auto weigh = [&](std::size_t step) {
-            double squares = 0;
+        // Within a range, the steps are the inner loop, so that it vectorises.
+        seeding.cpu.for_ranges(sample.steps(), grain, [&](std::size_t begin, std::size_t end) {
+            std::array<double, most_steps_at_once> squares{};
+            const std::size_t steps = end - begin;
             for (std::size_t d = 0; d < n; ++d) {
-                const double difference = sample.numbers[step * n + d] - centre[d];
-                if (!is_missing(difference)) squares += square(difference) / data.robust_variance[d];
+                const double* x = &sample.numbers[begin * n + d];
+                for (std::size_t s = 0; s < steps; ++s) {
+                    const double term = square(x[s * n] - centre[d]) / data.robust_variance[d];
+                    squares[s] += is_missing(term) ? 0 : term;
+                }
             }
-            const double weight =
-                std::min(largest_weight, favours_far_steps ? squares : std::sqrt(std::sqrt(squares)));
-            if (i > 0 && weight >= weights[step]) return;
-            weights[step] = weight;
-            drawn.nearest[step] = static_cast<Index>(i);
-        };
-        seeding.cpu.for_each(sample.steps(), weigh, grain_for(n));
+            for (std::size_t s = 0; s < steps && !favours_far_steps; ++s)
+                squares[s] = std::sqrt(std::sqrt(squares[s]));
+            for (std::size_t step = begin; step < end; ++step) {
+                const double weight = std::min(largest_weight, squares[step - begin]);
+                if (i > 0 && weight >= weights[step]) continue;
+                weights[step] = weight;
+                drawn.nearest[step] = static_cast<Index>(i);
+            }
+        });
     }
     return drawn;
 }

@@ -14,47 +14,56 @@ double sum_of(std::span<const double> values) {
 // This is the elimination of Grassmann, Taksar and Heyman. It never subtracts, so tiny probabilities keep
 // their digits. It needs a state that all others can reach, so the chain gets an extra state 0. Every state
 // enters that very rarely, and the chain then starts again.
+//
+// A batch of fits updates millions of small chains, so one object serves all trials of an update.
 class Elimination {
 public:
-    Elimination(Cpu& cpu, std::span<const double> transition, std::span<const double> start)
-        : n_(start.size() + 1), matrix_(n_ * n_) {
+    explicit Elimination(std::size_t states) : n_(states + 1), numbers_(n_ * n_ + rows * states) {}
+
+    // Returns the stationary distribution, which is valid until the next call.
+    std::span<const double> solve(Cpu& cpu, std::span<const double> transition,
+                                  std::span<const double> start) {
         constexpr double restart_probability = 1e-30;
-        const std::size_t k = start.size();
+        const std::size_t k = n_ - 1;
         const auto fill_row = [&](std::size_t i) {
-            matrix_[i * n_] = restart_probability;
-            std::copy_n(i == 0 ? start.data() : &transition[(i - 1) * k], k, &matrix_[i * n_ + 1]);
+            numbers_[i * n_] = restart_probability;
+            std::copy_n(i == 0 ? start.data() : &transition[(i - 1) * k], k, &numbers_[i * n_ + 1]);
         };
         cpu.for_each(n_, fill_row, grain_for(n_));
         for (std::size_t last = k; last > 0; --last) {
             const std::span<const double> out = leaving(last);
             const double total = sum_of(out);
             const auto bypass_last = [&](std::size_t i) {
-                const double visits = matrix_[i * n_ + last] /= total;
-                for (std::size_t j = 0; j < last; ++j) matrix_[i * n_ + j] += visits * out[j];
+                const double visits = numbers_[i * n_ + last] /= total;
+                for (std::size_t j = 0; j < last; ++j) numbers_[i * n_ + j] += visits * out[j];
             };
             cpu.for_each(last, bypass_last, grain_for(last));
         }
-        shares.assign(&matrix_[1], &matrix_[1] + k);
+        const std::span<double> shares = row(shares_row);
+        std::copy_n(&numbers_[1], k, shares.begin());
         for (std::size_t i = 1; i < n_; ++i) {
             cpu.job().check_stop();
-            for (std::size_t j = i + 1; j < n_; ++j) shares[j - 1] += shares[i - 1] * matrix_[i * n_ + j];
+            for (std::size_t j = i + 1; j < n_; ++j) shares[j - 1] += shares[i - 1] * numbers_[i * n_ + j];
         }
         const double total = sum_of(shares);
         for (double& share : shares) share /= total;
+        return shares;
     }
 
     // Solves (I - A) h = g / pi - sum g. The derivative of sum g[j] log pi[j] by A[i][j] is then pi[i] h[j].
     // The two terms on the right are kept apart, to see where they cancel: there, h may be anything.
-    Vector<double> potentials(const Job& job, std::span<const double> firsts) const {
+    std::span<const double> potentials(const Job& job, std::span<const double> firsts) {
         constexpr double rounding = 1e-12;
-        Vector<double> h(n_ - 1);
-        Vector<double> expected(n_ - 1, sum_of(firsts));
+        const std::span<const double> shares = row(shares_row);
+        const std::span<double> h = row(potentials_row);
+        const std::span<double> expected = row(expected_row);
+        std::ranges::fill(expected, sum_of(firsts));
         for (std::size_t j = 0; j < h.size(); ++j) h[j] = shares[j] > 0 ? firsts[j] / shares[j] : 0;
         for (std::size_t last = n_ - 1; last > 0; --last) {
             job.check_stop();
             for (std::size_t i = 1; i < last; ++i) {
-                h[i - 1] += matrix_[i * n_ + last] * h[last - 1];
-                expected[i - 1] += matrix_[i * n_ + last] * expected[last - 1];
+                h[i - 1] += numbers_[i * n_ + last] * h[last - 1];
+                expected[i - 1] += numbers_[i * n_ + last] * expected[last - 1];
             }
         }
         for (std::size_t j = 0; j < h.size(); ++j) {
@@ -67,14 +76,15 @@ public:
         return h;
     }
 
-    Vector<double> shares;
-
 private:
+    enum Row : std::uint8_t { shares_row, potentials_row, expected_row, rows };
+
+    std::span<double> row(Row which) { return {&numbers_[n_ * n_ + which * (n_ - 1)], n_ - 1}; }
     // Returns the probabilities of going from a state to each lower one, by way of the higher ones.
-    std::span<const double> leaving(std::size_t state) const { return {&matrix_[state * n_], state}; }
+    std::span<const double> leaving(std::size_t state) const { return {&numbers_[state * n_], state}; }
 
     std::size_t n_;
-    Vector<double> matrix_;
+    Vector<double> numbers_;  // The n x n matrix is followed by the rows, which have a number for each state.
 };
 
 struct ChainCounts {
@@ -89,9 +99,9 @@ struct ChainCounts {
 
     // At the optimum, a row of A is proportional to n + A * slope, where slope[j] = pi[i] (h[j] - h[i]). This
     // is a step towards that fixed point, with the negative terms moved across so that all stay positive.
-    Vector<double> proposal(Cpu& cpu, std::span<const double> shares, std::span<const double> h) const {
+    void propose(Cpu& cpu, std::span<const double> h, std::span<double> next) const {
         const std::size_t k = model.states;
-        Vector<double> next(k * k);
+        const Vector<double>& shares = model.start;
         const auto propose_row = [&](std::size_t i) {
             const std::span<const double> old(&model.transition[i * k], k);
             const std::span<double> row(&next[i * k], k);
@@ -111,7 +121,6 @@ struct ChainCounts {
             for (double& p : row) p /= total;
         };
         cpu.for_each(k, propose_row, grain_for(k));
-        return next;
     }
 
     // Returns how much Q rises from the model's chain to the next.
@@ -134,7 +143,9 @@ struct ChainCounts {
 }  // namespace
 
 Vector<double> stationary_distribution(Cpu& cpu, const Model& model) {
-    return Elimination(cpu, model.transition, model.start).shares;
+    Elimination chain(model.states);
+    const std::span<const double> shares = chain.solve(cpu, model.transition, model.start);
+    return {shares.begin(), shares.end()};
 }
 
 void update_stationary_chain(Cpu& cpu, Model& model, std::span<const double> firsts,
@@ -144,24 +155,27 @@ void update_stationary_chain(Cpu& cpu, Model& model, std::span<const double> fir
     if (sum_of(firsts) < negligible_count) return;
     const ChainCounts counts{model, firsts, transitions, pseudocount};
     const double noise = 1e-14 * (1 + sum_of(transitions));
-    Elimination chain(cpu, model.transition, firsts);
-    model.start = chain.shares;
+    Elimination chain(model.states);
+    std::ranges::copy(chain.solve(cpu, model.transition, firsts), model.start.begin());
+    Vector<double> next(model.transition.size());
 
     // No chain with the same zeros can start in a state that it leaves for good. Then only n counts.
     for (std::size_t j = 0; j < model.states; ++j) {
         if (firsts[j] < least_gain || model.start[j] >= transient_share) continue;
-        model.transition = counts.proposal(cpu, model.start, Vector<double>(model.states, 0));
-        model.start = Elimination(cpu, model.transition, firsts).shares;
+        counts.propose(cpu, Vector<double>(model.states, 0), next);
+        model.transition.swap(next);
+        std::ranges::copy(chain.solve(cpu, model.transition, firsts), model.start.begin());
         return;
     }
-    Vector<double> next;
+    bool was_accepted = true;
     for (int trial = 0; trial < most_trials; ++trial) {
-        if (next.empty()) next = counts.proposal(cpu, model.start, chain.potentials(cpu.job(), firsts));
-        chain = Elimination(cpu, next, firsts);
-        const double gain = counts.gain(cpu.job(), next, chain.shares);
-        if (gain >= -noise) {
-            model.transition = std::exchange(next, {});
-            model.start = chain.shares;
+        if (was_accepted) counts.propose(cpu, chain.potentials(cpu.job(), firsts), next);
+        const std::span<const double> shares = chain.solve(cpu, next, firsts);
+        const double gain = counts.gain(cpu.job(), next, shares);
+        was_accepted = gain >= -noise;
+        if (was_accepted) {
+            model.transition.swap(next);
+            std::ranges::copy(shares, model.start.begin());
             if (gain < least_gain) return;
         } else {
             cpu.for_each(next.size(), [&](std::size_t e) { next[e] = (next[e] + model.transition[e]) / 2; });

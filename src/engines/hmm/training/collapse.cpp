@@ -2,6 +2,7 @@
 
 #include <numbers>
 #include <ranges>
+
 #include "engines/hmm/emissions/families.hpp"
 #include "engines/hmm/model/covariance.hpp"
 #include "engines/hmm/model/variances.hpp"
@@ -48,6 +49,13 @@ Vector<double> conditional_variances(const Job& job, const Model& model) {
     }
     return variances;
 }
+
+// What the dimensions of one Gaussian have shown.
+struct Finding {
+    std::size_t shrunk = 0;
+    bool holds_regime = false;
+    bool is_floored = false;
+};
 
 // The variances of one dimension, with which each of them is compared.
 struct UsualVariances {
@@ -181,9 +189,7 @@ Collapse find_collapse(const Job& job, const Model& model, std::span<const doubl
     const std::size_t gaussians = model.gaussians();
     const Vector<double> variances = conditional_variances(job, model);
     Collapse collapse;
-    Vector<std::size_t> shrunk(gaussians, 0);
-    Vector<std::uint8_t> holds_regime(gaussians, 0);
-    Vector<std::uint8_t> is_floored(model.states, 0);
+    Vector<Finding> findings(gaussians);
     Vector<WeightedVariance> column(gaussians);
     for (std::size_t d = 0; d < n; ++d) {
         job.check_stop();
@@ -203,22 +209,24 @@ Collapse find_collapse(const Job& job, const Model& model, std::span<const doubl
                                    variance > 2 * floors.min_variances[d];
             // Only the conditional variance is small if the other dimensions determine this one.
             const bool has_shrunk = is_on_repeats || is_on_few || variance <= least;
-            if (has_shrunk || variance <= at_most * floors.min_variances[d]) is_floored[state] = 1;
+            if (has_shrunk || variance <= at_most * floors.min_variances[d]) findings[g].is_floored = true;
             if (is_on_repeats && is_regime(model, g, d, weight, usual.steps)) {
-                holds_regime[g] = 1;
+                findings[g].holds_regime = true;
                 collapse.has_regime_of_repeats = true;
             } else if (has_shrunk) {
-                ++shrunk[g];
+                ++findings[g].shrunk;
             }
         }
     }
     for (std::uint32_t state = 0; state < model.states; ++state) {
-        if (is_floored[state] != 0) collapse.floored_states.push_back(state);
+        if (std::ranges::any_of(std::span(findings).subspan(state * model.components, model.components),
+                                &Finding::is_floored))
+            collapse.floored_states.push_back(state);
     }
 
     const auto weight_of = [&](std::size_t g) { return std::ranges::max(weights.subspan(g * n, n)); };
     const auto is_sound = [&](std::size_t g) {
-        return shrunk[g] == 0 && holds_regime[g] == 0 && weight_of(g) >= least_weight;
+        return findings[g].shrunk == 0 && !findings[g].holds_regime && weight_of(g) >= least_weight;
     };
     const auto is_far_from_the_rest = [&](std::size_t g) {
         double nearest = infinity;
@@ -231,8 +239,8 @@ Collapse find_collapse(const Job& job, const Model& model, std::span<const doubl
     };
     bool has_repeats = false;
     for (std::size_t g = 0; g < gaussians; ++g) {
-        if (shrunk[g] == 0 || is_far_from_the_rest(g)) continue;
-        collapse.variances += shrunk[g];
+        if (findings[g].shrunk == 0 || is_far_from_the_rest(g)) continue;
+        collapse.variances += findings[g].shrunk;
         has_repeats |= weight_of(g) >= least_repeats;
     }
     for (std::size_t g = 0; g < gaussians && collapse.variances > 0 && !has_repeats; ++g) {
