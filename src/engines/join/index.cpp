@@ -180,18 +180,20 @@ Vector<Index> order_of_buckets(Cpu& cpu, const JoinIndex& index, const CellHash<
     return order;
 }
 
-// If the index does not fit in the cache, points that read the same part of it follow each other.
-Vector<Index> order_of_probes(Cpu& cpu, const JoinIndex& index, const JoinRows& streamed, bool uses_hash) {
+// If the index does not fit in the cache, rows that read the same part of it follow each other.
+Vector<Index> order_of_probes(Cpu& cpu, const JoinIndex& index, const PreparedRows& side, bool uses_hash) {
     constexpr std::size_t cached_rows = 1 << 14;
-    const std::size_t rows = streamed.kinds.size();
-    if (streamed.shapes || index.side.size() <= cached_rows || !index.shortlists.empty())
-        return indices(cpu, rows);
+    const JoinRows& streamed = side.rows;
+    if (index.side.size() <= cached_rows || (!streamed.shapes && !index.shortlists.empty()))
+        return indices(cpu, side.size());
     if (uses_hash && index.plane_hash) return order_of_buckets(cpu, index, index.plane_hash->hash, streamed);
     if (uses_hash && index.globe_hash) return order_of_buckets(cpu, index, index.globe_hash->hash, streamed);
-    auto order = spatial::isolated_last(
-        cpu, rows, [&](std::size_t row) { return streamed.kinds[row] == RowKind::point; });
+    auto order = spatial::isolated_last(cpu, side.size(), [&](std::size_t row) {
+        return streamed.kinds[row] != RowKind::absent && streamed.kinds[row] != RowKind::unbounded;
+    });
     spatial::sort_along_curve<2>(cpu, order, 64, [&](Index row) {
-        return std::array{streamed.points[row].x, streamed.points[row].y};
+        return streamed.shapes ? side.boxes[row].low
+                               : std::array{streamed.points[row].x, streamed.points[row].y};
     });
     return std::move(order.rows);
 }
@@ -218,7 +220,7 @@ std::shared_ptr<JoinIndex> make_index(Cpu& cpu, JoinRows rows, const Condition& 
 JoinCursor begin_batch(Cpu& cpu, JoinIndex& index, const PreparedRows& streamed) {
     const bool uses_hash = (index.plane_hash || index.globe_hash) && is_hashable(streamed.rows);
     if (!uses_hash && !index.has_tree) add_tree(cpu, index);
-    const Vector<Index> order = order_of_probes(cpu, index, streamed.rows, uses_hash);
+    const Vector<Index> order = order_of_probes(cpu, index, streamed, uses_hash);
     JoinCursor cursor{Vector<Probe>(order.size()), index.condition.predicate == Predicate::dwithin ? 16U : 4U,
                       uses_hash};
     cpu.for_each(order.size(), [&](std::size_t i) { cursor.probes[i] = {order[i], 0}; });

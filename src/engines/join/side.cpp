@@ -63,17 +63,24 @@ double slack_of(const Shapes& shapes, std::size_t row) {
     return longest * longest * radians / 8 * 1.5 * std::sin(latitude * radians) / (cosine * cosine);
 }
 
-Vector<Index> unproven_polygons(Cpu& cpu, const Vector<RowKind>& kinds, const ShapeStore& shapes) {
+// The proof works on a copy. It takes some rows at a time, so that the copy stays in the cache.
+void prove_polygons(Cpu& cpu, Vector<RowKind>& kinds, const ShapeStore& store) {
+    const std::size_t points_at_once = std::size_t{1} << (cpu.threads() == 1 ? 14 : 20);
+    const Shapes shapes = store.view();
     const Vector<Index> rows =
         indices_where(cpu, kinds.size(), [&](std::size_t row) { return kinds[row] == RowKind::polygons; });
-    if (rows.empty()) return {};
-    ShapeStore polygons;
-    polygons.append(cpu, rows.size(),
-                    [&](std::size_t i, PathVisitor visit) { shapes.visit_row(rows[i], visit); });
-    const cocluster::Layer layer = cocluster::make_layer(cpu, std::move(polygons));
     const cocluster::Layer nothing = cocluster::make_layer(cpu, {});
-    return gather(cpu, rows.data(),
-                  cocluster::make_overlay(cpu, {layer, nothing, 0})->possibly_invalid_rows());
+    for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
+        end = partition_point(first + 1, rows.size(), [&](std::size_t i) {
+            return shapes.first_point(rows[i]) - shapes.first_point(rows[first]) < points_at_once;
+        });
+        ShapeStore polygons;
+        polygons.append(cpu, end - first,
+                        [&](std::size_t i, PathVisitor visit) { store.visit_row(rows[first + i], visit); });
+        const cocluster::Layer layer = cocluster::make_layer(cpu, std::move(polygons));
+        for (const Index i : cocluster::make_overlay(cpu, {layer, nothing, 0})->possibly_invalid_rows())
+            kinds[rows[first + i]] = RowKind::rings;
+    }
 }
 
 void add_rasters(Cpu& cpu, PreparedRows& side, const Shapes& shapes) {
@@ -111,7 +118,7 @@ void screen(Cpu& cpu, JoinRows& rows, const Condition& condition) {
         if (rows.slacks[row] == infinity) kind = RowKind::untrusted;
     };
     cpu.for_each(shapes.rows(), screen_row, grain_of(shapes));
-    for (const Index row : unproven_polygons(cpu, rows.kinds, *rows.shapes)) rows.kinds[row] = RowKind::rings;
+    prove_polygons(cpu, rows.kinds, *rows.shapes);
 }
 
 PreparedRows prepare_side(Cpu& cpu, JoinRows rows) {
