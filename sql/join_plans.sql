@@ -24,6 +24,14 @@ BEGIN
                                         regexp_replace(node->>'Join Type', 'Left|Right', 'Outer')), ', ')
             FROM jsonb_path_query(plan, 'strict $.** ? (exists(@."Join Type") || exists(@."Index Cond"))') node);
 END $$;
+-- Runs a statement, and returns a line of its ShoalJoin's plan.
+CREATE FUNCTION shown(query text, label text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE 'EXPLAIN (ANALYZE, FORMAT json) ' || query INTO plan;
+    RETURN jsonb_path_query_first(plan, 'strict $.** ? (exists(@."Join Cond"))')->>label;
+END $$;
 -- Shows the joins and index scans of a query, its answer, and whether PostGIS's functions give the same.
 CREATE FUNCTION try(query text, OUT plan text, OUT answer text, OUT is_right bool) LANGUAGE plpgsql AS $$
 DECLARE
@@ -73,6 +81,27 @@ SELECT hmm_viterbi(ARRAY[1 + s.id % 2], hmm_categorical('{0.5,0.5}', '{{0.5,0.5}
 FROM spots s JOIN zones z ON st_gpu_contains(z.geom, s.geom);
 SELECT path, count(*) FROM scored GROUP BY 1 ORDER BY 1;
 ROLLBACK;
+
+-- Without a Gather, the node has workers of its own read both sides, unless a LIMIT may need only some rows
+BEGIN;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL parallel_setup_cost = 1e9;
+SET LOCAL min_parallel_table_scan_size = 0;
+CREATE TABLE circles AS SELECT id, ST_Buffer(geom, 0.7) AS geom FROM spots WHERE id % 7 = 0 AND id < 1000;
+ANALYZE circles;
+SELECT kind, tried.answer, tried.is_right, shown(query, 'Reader')
+FROM unnest(ARRAY['INNER', 'LEFT', 'RIGHT']) kind,
+     format('SELECT count(*), count(c.id), sum(s.id) FROM spots s %s JOIN circles c ON st_gpu_dwithin(s.geom, c.geom, 0.5) AND s.id > 99', kind) query,
+     try(query) tried;
+SELECT * FROM try('SELECT count(*) FROM spots s WHERE NOT EXISTS (SELECT FROM circles c WHERE st_gpu_intersects(s.geom, c.geom))');
+SELECT * FROM try('SELECT array_agg((SELECT count(*) FROM spots s JOIN circles c ON st_gpu_intersects(s.geom, c.geom) WHERE s.id > i * 99 AND c.id < 1000 - i * 99)) FROM generate_series(0, 2) i');
+SELECT shown('UPDATE spots s SET zone = c.id FROM circles c WHERE st_gpu_contains(c.geom, s.geom)', 'Reader');
+SELECT count(zone) = (SELECT count(*) FROM circles) AS has_all, bool_and(zone = id) AS is_right FROM spots;
+SELECT count(*) FROM (SELECT FROM spots s JOIN zones z ON st_gpu_intersects(z.geom, s.geom) LIMIT 3) first_rows;
+SELECT row_count < 1000 AS has_read_little FROM shoal_last_run();
+ROLLBACK;
+-- A row of the larger side is expected to meet a few of the other, and not a fixed share of them.
+SELECT shown('SELECT FROM spots s JOIN spots t ON st_gpu_intersects(s.geom, ST_Centroid(t.geom))', 'Plan Rows')::float8 < 30000 AS is_modest;
 
 -- Sides without rows, and distances that are NULL or come from a parameter
 SELECT * FROM try('SELECT count(*) FROM few s LEFT JOIN zones z ON st_gpu_intersects(z.geom, s.geom) AND z.id % 2 = 2');

@@ -12,6 +12,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/plancat.h"
+#include "utils/selfuncs.h"
 }
 
 namespace shoal::pg {
@@ -61,6 +62,19 @@ Node* as_call_of(Oid namesake, const Node* predicate_call) {
     });
 }
 
+// PostGIS counts the pairs that share a cell of its histogram, or a thousandth of all pairs if it has none.
+// For two large tables that is hundreds of times too many, since a row of the larger mostly meets one or two.
+Selectivity most_selectivity(const SupportRequestSelectivity* request) {
+    double least_rows = infinity;
+    for (Node* argument : members<Node>(request->args)) {
+        VariableStatData column;
+        examine_variable(request->root, argument, 0, &column);
+        least_rows = std::min(least_rows, column.rel != nullptr ? std::max(column.rel->tuples, 1.0) : 1);
+        ReleaseVariableStats(column);
+    }
+    return 2 / least_rows;
+}
+
 }  // namespace
 
 SHOAL_FUNCTION(st_gpu_intersects) {
@@ -93,7 +107,11 @@ SHOAL_FUNCTION(shoal_predicate_support) {
     }
     if (IsA(node, SupportRequestSelectivity)) {
         auto* request = castNode(SupportRequestSelectivity, node);
-        return ask_postgis(request, namesake_of(request->funcid).oid());
+        const Datum answer = ask_postgis(request, namesake_of(request->funcid).oid());
+        if (request->is_join && list_length(request->args) == 2)
+            request->selectivity =
+                std::min(request->selectivity, server([&] { return most_selectivity(request); }));
+        return answer;
     }
     if (!IsA(node, SupportRequestCost)) return 0;
     auto* request = castNode(SupportRequestCost, node);

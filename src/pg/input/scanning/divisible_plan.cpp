@@ -131,6 +131,8 @@ private:
     Division division_{};
 };
 
+}  // namespace
+
 bool looks_divisible(Path* path) {
     switch (nodeTag(path)) {
         case T_ProjectionPath:
@@ -154,8 +156,6 @@ bool looks_divisible(Path* path) {
                    (path->pathtype == T_SeqScan || path->pathtype == T_BitmapHeapScan);
     }
 }
-
-}  // namespace
 
 Division divide(const PlannedStmt* statement, Plan* plan) {
     Divider divider(statement);

@@ -33,6 +33,9 @@ inline bool is_driven_by_inner(const NestLoop* loop) {
            plan.righttree->plan_rows > 1;
 }
 
+// Returns true if divide() is likely to accept the path's plan.
+bool looks_divisible(Path* path);
+
 // If the path has a Gather, returns one of the relation's that has none and looks divisible, if there is such
 // a path. A Gather would use fewer workers, hand over a row at a time, and mix the rows up.
 Path* without_gather(const RelOptInfo* relation, Path* path);

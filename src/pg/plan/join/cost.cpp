@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "pg/plan/join/join_input.hpp"
-#include "pg/plan/join/planner.hpp"
 #include "pg/server/nodes.hpp"
 #include "pg/server/settings.hpp"
 #include "pg/server/timings.hpp"
@@ -41,6 +40,14 @@ double mean_bytes(PlannerInfo* root, Expr* geometry) {
     return set_pathtarget_cost_width(root, target)->width;
 }
 
+// The one process that collects the rows limits what workers gain.
+double cost_of_reading(const Path* path, bool uses_workers) {
+    const double alone = path->total_cost + cost_of(path->rows * seconds_per::copied_row);
+    const double gain = std::min({device_options().threads, max_parallel_workers + 1, 8}) / 2.0;
+    return uses_workers && gain > 1 ? std::min(alone, cost_of(seconds_per::start_of_workers) + alone / gain)
+                                    : alone;
+}
+
 // Returns true if an index can find the rows of one side for each row of the other.
 bool can_look_up(const RelOptInfo* searched, const RelOptInfo* driver) {
     return std::ranges::any_of(members<Path>(searched->pathlist), [&](const Path* path) {
@@ -51,7 +58,7 @@ bool can_look_up(const RelOptInfo* searched, const RelOptInfo* driver) {
 }  // namespace
 
 void cost_join(Path& path, const JoinInputs& inputs, std::array<const Path*, 2> children,
-               List* other_conditions, int processes) {
+               List* other_conditions, const JoinSpec& spec) {
     const auto& [streamed, indexed] = children;
     const double share = streamed->rows / std::max(inputs.streamed->rows, 1.0);
     const auto vertices = [&](JoinSide side) {
@@ -60,8 +67,9 @@ void cost_join(Path& path, const JoinInputs& inputs, std::array<const Path*, 2> 
         return children[side]->rows * std::max(bytes / sizeof(geometry::Point), 1.0);
     };
     const join::JoinSize size{indexed->rows, vertices(indexed_side), streamed->rows, vertices(streamed_side)};
-    // Threads gain less than their number, because many batches are small.
-    const double speed = std::sqrt(device_options(processes).threads);
+    // Threads gain less than their number, and least in the small batches of a side that is streamed.
+    const double speed =
+        std::pow(device_options(spec.processes).threads, spec.uses_workers[streamed_side] ? 0.8 : 0.5);
     const auto count = [](double number) {
         return static_cast<std::size_t>(std::min<double>(number, max_rows));
     };
@@ -72,19 +80,28 @@ void cost_join(Path& path, const JoinInputs& inputs, std::array<const Path*, 2> 
     const double parts = std::ceil(bytes * shares_for_a_part / static_cast<double>(host_budget().limit()));
 
     // The indexed side fills fresh memory, whereas the batches reuse theirs.
-    const double to_index = cost_of(seconds_per::join_start + indexed->rows * seconds_per::copied_row +
-                                    bytes * seconds_per::parsed_byte + join::index_seconds(size) / speed);
-    const double to_stream =
-        cost_of(streamed->rows * seconds_per::copied_row + join::estimate(size).cpu_seconds / speed);
+    const double to_index = cost_of_reading(indexed, spec.uses_workers[indexed_side]) +
+                            cost_of(seconds_per::join_start +
+                                    (bytes * seconds_per::parsed_byte + join::index_seconds(size)) / speed);
+    const double to_stream = cost_of_reading(streamed, spec.uses_workers[streamed_side]) -
+                             streamed->startup_cost +
+                             parts * cost_of(join::estimate(size).cpu_seconds / speed);
 
     QualCost conditions{};
     cost_qual_eval(&conditions, other_conditions, inputs.root);
+    // Where shapes lie inside others, their outlines often touch, and PostGIS must then decide.
+    constexpr double touching_share = 0.5;
+    if (spec.predicate > join::Predicate::dwithin && size.indexed_vertices > 2 * size.indexed_rows &&
+        size.streamed_vertices > 2 * size.streamed_rows)
+        conditions.per_tuple += touching_share * cost_of(seconds_per::postgis_predicate);
     const double pairs = share * spatial_pairs(inputs);
     path.rows = clamp_row_est(share * inputs.joined->rows);
-    path.startup_cost = streamed->startup_cost + indexed->total_cost + to_index + conditions.startup +
-                        path.pathtarget->cost.startup;
-    path.total_cost = path.startup_cost + streamed->total_cost - streamed->startup_cost + parts * to_stream +
-                      pairs * (cpu_operator_cost + conditions.per_tuple) +
+    path.startup_cost =
+        streamed->startup_cost + to_index + conditions.startup + path.pathtarget->cost.startup;
+    // A Gather's own cost leaves out that each worker loads PostGIS and this library.
+    constexpr double starts_per_load = 6;
+    if (spec.processes > 1) path.startup_cost += starts_per_load * parallel_setup_cost;
+    path.total_cost = path.startup_cost + to_stream + pairs * (cpu_operator_cost + conditions.per_tuple) +
                       path.rows * (cpu_tuple_cost + path.pathtarget->cost.per_tuple);
 }
 

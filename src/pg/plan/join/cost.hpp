@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "pg/server/postgres.hpp"
+#include "pg/plan/join/planner.hpp"
 
 extern "C" {
 #include "nodes/pathnodes.h"
@@ -26,7 +26,7 @@ struct JoinInputs {
 
 // Sets the rows and the costs of a path. The children are in the order of JoinSide.
 void cost_join(Path& path, const JoinInputs& inputs, std::array<const Path*, 2> children,
-               List* other_conditions, int processes);
+               List* other_conditions, const JoinSpec& spec);
 
 // PostGIS declares its predicates to be some ten times as costly as they are, so the planner would prefer
 // ShoalJoin to nearly anything. This compares the path with an index nested loop and a hash join at true

@@ -8,6 +8,13 @@ extern "C" {
 }
 
 namespace shoal::pg {
+namespace {
+
+std::size_t bytes_with_engine(const ColumnSet& rows) {
+    return rows.bytes() + join::index_bytes(rows.rows(), rows[geometry_column].detoasted_bytes());
+}
+
+}  // namespace
 
 // This calls the server without a guard.
 TupleTableSlot* JoinInput::next_row() {
@@ -21,15 +28,22 @@ TupleTableSlot* JoinInput::next_row() {
     return slot;
 }
 
-void JoinInput::read(std::size_t most_rows, int shares) {
+bool JoinInput::read_with_workers(Call& call) {
+    if (!workers_ || rows_ || record_ != nullptr || !workers_->pays()) return false;
+    const std::size_t available = host_budget().available();
+    const std::vector packings(ExecGetResultType(child_)->natts, Packing::stored);
+    rows_ = workers_->read(call, packings, available / shares_for_workers, [](const ReadProgress&) {});
+    // Toasted geometries can be far larger than the rows that hold them.
+    if (rows_ && bytes_with_engine(*rows_) > available / shares_for_a_part) rows_.reset();
+    return has_ended_ = rows_.has_value();
+}
+
+void JoinInput::read(Call& call, std::size_t most_rows, int shares) {
+    if (read_with_workers(call)) return;
+    call.note_reader(Reader::executor);
     earlier_rows_ += size();
     ColumnSet& rows = rows_.emplace(ExecGetResultType(child_), Column::Toast::keep);
     const std::size_t most_bytes = host_budget().available() / shares;
-    const auto is_full = [&] {
-        return rows.rows() >= most_rows ||
-               rows.bytes() + join::index_bytes(rows.rows(), rows[geometry_column].detoasted_bytes()) >=
-                   most_bytes;
-    };
     const ContextSwitch for_the_query(child_->state->es_query_cxt);
     server([&] {
         do {
@@ -38,7 +52,7 @@ void JoinInput::read(std::size_t most_rows, int shares) {
             if (has_ended_) return;
             slot_getallattrs(slot);
             rows.push_back(slot);
-        } while (!is_full());
+        } while (rows.rows() < most_rows && bytes_with_engine(rows) < most_bytes);
     });
 }
 

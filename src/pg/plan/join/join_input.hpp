@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "pg/input/column_set.hpp"
+#include "pg/input/scanning/worker_reader.hpp"
 
 extern "C" {
 #include "nodes/execnodes.h"
@@ -15,10 +15,16 @@ namespace shoal::pg {
 inline constexpr int shares_for_a_part = 3;
 inline constexpr int shares_for_a_batch = 6;
 
-// One child of ShoalJoin, read some rows at a time.
+// Workers read a whole side only if its rows take at most one of this many shares. The engine needs up to
+// eight times as much again.
+inline constexpr int shares_for_workers = 9 * shares_for_a_part;
+
+// One child of ShoalJoin, read some rows at a time, or all at once by workers.
 class JoinInput {
 public:
-    explicit JoinInput(PlanState* child) : child_(child) {}
+    JoinInput(PlanState* child, bool may_use_workers) : child_(child) {
+        if (may_use_workers) workers_.emplace(child);
+    }
 
     // Returns the parameters on which the rows depend.
     const Bitmapset* parameters() const { return child_->plan->allParam; }
@@ -30,7 +36,7 @@ public:
 
     // Replaces rows() by the next ones. It stops after the row with which they and the engine's copy of their
     // geometries reach a share of the free memory.
-    void read(std::size_t most_rows, int shares);
+    void read(Call& call, std::size_t most_rows, int shares);
 
     // Starts at the first row. If another pass may follow, the rows are recorded for it, because the child
     // could return others the second time.
@@ -40,8 +46,10 @@ public:
 
 private:
     TupleTableSlot* next_row();
+    bool read_with_workers(Call& call);
 
     PlanState* child_;
+    std::optional<WorkerReader> workers_;
     std::optional<ColumnSet> rows_;
     std::size_t earlier_rows_ = 0;
     bool has_ended_ = false;

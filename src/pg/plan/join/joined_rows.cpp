@@ -42,8 +42,8 @@ JoinedRows::JoinedRows(CustomScanState* node, PlanState* streamed, PlanState* in
           static_cast<FunctionCallInfo>(server([] { return palloc0(SizeForFunctionCallInfo(4)); }))),
       other_conditions_(
           server([&] { return ExecInitQual(list_copy_tail(plan_->custom_exprs, 1), &node_.ps); })),
-      streamed_(streamed),
-      indexed_(indexed) {
+      streamed_(streamed, spec_.uses_workers[streamed_side]),
+      indexed_(indexed, spec_.uses_workers[indexed_side]) {
     InitFunctionCallInfoData(*postgis_call_, site_.function(), static_cast<short>(list_length(call_->args)),
                              call_->inputcollid, nullptr, nullptr);
     if (spec_.predicate == join::Predicate::dwithin && spec_.distance == neither_side) {
@@ -90,9 +90,8 @@ void JoinedRows::index_next_part() {
     Call call(site_, spec_.processes);
     forget_batch();
     engine_.reset();
-    indexed_.read(max_rows, shares_for_a_part);
+    indexed_.read(call, max_rows, shares_for_a_part);
     call.count_rows(indexed_.size());
-    call.note_reader(Reader::executor);
     most_parts_ = std::max(most_parts_, ++parts_);
     if (common_distance_ != nullptr && parts_ == 1 && indexed_.size() > 0) {
         server([&] {
@@ -120,7 +119,7 @@ void JoinedRows::begin_pass() {
 void JoinedRows::read_next_batch() {
     Call call(site_, spec_.processes);
     forget_batch();
-    streamed_.read(batch_rows(streamed_.earlier_rows() + streamed_.size(), spec_.processes),
+    streamed_.read(call, batch_rows(streamed_.earlier_rows() + streamed_.size(), spec_.processes),
                    shares_for_a_batch);
     const std::size_t rows = streamed_.size();
     if (parts_ == 1) call.count_rows(rows);

@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <array>
 
+#include "pg/input/scanning/divisible_plan.hpp"
 #include "pg/plan/join/cost.hpp"
+#include "pg/plan/join/join_input.hpp"
 #include "pg/plan/join/predicate.hpp"
 #include "pg/plan/paths.hpp"
 #include "pg/server/nodes.hpp"
+#include "pg/server/settings.hpp"
 
 extern "C" {
 #include "optimizer/clauses.h"
@@ -149,7 +152,7 @@ std::optional<JoinSpec> choose_predicate(JoinInputs& inputs) {
         inputs.geometries[first] = static_cast<Expr*>(linitial(arguments));
         inputs.geometries[second] = static_cast<Expr*>(lsecond(arguments));
         const auto predicate = first == indexed_side ? found->predicate : join::converse(found->predicate);
-        return JoinSpec{inputs.type, predicate, found->is_geography, first, *distance, 1};
+        return JoinSpec{inputs.type, predicate, found->is_geography, first, *distance};
     }
     return std::nullopt;
 }
@@ -188,7 +191,7 @@ Path* make_path(const JoinInputs& inputs, const JoinSpec& spec, Path* streamed, 
 #if PG_VERSION_NUM >= 180000
     path->path.disabled_nodes = streamed->disabled_nodes + indexed->disabled_nodes;
 #endif
-    cost_join(path->path, inputs, {streamed, indexed}, list_concat_copy(matching, filter), spec.processes);
+    cost_join(path->path, inputs, {streamed, indexed}, list_concat_copy(matching, filter), spec);
     path->custom_private = list_of({list_of({spec.to_list(), columns.sides(), columns.positions()}),
                                     columns.columns(), lcons(call, matching), filter});
     return &path->path;
@@ -203,12 +206,31 @@ bool can_be_input(const RelOptInfo* relation) {
            std::ranges::none_of(members<Node>(relation->reltarget->exprs), is_row_identity);
 }
 
+// Under a LIMIT or a cursor, the first rows must not wait for the last.
+bool needs_all_rows(const PlannerInfo* root) {
+    const Query* query = root->parse;
+    return root->tuple_fraction <= 0 || query->hasAggs || query->sortClause != NIL;
+}
+
+// Returns true if the relation has a path that workers can read into memory, and sets `path` to that.
+bool choose_for_workers(const RelOptInfo* relation, Path*& path) {
+    Path* serial = without_gather(relation, path);
+    const double row_bytes = serial->pathtarget->width + 2.0 * Column::bytes_per_row;
+    apply_memory_limit();
+    if (max_parallel_workers_per_gather == 0 || !looks_divisible(serial) ||
+        serial->rows * row_bytes * shares_for_workers > static_cast<double>(host_budget().limit()))
+        return false;
+    path = serial;
+    return true;
+}
+
 }  // namespace
 
 List* JoinSpec::to_list() const {
     List* list = NIL;
-    for (const int field : std::initializer_list<int>{type, static_cast<int>(predicate), is_geography ? 1 : 0,
-                                                      first_argument, distance, processes})
+    for (const int field :
+         std::initializer_list<int>{type, static_cast<int>(predicate), is_geography ? 1 : 0, first_argument,
+                                    distance, processes, uses_workers[0] ? 1 : 0, uses_workers[1] ? 1 : 0})
         list = lappend_int(list, field);
     return list;
 }
@@ -216,7 +238,8 @@ List* JoinSpec::to_list() const {
 JoinSpec JoinSpec::from_list(const List* list) {
     const auto field = integers(list);
     return {static_cast<JoinType>(field[0]), static_cast<join::Predicate>(field[1]), field[2] != 0,
-            static_cast<JoinSide>(field[3]), static_cast<JoinSide>(field[4]),        field[5]};
+            static_cast<JoinSide>(field[3]), static_cast<JoinSide>(field[4]),        field[5],
+            {field[6] != 0, field[7] != 0}};
 }
 
 // The planner calls this for both orders of the sides, so the outer one is always the one to stream.
@@ -231,7 +254,11 @@ void add_join_paths(PlannerInfo* root, RelOptInfo* joined, RelOptInfo* outer, Re
         !can_be_input(outer) || !can_be_input(inner))
         return;
 
-    Path* whole = make_path(inputs, *spec, outer->cheapest_total_path, inner->cheapest_total_path);
+    Path* all_streamed = outer->cheapest_total_path;
+    Path* all_indexed = inner->cheapest_total_path;
+    spec->uses_workers = {needs_all_rows(root) && choose_for_workers(outer, all_streamed),
+                          choose_for_workers(inner, all_indexed)};
+    Path* whole = make_path(inputs, *spec, all_streamed, all_indexed);
     if (is_server_join_cheaper(inputs, *whole)) return;
     add_path(joined, whole);
 
@@ -239,6 +266,7 @@ void add_join_paths(PlannerInfo* root, RelOptInfo* joined, RelOptInfo* outer, Re
     auto* share = static_cast<Path*>(linitial(outer->partial_pathlist));
     Path* indexed = get_cheapest_parallel_safe_total_inner(inner->pathlist);
     if (indexed == nullptr) return;
+    spec->uses_workers = {};
     spec->processes = share->parallel_workers + (parallel_leader_participation ? 1 : 0);
     add_partial_path(joined, make_path(inputs, *spec, share, indexed));
 }

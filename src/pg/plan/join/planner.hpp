@@ -25,7 +25,9 @@ struct JoinSpec {
     bool is_geography;
     JoinSide first_argument;
     JoinSide distance;
-    int processes;  // This many share the streamed side.
+    int processes = 1;  // This many share the streamed side.
+    // Says for each JoinSide whether the node may have it read at once, by workers of its own.
+    std::array<bool, 2> uses_workers{};
 
     // These two call the server without a guard.
     List* to_list() const;
