@@ -21,7 +21,7 @@ SELECT relation,
        (SELECT string_agg(name, ' + ' ORDER BY id) FROM counties_old WHERE id = ANY (a_ids)) AS was,
        (SELECT string_agg(name, ' + ' ORDER BY id) FROM counties_new WHERE id = ANY (b_ids)) AS is_now,
        round(iou::numeric, 2) AS iou
-FROM st_gpu_cocluster('counties_old', 'counties_new', min_overlap => 0.7, a_id => 'id', b_id => 'id')
+FROM st_gpu_cocluster('counties_old', 'counties_new', min_overlap => 0.7, srid => 3968, a_id => 'id', b_id => 'id')
 WHERE relation = 'n:1'
 ORDER BY cluster_id;
 :say_device
@@ -36,7 +36,29 @@ ORDER BY groups DESC, change;
 :say_device
 
 \echo
-\echo '3. DBSCAN. Where in Europe do towns crowd together, with ten or more within 15 km?'
+\echo '3. Line matching. Which of Helsinki''s streets have the most cycleway along them?'
+\echo
+SELECT name, round(sum(length)) AS metres
+FROM st_gpu_line_matches('cycleways', 'streets', max_distance => 15, b_id => 'osm_id') JOIN streets ON osm_id = b_id
+WHERE name IS NOT NULL
+GROUP BY name
+ORDER BY metres DESC, name
+LIMIT 3;
+:say_device
+
+\echo
+\echo '4. A spatial join. Which hexagons of a grid over Europe hold the most towns?'
+\echo
+SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
+FROM ST_HexagonGrid(60000, ST_MakeEnvelope(2.6e6, 1.4e6, 7.4e6, 5.2e6, 3035)) AS zones
+JOIN cities ON st_gpu_intersects(zones.geom, ST_Transform(cities.geom, 3035))
+GROUP BY i, j
+ORDER BY towns DESC, around
+LIMIT 3;
+:say_device
+
+\echo
+\echo '5. DBSCAN. Where in Europe do towns crowd together, with ten or more within 15 km?'
 \echo
 SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
 FROM (SELECT name, population,
@@ -49,7 +71,7 @@ LIMIT 5;
 :say_device
 
 \echo
-\echo '4. HDBSCAN. Where do Sweden''s towns crowd together, with no distance given?'
+\echo '6. HDBSCAN. Where do Sweden''s towns crowd together, with no distance given?'
 \echo
 SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
 FROM (SELECT name, population, gpu_hdbscan(geom::geography, min_cluster_size => 5) OVER () AS cluster_id
@@ -60,7 +82,7 @@ ORDER BY towns DESC, around;
 :say_device
 
 \echo
-\echo '5. Nearest neighbours. Which towns are farthest from any other?'
+\echo '7. Nearest neighbours. Which towns are farthest from any other?'
 \echo
 CREATE VIEW towns AS SELECT id, geom::geography FROM cities;
 SELECT town.name AS town, nearest.name AS nearest, round(distance / 1000) AS km
@@ -71,7 +93,7 @@ LIMIT 3;
 :say_device
 
 \echo
-\echo '6. Hidden Markov models. Which stretches of the genome of phage lambda are rich in G and C?'
+\echo '8. Hidden Markov models. Which stretches of the genome of phage lambda are rich in G and C?'
 \echo
 SELECT (ARRAY['AT-rich', 'GC-rich'])[state] AS state, first_step, last_step
 FROM genomes,
@@ -84,7 +106,7 @@ ORDER BY first_step;
 :say_device
 
 \echo
-\echo '7. Forecasts. How warm will Seattle be after the last day of 2015, in degrees Celsius?'
+\echo '9. Forecasts. How warm will Seattle be after the last day of 2015, in degrees Celsius?'
 \echo
 WITH series AS (SELECT array_agg(temp_max ORDER BY day) AS obs FROM weather),
      fitted AS (SELECT hmm_fit(temp_max, 3 ORDER BY day) AS model FROM weather)
@@ -94,7 +116,7 @@ WHERE step IN (1, 7, 90);
 :say_device
 
 \echo
-\echo '8. Map matching. Which of Helsinki''s streets did most of 30 simulated cars drive on?'
+\echo '10. Map matching. Which of Helsinki''s streets did most of 30 simulated cars drive on?'
 \echo
 SELECT name, count(DISTINCT car) AS cars
 FROM (SELECT car, st_gpu_mapmatch(geom, ts, 'streets', road_id => 'osm_id') OVER (PARTITION BY car ORDER BY ts) AS m
