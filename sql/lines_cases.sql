@@ -32,6 +32,10 @@ FROM unnest('{4.99, 5, 1e9, Infinity}'::float8[]) max_distance,
      match(ARRAY['LINESTRING(0 0,100 0)'], ARRAY['LINESTRING(0 9,100 9)', 'LINESTRING(0 5,100 5)'], max_distance);
 SELECT max_angle, b_id
 FROM unnest('{0, 44, 45, 90}'::float8[]) max_angle, match(ARRAY['LINESTRING(0 0,10 0)'], ARRAY['LINESTRING(-5 -10,15 10)'], 10, max_angle);
+-- Under a max_angle of 0, a line in any direction matches itself whole
+SELECT count(*) AS stretches, count(b_id) AS matched
+FROM (SELECT array_agg(ST_MakeLine(ST_Point(500 * i, 0), ST_Point(500 * i + 99 * cos(i), 99 * sin(i)))) FROM generate_series(1, 40) i) spokes (lines),
+     match(lines, lines, 10, 0);
 
 -- A stretch neither passes the start of a ring nor turns back
 SELECT * FROM match(ARRAY['LINESTRING(50 0,100 0,100 100,0 100,0 0,50 0)'], ARRAY['LINESTRING(100 50,100 100,0 100,0 0,100 0,100 50)']);

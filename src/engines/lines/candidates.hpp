@@ -106,7 +106,8 @@ private:
         double along = (1 - foot.share) * ends[0].along + foot.share * ends[1].along;
         const Position heading = b_.heading(part, along, limits_.distance, origin_);
         const double cosine = dot(heading, heading_);
-        const double angle_cost = (1 - std::abs(cosine)) / limits_.versine;
+        // Rounding can lift the cosine above 1, and a cost has no sign.
+        const double angle_cost = std::max(1 - std::abs(cosine), 0.0) / limits_.versine;
         if (angle_cost > 1) return;
 
         const Position offset = offset_to(foot.edge, foot.share);
