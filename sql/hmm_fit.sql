@@ -59,6 +59,13 @@ FROM (SELECT hmm_fit(CASE WHEN t <= 80 THEN 5 ELSE 1 END + 0.3 * sin(t * t), 2 O
      (SELECT a, b FROM generate_series(0.0001, 0.01, 0.0001) a, generate_series(0.0001, 0.01, 0.0001) b
       ORDER BY ln((a * b / (a + b))::float8) + 79 * ln(1 - a::float8) + 119 * ln(1 - b::float8) DESC LIMIT 1) grid;
 
+-- Many different integers, and angles in degrees, are most likely mistakes.
+SELECT hmm_fit(t % 13, 1) IS NOT NULL AS is_fitted FROM steps;
+SELECT hmm_fit(t % 12, 1) IS NOT NULL AND hmm_fit(t, 1, '{"emission": "categorical"}') IS NOT NULL
+       AND hmm_fit(t::text, 1) IS NOT NULL AS are_fitted FROM steps;
+SELECT hmm_fit(ARRAY[100 + y, t], 1, '{"emission": ["gaussian", "von_mises"]}' ORDER BY t) IS NOT NULL AS is_fitted FROM steps;
+SELECT hmm_baum_welch_batch('{NULL,-90,10}'::float8[], 1, '{"emission": "von_mises"}') OVER () IS NOT NULL AS is_fitted;
+
 \set VERBOSITY terse
 SELECT hmm_fit(obs, 1) FROM (VALUES (NULL::float8[]), ('{1,2}'), ('{1,2,3}')) v (obs);
 SELECT hmm_fit(obs, 1) FROM (VALUES ('{}'::float8[]), ('{1,2}')) v (obs);

@@ -94,9 +94,22 @@ void notice_columns_as_steps(Call& call, FunctionCallInfo fcinfo) {
         "If each row is one step, use hmm_fit(ARRAY[...], ... ORDER BY ...).");
 }
 
+// Integers are symbols by default, but many different ones are most likely counts or measurements.
+void notice_integers_as_symbols(Call& call, const hmm::TrainingRequest& request, Oid type) {
+    constexpr std::size_t usual_symbols = 12;
+    const std::size_t symbols = request.model.symbols.size();
+    if (request.options.emission || request.options.symbols || symbols <= usual_symbols ||
+        !ValueText(type, "obs").is_integer())
+        return;
+    call.notice_once(
+        "integers as symbols",
+        concat(call.name(), " takes the ", symbols, " different integers as symbols, in no order"),
+        "Set the option emission to poisson for counts, to gaussian for measurements, or to "
+        "categorical for symbols.");
+}
+
 NullableDatum trained_model(Call& call, const hmm::TrainingResult& trained,
-                            const hmm::TrainingOptions& options) {
-    Doubts doubts;
+                            const hmm::TrainingOptions& options, Doubts doubts = {}) {
     doubts.add(trained, options);
     doubts.notice(call);
     return not_null(model_datum(trained.model));
@@ -140,7 +153,11 @@ public:
             return to_datum(counts, in_current_context);
         }
         if (holds_ == RowHolds::sequence && basis_ != Basis::labels) notice_columns_as_steps(call, fcinfo);
-        return trained_model(call, call.run(request), request.options);
+        if (holds_ == RowHolds::step && basis_ == Basis::state_count)
+            notice_integers_as_symbols(call, request, type_);
+        Doubts doubts;
+        doubts.add(request);
+        return trained_model(call, call.run(request), request.options, doubts);
     }
 
 private:

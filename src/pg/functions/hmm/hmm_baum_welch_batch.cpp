@@ -74,6 +74,7 @@ private:
         std::size_t failures = 0;
         Doubts doubts;
         for_each_on_backend(0, results.size(), [&](std::size_t i) {
+            doubts.add(requests[i]);
             if (const auto* trained = std::get_if<hmm::TrainingResult>(&results[i])) {
                 doubts.add(*trained, requests[i].options);
             } else if (failures++ == 0) {

@@ -1,5 +1,7 @@
 #include "pg/functions/hmm/training_data.hpp"
 
+#include <numbers>
+
 #include "pg/input/number_array.hpp"
 
 namespace shoal::pg {
@@ -93,7 +95,25 @@ void Doubts::add(const hmm::TrainingResult& result, const hmm::TrainingOptions& 
     if (result.has_collapsed_state) ++collapsed_models_;
 }
 
+// Any number is an angle, but one beyond two turns is most likely in degrees. A few steps show that.
+void Doubts::add(const hmm::TrainingRequest& request) {
+    constexpr std::size_t enough_steps = 64;
+    const auto& families = request.model.column_families;
+    const std::size_t size = std::min(request.sequences.numbers.size(), enough_steps * families.size());
+    for (std::size_t i = 0; i < size && !large_angle_; ++i) {
+        const double value = request.sequences.numbers[i];
+        if (families[i % families.size()] == hmm::ColumnFamily::von_mises &&
+            std::abs(value) > 4 * std::numbers::pi)
+            large_angle_ = value;
+    }
+}
+
 void Doubts::notice(Call& call) const {
+    if (large_angle_) {
+        call.notice_once("angles in degrees",
+                         concat("the angle ", *large_angle_, " of a von_mises column was read as radians"),
+                         "For degrees, pass radians(angle).");
+    }
     if (exhausted_max_iter_) {
         call.notice_once(
             "max_iter",

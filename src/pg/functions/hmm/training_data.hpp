@@ -53,11 +53,13 @@ hmm::Model adapt_to_options(hmm::Model model, const hmm::TrainingOptions& option
 class Doubts {
 public:
     void add(const hmm::TrainingResult& result, const hmm::TrainingOptions& options);
+    void add(const hmm::TrainingRequest& request);
     void notice(Call& call) const;
 
 private:
     std::optional<std::int32_t> exhausted_max_iter_;
     std::size_t collapsed_models_ = 0;
+    std::optional<double> large_angle_;
 };
 
 }  // namespace shoal::pg
