@@ -123,8 +123,9 @@ FROM (SELECT clock, seconds, st_gpu_mapmatch(geom, ts, 'roads') OVER (PARTITION 
 GROUP BY 1 ORDER BY 1;
 SELECT count(m) FROM (SELECT st_gpu_mapmatch(geom, to_timestamp(seconds), 'roads') OVER (ORDER BY seconds DESC) AS m FROM fixes) backward;
 
--- Degrees without an SRID
+-- Degrees without an SRID are refused, unless an accuracy settles the unit
 SELECT count(m) FROM (SELECT st_gpu_mapmatch(ST_Point(24.9 + i / 1e4, 0.1), NULL, 'roads') OVER (ORDER BY i) AS m FROM generate_series(1, 5) i) f;
+SELECT count(m) FROM (SELECT st_gpu_mapmatch(ST_Point(24.9 + i / 1e4, 0.1), NULL, 'roads', 1) OVER (ORDER BY i) AS m FROM generate_series(1, 5) i) f;
 
 -- accuracy may differ by row, and radius bounds the search
 SELECT accuracy, radius, (st_gpu_mapmatch('POINT(200 100)'::geometry, NULL, 'roads', accuracy, radius) OVER (PARTITION BY accuracy, radius)).distance

@@ -110,7 +110,7 @@ SELECT st_gpu_mapmatch(geom, NULL, 'ways', radius => 'NaN') OVER () FROM fixes;
 SELECT st_gpu_mapmatch(geom, NULL, 'ways', radius => step) OVER (ORDER BY step) FROM fixes;
 SELECT st_gpu_mapmatch(ST_MakeLine(geom, geom), NULL, 'ways') OVER () FROM fixes;
 SELECT st_gpu_mapmatch(ST_SetSRID(geom, 4325 + step), NULL, 'ways') OVER (ORDER BY step) FROM fixes;
-SELECT st_gpu_mapmatch(ST_SetSRID(geom, 0), NULL, 'ways') OVER () FROM fixes;
+SELECT st_gpu_mapmatch(ST_SetSRID(geom, 0), NULL, 'ways', 10) OVER () FROM fixes;
 SELECT route('ways', oneway => 'direction');
 SELECT route('ways', road_geom => 'cost');
 SELECT route('fixes');

@@ -35,6 +35,10 @@ SELECT tags, short_cutters(tags) FROM unnest(ARRAY[
     '{"highway": "motorway"}', '{"highway": "motorway", "oneway": "no"}',
     '{"highway": "secondary", "note": {"oneway": "yes"}, "name": "\"oneway\": \"yes\"", "oneway": null}']::jsonb[]) tags;
 
+-- A table without any road says so
+CREATE VIEW unclassed AS SELECT id, NULL::text AS highway, geom FROM lines;
+SELECT route('unclassed');
+
 -- A slow road loses to a fast one if the time is short
 UPDATE tagged SET tags = '{"highway": "secondary", "maxspeed": "15 mph"}' WHERE way_id = 2;
 SELECT route('tagged', km_per_hour => 20) AS slowly, route('tagged', km_per_hour => 75) AS quickly;

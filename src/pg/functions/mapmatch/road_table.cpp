@@ -58,10 +58,21 @@ std::shared_ptr<const mapmatch::Network> RoadTable::network_around(Call& call,
         if (std::optional<StoredRoads> extract = read_extract(call, reach, srid))
             return LoadedRoads(call, name, std::move(*extract), restrictions_, systems_)
                 .network_around(call, reach, srid);
-        StoredRoads all = roads_of(call, columns_, RoadRows(call, columns_, {}), systems_);
+        StoredRoads all = read_whole(call);
         whole_.emplace(call, name, std::move(all), restrictions_, systems_);
     }
     return whole_->network_around(call, reach, srid);
+}
+
+StoredRoads RoadTable::read_whole(Call& call) {
+    const RoadRows rows(call, columns_, {});
+    StoredRoads all = roads_of(call, columns_, rows, systems_);
+    if (rows.size() > 0 && all.roads.lines.points.empty()) {
+        call.notice_once("no roads", concat("no row of ", columns_.table.name(), " is a road"),
+                         "A road needs a line that is open in some direction. In a table with the column "
+                         "highway or fclass, it needs a value there. A view can leave that column out.");
+    }
+    return all;
 }
 
 std::optional<StoredRoads> RoadTable::read_extract(Call& call, std::span<const Rectangle> reach, int srid) {

@@ -136,6 +136,10 @@ bool goes_back_in_time(std::span<const Fix> trace) {
     return std::ranges::adjacent_find(trace, std::greater(), &Fix::seconds) != trace.end();
 }
 
+bool has_accuracy(std::span<const Fix> trace) {
+    return std::ranges::any_of(trace, [](const Fix& fix) { return fix.accuracy > 0; });
+}
+
 // Returns true if the trace moves, but only by amounts that make sense as degrees and not as metres.
 bool looks_like_degrees(std::span<const Fix> trace) {
     constexpr double longest_hop = 0.05;
@@ -233,7 +237,7 @@ public:
     WindowResult solve(Call& call, Rows& rows) override {
         const TraceSettings settings(call, rows);
         const Fixes fixes(call, rows, settings);
-        warn_of_mistakes(call, fixes);
+        check_for_mistakes(call, fixes);
         RoadTable& table = table_of(call, settings.source());
         if (!fixes.srid())
             return {
@@ -258,18 +262,21 @@ public:
     }
 
 private:
-    void warn_of_mistakes(Call& call, const Fixes& fixes) const {
+    void check_for_mistakes(Call& call, const Fixes& fixes) const {
         if (is_ordered_ && fixes.any_trace(goes_back_in_time)) {
             call.notice_once(
                 "fixes out of order", "the fixes of a trace are not in the order of ts",
                 "Each step back in time starts a new piece. Write OVER (PARTITION BY trace ORDER BY ts).");
         }
-        if (fixes.srid() == 0 && fixes.any_trace(looks_like_degrees)) {
-            call.notice_once("fixes in degrees",
-                             "the fixes look like longitude and latitude, but are measured as metres because "
-                             "they have no SRID",
-                             "Give the fixes and the roads their SRID, with ST_SetSRID.");
+        if (fixes.srid() != 0 || !fixes.any_trace(looks_like_degrees)) return;
+        const std::string doubt = "the fixes look like longitude and latitude, but have no SRID";
+        const std::string remedy = "Give the fixes and the roads their SRID, with ST_SetSRID.";
+        // The default accuracy is in metres, and would leave such a trace standing still.
+        if (fixes.any_trace([](auto trace) { return looks_like_degrees(trace) && !has_accuracy(trace); })) {
+            throw Error(sqlstate::invalid_parameter_value, doubt,
+                        remedy + " If they do lie in a plane, pass an accuracy in its unit.");
         }
+        call.notice_once("fixes in degrees", doubt, remedy);
     }
 
     RoadTable& table_of(Call& call, const RoadSource& source) {
