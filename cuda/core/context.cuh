@@ -1,3 +1,4 @@
+// The cards that CUDA finds, and a context on one of them.
 #pragma once
 
 #include <cuda.h>
@@ -5,11 +6,17 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <vector>
 
-#include "core/check.cuh"
 #include "core/function_ref.hpp"
+#include "core/gpu.cuh"
+#include "core/gpu_access.hpp"
 
 namespace shoal {
+
+// Lists the cards in order of id. Throws GpuError if there is no driver or no card. The first call starts
+// CUDA, which takes a fifth of a second.
+std::vector<GpuDescription> find_gpus();
 
 // A CUDA context on one card, with the buffers and the stream that last as long as it does. It is not the
 // card's primary context, which other libraries in the process may use. The runtime works in whichever

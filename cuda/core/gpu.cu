@@ -5,6 +5,8 @@
 #include <thread>
 
 #include "core/context.cuh"
+#include "core/error.hpp"
+#include "core/memory.hpp"
 
 namespace shoal {
 namespace {
@@ -19,6 +21,39 @@ void copy_in_threads(const Cpu& cpu, std::byte* to, const std::byte* from, std::
 }
 
 }  // namespace
+
+void check(cudaError_t status, const char* action) {
+    if (status == cudaSuccess) return;
+    // The runtime remembers the error, and would report it again after the next launch.
+    cudaGetLastError();
+    throw GpuError(status == cudaErrorMemoryAllocation ? sqlstate::out_of_memory : sqlstate::system_error,
+                   concat("could not ", action, ": ", cudaGetErrorString(status)),
+                   "With shoal.device set to auto or cpu, the job runs on the CPU.");
+}
+
+void* allocate_gpu(std::size_t bytes) {
+    if (bytes == 0) return nullptr;
+    Budget& budget = gpu_budget();
+    if (!budget.try_charge(bytes)) {
+        throw GpuError(
+            sqlstate::out_of_memory,
+            concat("the job needs more GPU memory than shoal.gpu_memory_limit (", size_text(budget.limit()),
+                   ")"),
+            "Raise shoal.gpu_memory_limit, or set shoal.device to auto or cpu.",
+            concat("It holds ", size_text(budget.used()), " and asked for ", size_text(bytes), " more."));
+    }
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status != cudaSuccess) budget.refund(bytes);
+    check(status, "allocate GPU memory");
+    return memory;
+}
+
+void free_gpu(void* memory, std::size_t bytes) noexcept {
+    if (memory == nullptr) return;
+    cudaFree(memory);
+    gpu_budget().refund(bytes);
+}
 
 Gpu::Gpu(Context& context, Cpu host) : context_(context), host_(host) {}
 

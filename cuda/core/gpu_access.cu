@@ -10,7 +10,6 @@
 #include <optional>
 
 #include "core/background.cuh"
-#include "core/cards.cuh"
 #include "core/context.cuh"
 #include "core/gpu.cuh"
 #include "core/gpu_slot.hpp"

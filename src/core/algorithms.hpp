@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -18,12 +19,31 @@ using ArrayOn = typename Device::template Array<T>;
 template <class Device, class T>
 using UploadedTo = decltype(std::declval<Device&>().upload(std::span<const T>()));
 
-template <class Device, class T>
-ArrayOn<Device, T> filled(Device& device, std::size_t n, T value) {
+// Returns value(0), value(1), ..., value(n - 1).
+template <class T, class Device, class Value>
+ArrayOn<Device, T> tabulate(Device& device, std::size_t n, Value value,
+                            std::size_t grain = Cpu::default_grain) {
     ArrayOn<Device, T> result(n);
     T* out = result.data();
-    device.for_each(n, [=] SHOAL_HD(std::size_t i) { out[i] = value; });
+    device.for_each(n, [=] SHOAL_HD(std::size_t i) { out[i] = value(i); }, grain);
     return result;
+}
+
+template <class Device, class T>
+ArrayOn<Device, T> filled(Device& device, std::size_t n, T value) {
+    return tabulate<T>(device, n, [=] SHOAL_HD(std::size_t /*i*/) { return value; });
+}
+
+// Returns 0, 1, ..., n - 1.
+template <class Device>
+ArrayOn<Device, Index> indices(Device& device, std::size_t n) {
+    return tabulate<Index>(device, n, [] SHOAL_HD(std::size_t i) { return static_cast<Index>(i); });
+}
+
+// Returns values[order[0]], values[order[1]] and so on.
+template <class Device, class T>
+ArrayOn<Device, T> gather(Device& device, const T* values, std::span<const Index> order) {
+    return tabulate<T>(device, order.size(), [=] SHOAL_HD(std::size_t i) { return values[order[i]]; });
 }
 
 // Unlike the copy constructor, this can be stopped.
@@ -34,22 +54,21 @@ Vector<T> copy_of(const Cpu& cpu, const Vector<T>& values) {
     return result;
 }
 
-// Returns 0, 1, ..., n - 1.
-template <class Device>
-ArrayOn<Device, Index> indices(Device& device, std::size_t n) {
-    ArrayOn<Device, Index> result(n);
-    Index* out = result.data();
-    device.for_each(n, [=] SHOAL_HD(std::size_t i) { out[i] = static_cast<Index>(i); });
-    return result;
+// Grows an array if it is smaller, and then discards its contents. It never holds the old and the new array
+// at once.
+template <class Array>
+auto* make_room(Array& array, std::size_t size) {
+    if (array.size() < size) {
+        array = Array();
+        array = Array(size);
+    }
+    return array.data();
 }
 
-// Returns values[order[0]], values[order[1]] and so on.
-template <class Device, class T>
-ArrayOn<Device, T> gather(Device& device, const T* values, std::span<const Index> order) {
-    ArrayOn<Device, T> result(order.size());
-    T* out = result.data();
-    device.for_each(order.size(), [=] SHOAL_HD(std::size_t i) { out[i] = values[order[i]]; });
-    return result;
+// Adds value(i) for each i in [0, n). The values are whole numbers, or conditions that count as 0 or 1.
+template <class Device, class Value>
+std::uint64_t sum_over(Device& device, std::size_t n, Value value) {
+    return device.reduce(n, std::uint64_t{0}, value, std::plus());
 }
 
 // Returns each i in [0, n) for which keep(i) holds, in ascending order.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/file.hpp"
+#include "core/machine.hpp"
 
 namespace shoal {
 

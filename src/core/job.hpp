@@ -1,10 +1,12 @@
 // What a running engine and the backend that waits for it share: a stop flag and the progress.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cassert>
 #include <chrono>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "core/error.hpp"
@@ -47,6 +49,17 @@ public:
         if (stop_.requested()) throw Stopped();
     }
 
+    // Calls body(begin, end) on this thread for blocks that cover [0, n), and checks the flag before each.
+    // The items must be cheap.
+    template <class Body>
+    void for_blocks(std::size_t n, Body body) const {
+        constexpr std::size_t block = 4096;
+        for (std::size_t begin = 0; begin < n; begin += block) {
+            check_stop();
+            body(begin, std::min(n, begin + block));
+        }
+    }
+
     // Names what the engine does next, with a literal such as "finding core rows". If the phase has
     // several rounds, call this for each. Within a round, the running loop reports the progress. Only the
     // thread that runs the job may call this, and never a body of one of its parallel loops.
@@ -76,7 +89,16 @@ private:
     static constexpr auto relaxed = std::memory_order_relaxed;
 
     bool is_timed() const { return stop_.flag == &own_flag_; }
-    void time_phase();
+    void time_phase() {
+        const auto now = Clock::now();
+        const auto time = now - std::exchange(phase_start_, now);
+        const auto earlier = std::ranges::find(phase_times_, std::string_view(phase()), &PhaseTime::phase);
+        if (earlier == phase_times_.end()) {
+            phase_times_.push_back({phase(), time});
+        } else {
+            earlier->time += time;
+        }
+    }
 
     int own_flag_ = 0;
     StopToken stop_{&own_flag_};

@@ -7,7 +7,6 @@
 
 #include "core/error.hpp"
 #include "core/portable.hpp"
-#include "core/reclaim.hpp"
 
 namespace shoal {
 namespace {

@@ -44,6 +44,13 @@ void require_host_memory(std::size_t bytes);
 // Counts memory that was not allocated by a Vector, or throws the same error. Refund it to host_budget().
 void charge_host_memory(std::size_t bytes);
 
+// Whoever holds memory that it could do without can give it back before shoal.memory_limit raises an error.
+// This much of what host_budget() has given out would come back on demand.
+inline std::atomic<std::size_t> reclaimable_bytes = 0;
+
+// A thread that finds too little in host_budget() calls `reclaim`, and then looks once more.
+void on_lack_of_host_memory(void (*reclaim)());
+
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
 // Asks for huge pages behind memory that was allocated elsewhere and is about to be filled. A page fault for

@@ -35,6 +35,10 @@ SHOAL_HD constexpr std::size_t divide_up(std::size_t n, std::size_t by) {
     return (n + by - 1) / by;
 }
 
+SHOAL_HD inline double square(double x) {
+    return x * x;
+}
+
 // Returns the position of the lowest set bit. The word must not be zero.
 template <std::unsigned_integral Word>
 SHOAL_HD Index lowest_bit(Word word) {
@@ -103,4 +107,23 @@ SHOAL_HD T min(T& place, T value) {
 }
 
 }  // namespace atomic
+
+// Counts the steps that searches take on the CPU, so that a test can bound the work without timing it.
+// Only the engine tests and builds with assertions count. Elsewhere, and in every kernel, count_work()
+// compiles to nothing.
+#if defined(NDEBUG) && !defined(SHOAL_COUNT_WORK)
+inline constexpr bool work_is_counted = false;
+#else
+inline constexpr bool work_is_counted = true;
+#endif
+
+// This is the total of all jobs in the process.
+inline std::uint64_t counted_work = 0;
+
+SHOAL_HD inline void count_work([[maybe_unused]] std::uint64_t steps = 1) {
+#ifndef __CUDA_ARCH__
+    if constexpr (work_is_counted) atomic::add(counted_work, steps);
+#endif
+}
+
 }  // namespace shoal

@@ -4,7 +4,7 @@
 // takes the least distance over those places.
 #pragma once
 
-#include "geometry/arc.hpp"
+#include "geometry/edges.hpp"
 
 namespace shoal::geometry {
 

@@ -7,8 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/portable.hpp"
-#include "geometry/spheroid.hpp"
+#include "geometry/position.hpp"
 
 namespace shoal::geometry {
 
@@ -38,17 +37,16 @@ public:
     }
 
     SHOAL_HD double squared_length(const Place& p, const Place& q) const {
-        const auto squared = [](double x) { return x * x; };
-        const double across = squared(p[0] - q[0]) + squared(p[1] - q[1]);
-        const double up = squared(p[2] - q[2]);
+        const double across = square(p[0] - q[0]) + square(p[1] - q[1]);
+        const double up = square(p[2] - q[2]);
         const double chord2 = across + up;
         // The short way below is good up to a fiftieth of the radius.
-        if (chord2 * per_a2_ > 4e-4) return squared(precedes(p, q) ? long_length(p, q) : long_length(q, p));
+        if (chord2 * per_a2_ > 4e-4) return square(precedes(p, q) ? long_length(p, q) : long_length(q, p));
         if (chord2 == 0) return 0;
         // k is the surface's curvature along the chord, above its middle.
         const double bend = across * per_a2_ + up * per_b2_;
-        const double gradient2 = (squared(p[0] + q[0]) + squared(p[1] + q[1])) * squared(per_a2_) +
-                                 squared(p[2] + q[2]) * squared(per_b2_);
+        const double gradient2 = (square(p[0] + q[0]) + square(p[1] + q[1])) * square(per_a2_) +
+                                 square(p[2] + q[2]) * square(per_b2_);
         const double t = bend * bend * (4 - bend) / (chord2 * gradient2);
         return chord2 * (1 + t * (1.0 / 12 + t * (1.0 / 90)));
     }

@@ -2,16 +2,26 @@
 // and latitude become Earth-centred metres on the host, and the devices then need no trigonometry.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <optional>
 
-#include "geometry/point.hpp"
-#include "geometry/spheroid.hpp"
+#include "geometry/box.hpp"
 
 namespace shoal::geometry {
 
 // Larger coordinates are of no place on Earth in any unit, and their squares could overflow.
 inline constexpr double max_plane_coordinate = 1e15;
+
+// The default is WGS 84. Lengths are in metres.
+struct Spheroid {
+    double equatorial_radius = 6378137;
+    double flattening = 1 / 298.257223563;
+
+    // Returns the Earth-centred coordinates of a longitude and latitude in degrees. They are infinite if
+    // either angle is.
+    std::array<double, 3> earth_centred(double longitude, double latitude) const;
+};
 
 // Says how coordinates are measured. With a spheroid, they are longitude and latitude in degrees, and lengths
 // are in metres. Without one, they are in a plane.
@@ -45,6 +55,14 @@ SHOAL_HD inline double dot(Position a, Position b) {
 
 SHOAL_HD inline double length(Position a) {
     return std::sqrt(dot(a, a));
+}
+
+SHOAL_HD inline double squared_distance(Position a, Position b) {
+    return dot(a - b, a - b);
+}
+
+SHOAL_HD inline Box<3> box_of(Position p) {
+    return {{p.x, p.y, p.z}, {p.x, p.y, p.z}};
 }
 
 // Returns the vector of length 1 that points the same way, or zero for zero.

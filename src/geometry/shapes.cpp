@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "geometry/arc.hpp"
+#include "geometry/edges.hpp"
 
 namespace shoal::geometry {
 namespace {
@@ -82,8 +82,7 @@ void ShapeStore::append(Cpu& cpu, std::size_t count, PathSource source) {
 
     const std::size_t first_row = rows();
     const std::uint64_t before = (paths.size() - 1) << half | points.size();
-    constexpr std::size_t points_per_range = 1 << 14;
-    const std::size_t grain = divide_up(points_per_range, (all_points - points.size()) / (count + 1) + 1);
+    const std::size_t grain = rows_per_range(count, all_points - points.size());
     grow(cpu, points, all_points);
     grow(cpu, paths, all_paths + 1);
     grow(cpu, first_paths, first_row + count + 1);

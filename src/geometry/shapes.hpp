@@ -71,6 +71,12 @@ struct Shapes {
     }
 };
 
+// Returns the grain for a loop that reads all points of each row.
+inline std::size_t rows_per_range(std::size_t rows, std::size_t points) {
+    constexpr std::size_t points_per_range = 1 << 14;
+    return divide_up(points_per_range, points / (rows + 1) + 1);
+}
+
 using PathVisitor = FunctionRef<void(const PathView&)>;
 
 // Visits the paths of a row. It is called twice for each row, from any thread.

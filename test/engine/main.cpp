@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "core/gpu_access.hpp"
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 
 static_assert(shoal::work_is_counted, "Otherwise the bounds on work would assert nothing.");
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engine/devices.hpp"
 
 namespace shoal::test {

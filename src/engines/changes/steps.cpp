@@ -140,7 +140,7 @@ void ChangeTable::compare_outlines(const Vector<Feature>& a, const Vector<Featur
                        : has_moved()                   ? Change::moved
                                                        : Change::reshaped;
     };
-    cpu_.for_each(result_.groups.size(), compare, rows_per_range(request_.a));
+    cpu_.for_each(result_.groups.size(), compare, request_.a.rows_per_range());
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include <cassert>
 
-#include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
 #include "engines/cocluster/cocluster.hpp"
 

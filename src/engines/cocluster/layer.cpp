@@ -134,10 +134,8 @@ Layer make_layer(Cpu& cpu, geometry::ShapeStore shapes) {
     layer.polygons.resize(rows + 1);
     lay_out(cpu, layer, source);
 
-    constexpr std::size_t points_per_range = 1 << 14;
-    const std::size_t grain = divide_up(points_per_range, layer.points.size() / (rows + 1) + 1);
     std::mutex totals_mutex;
-    cpu.for_ranges(rows, grain, [&](std::size_t begin, std::size_t end) {
+    cpu.for_ranges(rows, layer.rows_per_range(), [&](std::size_t begin, std::size_t end) {
         Vector<CleanRing> rings;
         Rectangle extent = Rectangle::empty();
         std::size_t hollow_rows = 0;

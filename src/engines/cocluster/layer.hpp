@@ -48,6 +48,7 @@ struct Layer {
     std::size_t hollow_rows = 0;
 
     std::size_t rows() const { return polygons.size() - 1; }
+    std::size_t rows_per_range() const { return geometry::rows_per_range(rows(), points.size()); }
     double area(std::size_t row) const { return polygons[row].area; }
     // Returns true if the row has a coordinate beyond max_coordinate. Such a row is reported as possibly
     // invalid.

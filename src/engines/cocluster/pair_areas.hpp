@@ -98,14 +98,6 @@ void finish_pairs(Device& device, PairBatch pair_batch, std::size_t count) {
     });
 }
 
-// Grows an array and discards its contents. It never holds the old and the new array at once.
-template <class Array>
-void make_room(Array& array, std::size_t size) {
-    if (array.size() >= size) return;
-    array = Array();
-    array = Array(size);
-}
-
 // Measures batches of pairs of one tile, and keeps its arrays from one batch to the next.
 template <class Device>
 class PairMeasurer {

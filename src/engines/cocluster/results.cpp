@@ -4,7 +4,6 @@
 #include <cassert>
 #include <functional>
 
-#include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
 
 namespace shoal::cocluster {

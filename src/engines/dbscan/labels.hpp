@@ -1,7 +1,6 @@
 // What every method shares: the weights that make a row core, and the numbering of the clusters.
 #pragma once
 
-#include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
 #include "engines/dbscan/dbscan.hpp"
 #include "spatial/points/point_tree.hpp"

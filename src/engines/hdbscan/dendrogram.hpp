@@ -13,7 +13,7 @@
 
 #include <vector>
 
-#include "core/set_numbers.hpp"
+#include "core/union_find.hpp"
 #include "engines/hdbscan/spanning_tree.hpp"
 
 namespace shoal::hdbscan {

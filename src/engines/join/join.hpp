@@ -8,8 +8,8 @@
 
 #include "core/dispatch.hpp"
 #include "geometry/orientation.hpp"
+#include "geometry/position.hpp"
 #include "geometry/shapes.hpp"
-#include "geometry/spheroid.hpp"
 
 namespace shoal::join {
 

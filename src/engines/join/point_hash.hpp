@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "core/algorithms.hpp"
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engines/join/predicates.hpp"
 
 namespace shoal::join {

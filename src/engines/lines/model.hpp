@@ -40,10 +40,6 @@ struct MatchLimits {
     double versine;   // This is 1 - cos(max_angle), which is close to max_angle^2 / 2.
 };
 
-SHOAL_HD inline geometry::Box<3> box_of(Position p) {
-    return {{p.x, p.y, p.z}, {p.x, p.y, p.z}};
-}
-
 // A loop body captures this to read MeasuredLines. `along` is a place on a part, from 0 to its length.
 struct LinesView {
     const LineVertex* vertices;

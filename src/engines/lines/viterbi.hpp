@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engines/lines/model.hpp"
 
 namespace shoal::lines {

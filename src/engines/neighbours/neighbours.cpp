@@ -1,6 +1,6 @@
 #include "engines/neighbours/neighbour_join.hpp"
 
-#include "core/reclaim.hpp"
+#include "core/memory.hpp"
 #include "spatial/vectors/cpu_filter.hpp"
 
 namespace shoal::neighbours {

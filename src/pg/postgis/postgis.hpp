@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <string>
 
-#include "geometry/spheroid.hpp"
+#include "geometry/position.hpp"
 #include "pg/server/guard.hpp"
 
 namespace shoal::pg {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "geometry/segment.hpp"
+#include "geometry/edges.hpp"
 #include "pg/server/guard.hpp"
 
 namespace shoal::pg {

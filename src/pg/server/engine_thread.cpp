@@ -8,7 +8,7 @@
 #include <system_error>
 #include <thread>
 
-#include "core/file.hpp"
+#include "core/machine.hpp"
 #include "core/thread.hpp"
 #include "pg/server/guard.hpp"
 #include "pg/server/held_memory.hpp"

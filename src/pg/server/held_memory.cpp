@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "core/reclaim.hpp"
+#include "core/memory.hpp"
 #include "pg/server/guard.hpp"
 
 extern "C" {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/algorithms.hpp"
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "geometry/distance.hpp"
 #include "geometry/shapes.hpp"
 

@@ -7,7 +7,7 @@
 
 #include <bit>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "geometry/box.hpp"
 #include "spatial/lanes.hpp"
 #include "spatial/order/hilbert_key.hpp"

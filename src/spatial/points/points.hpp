@@ -9,7 +9,7 @@
 #include <span>
 
 #include "core/cpu.hpp"
-#include "geometry/spheroid.hpp"
+#include "geometry/position.hpp"
 #include "spatial/points/metric.hpp"
 
 namespace shoal::spatial {

@@ -3,7 +3,7 @@
 
 #include <cassert>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "spatial/lanes.hpp"
 
 namespace shoal::spatial {

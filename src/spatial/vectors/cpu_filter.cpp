@@ -1,6 +1,6 @@
 #include "spatial/vectors/cpu_filter.hpp"
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 
 // The kernel keeps SIMD vectors in arrays, so it cannot use targets whose vector size is unknown at compile
 // time.

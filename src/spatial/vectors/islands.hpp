@@ -11,7 +11,6 @@
 // islands. Vectors that are adrift or follow no leader are on no island, and are compared with all.
 #pragma once
 
-#include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
 #include "spatial/vectors/vector_sweep.hpp"
 

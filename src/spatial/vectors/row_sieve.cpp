@@ -1,6 +1,6 @@
 #include "spatial/vectors/row_sieve.hpp"
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 
 namespace shoal::spatial {
 

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "core/memory.hpp"
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "spatial/points/coordinates.hpp"
 
 namespace shoal::spatial {

@@ -7,7 +7,6 @@
 #include "core/algorithms.hpp"
 #include "core/cpu.hpp"
 #include "core/gpu_access.hpp"
-#include "core/set_numbers.hpp"
 #include "core/union_find.hpp"
 #include "spatial/boxes/box_tree.hpp"
 

@@ -1,4 +1,5 @@
 // Builds the batch for the GPU, where each thread sweeps one small fit at a time.
+#include "core/algorithms.hpp"
 #include "core/gpu.cuh"
 #include "engines/hmm/training/batch/batch_training.hpp"
 
@@ -84,16 +85,6 @@ public:
     }
 
 private:
-    // The arrays are kept from round to round, and only ever grow.
-    template <class T>
-    static T* make_room(GpuArray<T>& array, std::size_t size) {
-        if (array.size() < size) {
-            array = {};
-            array = GpuArray<T>(size);
-        }
-        return array.data();
-    }
-
     template <class T>
     const T* upload(const Vector<T>& values, GpuArray<T>& array) const {
         gpu_.copy_to_gpu(make_room(array, values.size()), values.data(), values.size() * sizeof(T));
@@ -111,6 +102,7 @@ private:
         return static_cast<unsigned>(warps);
     }
 
+    // They are kept from round to round, and only ever grow.
     struct Arrays {
         GpuArray<std::size_t> bounds;
         GpuArray<std::int32_t> codes;

@@ -62,7 +62,7 @@ Vector<Feature> describe_polygons(Cpu& cpu, const Layer& layer) {
     Vector<Feature> features(layer.rows());
     cpu.for_each(
         layer.rows(), [&](std::size_t row) { features[row] = describe(layer, layer.polygons[row]); },
-        rows_per_range(layer));
+        layer.rows_per_range());
     return features;
 }
 

@@ -29,12 +29,6 @@ struct Feature {
     }
 };
 
-// Returns the grain for a loop that reads each row's outline.
-inline std::size_t rows_per_range(const Layer& layer) {
-    constexpr std::size_t points_per_range = 1 << 14;
-    return divide_up(points_per_range, layer.points.size() / (layer.rows() + 1) + 1);
-}
-
 Vector<Feature> describe_polygons(Cpu& cpu, const Layer& layer);
 
 // likeness = 1 / (1 + (difference / 0.1)^2), where difference^2 sums the squares of the relative differences

@@ -4,7 +4,7 @@
 #include <cassert>
 #include <tuple>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 
 namespace shoal::changes {
 namespace {

@@ -23,10 +23,6 @@ SHOAL_HD inline bool is_missing(double number) {
     return std::isnan(number);
 }
 
-SHOAL_HD inline double square(double x) {
-    return x * x;
-}
-
 // Returns how many rows of `width` numbers are enough work to hand to a thread.
 inline std::size_t grain_for(std::size_t width) {
     return divide_up(std::size_t{1} << 14, width);

@@ -10,10 +10,6 @@ constexpr Index jitter_block_fixes = 32;
 // Stops are found in long blocks, so that threads can share a long trip. TripFix::count must hold this.
 constexpr Index stop_block_fixes = 1 << 15;
 
-double squared_distance(Position a, Position b) {
-    return dot(a - b, a - b);
-}
-
 // The last block of a trip also takes samples from the one before it, to have as many.
 void measure_jitter(std::span<TripFix> trip, std::size_t begin, double metre) {
     constexpr std::size_t least_samples = 4;

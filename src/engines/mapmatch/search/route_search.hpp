@@ -4,7 +4,7 @@
 // on the rest of a route comes from the straight line to the later fix.
 #pragma once
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engines/mapmatch/search/search_space.hpp"
 
 namespace shoal::mapmatch {

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engine/engines/changes/scenes.hpp"
 #include "engines/changes/outline_distance.hpp"
 #include "engines/changes/steps.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engine/engines/cocluster/run.hpp"
 
 namespace shoal::cocluster::test {

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <set>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engine/devices.hpp"
 #include "engine/engines/cocluster/shapes.hpp"
 

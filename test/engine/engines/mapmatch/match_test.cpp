@@ -4,7 +4,7 @@
 #include <functional>
 #include <numeric>
 
-#include "core/work_count.hpp"
+#include "core/portable.hpp"
 #include "engine/devices.hpp"
 #include "engine/engines/mapmatch/scenes.hpp"
 #include "engines/mapmatch/routes/pieces.hpp"
