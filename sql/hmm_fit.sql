@@ -27,6 +27,17 @@ SELECT hmm_fit(x, 2) AS no_values, hmm_fit(y, 2) FILTER (WHERE false) AS no_rows
 -- A growing frame trains again at each row.
 SELECT (hmm_parameters(hmm_fit(x, 1) OVER (ORDER BY t))).emission::numeric(3, 2)[] FROM unnest('{b,a,b}'::text[]) WITH ORDINALITY u (x, t);
 
+-- An empty array is a missing step, in the first row too.
+SELECT hmm_fit(obs, 2 ORDER BY t) = hmm_fit(nullif(obs, '{}'), 2 ORDER BY t) AS is_missing
+FROM (SELECT t, CASE WHEN t % 9 = 0 THEN '{}' ELSE ARRAY[x, y] END AS obs FROM steps) a;
+SELECT hmm_step_log_prob(obs, :'normal') OVER (ORDER BY t) IS NULL AS is_missing FROM (VALUES (1, '{}'::float8[]), (2, '{3}')) v (t, obs);
+
+-- A group that allows no model gets NULL, and the others get the model that they would get alone.
+SELECT own, model IS NULL AS is_null, model = (SELECT hmm_fit(y, 2 ORDER BY t) FROM steps WHERE t > 1) AS is_as_alone
+FROM (SELECT least(t, 2) AS own, hmm_fit(y, 2 ORDER BY t) AS model FROM steps GROUP BY 1) fitted ORDER BY own;
+SELECT n, hmm_baum_welch(obs, 2) IS NULL AS is_null FROM (VALUES (1, '{NULL,NULL}'::int[]), (2, '{1,2,1}')) v (n, obs) GROUP BY n ORDER BY n;
+SELECT hmm_fit(x, 2) OVER (ORDER BY x) IS NULL AS is_null FROM unnest('{a,b}'::text[]) x;
+
 -- A state that is left for good has no share, and one that is never left has no end. Symbols have no mean.
 SELECT * FROM hmm_states(hmm_categorical('{1,0,0}', '{{0.5,0.125,0.375},{0,1,0},{0,0,1}}', '{{1},{1},{1}}', states => '{new,won,lost}'));
 
@@ -59,8 +70,11 @@ FROM (SELECT hmm_fit(CASE WHEN t <= 80 THEN 5 ELSE 1 END + 0.3 * sin(t * t), 2 O
      (SELECT a, b FROM generate_series(0.0001, 0.01, 0.0001) a, generate_series(0.0001, 0.01, 0.0001) b
       ORDER BY ln((a * b / (a + b))::float8) + 79 * ln(1 - a::float8) + 119 * ln(1 - b::float8) DESC LIMIT 1) grid;
 
--- Many different integers, and angles in degrees, are most likely mistakes.
+-- Many different amounts as symbols, and angles in degrees, are most likely mistakes.
 SELECT hmm_fit(t % 13, 1) IS NOT NULL AS is_fitted FROM steps;
+SELECT hmm_fit(t * interval '1 s', 1) IS NOT NULL AS is_fitted FROM steps;
+SELECT hmm_fit(t::money, 1) IS NOT NULL AS is_fitted FROM steps;
+SELECT hmm_fit((x, y), 1) IS NOT NULL AS is_fitted FROM steps;
 SELECT hmm_fit(t % 12, 1) IS NOT NULL AND hmm_fit(t, 1, '{"emission": "categorical"}') IS NOT NULL
        AND hmm_fit(t::text, 1) IS NOT NULL AS are_fitted FROM steps;
 SELECT hmm_fit(ARRAY[100 + y, t], 1, '{"emission": ["gaussian", "von_mises"]}' ORDER BY t) IS NOT NULL AS is_fitted FROM steps;
@@ -68,9 +82,9 @@ SELECT hmm_baum_welch_batch('{NULL,-90,10}'::float8[], 1, '{"emission": "von_mis
 
 \set VERBOSITY terse
 SELECT hmm_fit(obs, 1) FROM (VALUES (NULL::float8[]), ('{1,2}'), ('{1,2,3}')) v (obs);
-SELECT hmm_fit(obs, 1) FROM (VALUES ('{}'::float8[]), ('{1,2}')) v (obs);
 SELECT hmm_fit('{{1,2}}'::float8[], 1);
 SELECT hmm_fit(ARRAY[n, t], 2) FROM steps;
 SELECT hmm_fit(x, 2) FROM unnest('{1,NaN}'::float8[]) x;
 SELECT hmm_fit(x, 1 + sensor) FROM steps;
 SELECT hmm_fit(1.5, 2);
+SELECT hmm_fit(x, 2) FROM unnest('{NaN}'::float8[]) x GROUP BY x;

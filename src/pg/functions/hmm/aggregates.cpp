@@ -7,6 +7,7 @@
 #include "pg/server/settings.hpp"
 
 extern "C" {
+#include "nodes/execnodes.h"
 #include "optimizer/optimizer.h"
 }
 
@@ -94,18 +95,31 @@ void notice_columns_as_steps(Call& call, FunctionCallInfo fcinfo) {
         "If each row is one step, use hmm_fit(ARRAY[...], ... ORDER BY ...).");
 }
 
-// Integers are symbols by default, but many different ones are most likely counts or measurements.
-void notice_integers_as_symbols(Call& call, const hmm::TrainingRequest& request, Oid type) {
+// Most types are symbols by default, but many different values of these types are most likely amounts.
+void notice_amounts_as_symbols(Call& call, const hmm::TrainingRequest& request, Oid type) {
     constexpr std::size_t usual_symbols = 12;
     const std::size_t symbols = request.model.symbols.size();
-    if (request.options.emission || request.options.symbols || symbols <= usual_symbols ||
-        !ValueText(type, "obs").is_integer())
-        return;
-    call.notice_once(
-        "integers as symbols",
-        concat(call.name(), " takes the ", symbols, " different integers as symbols, in no order"),
-        "Set the option emission to poisson for counts, to gaussian for measurements, or to "
-        "categorical for symbols.");
+    if (request.options.emission || request.options.symbols || symbols <= usual_symbols) return;
+    const auto notice = [&](std::string_view values, const char* hint) {
+        call.notice_once(
+            "amounts as symbols",
+            concat(call.name(), " takes the ", symbols, " different ", values, " as symbols, in no order"),
+            hint);
+    };
+    const ValueText value(type, "obs");
+    if (value.is_integer()) {
+        notice("integers",
+               "Set the option emission to poisson for counts, to gaussian for measurements, or to "
+               "categorical for symbols.");
+    }
+    if (value.base_type() == INTERVALOID) notice("intervals", "For durations, pass extract(epoch FROM obs).");
+    if (value.base_type() == MONEYOID) notice("sums of money", "For amounts, cast them to numeric.");
+    if (value.base_type() == RECORDOID) notice("rows", "For several numbers a step, write ARRAY[a, b].");
+}
+
+// Returns true under GROUP BY and in a window, where one call trains many models.
+bool has_many_groups(FunctionCallInfo fcinfo) {
+    return !IsA(fcinfo->context, AggState) || castNode(AggState, fcinfo->context)->aggstrategy != AGG_PLAIN;
 }
 
 NullableDatum trained_model(Call& call, const hmm::TrainingResult& trained,
@@ -154,10 +168,17 @@ public:
         }
         if (holds_ == RowHolds::sequence && basis_ != Basis::labels) notice_columns_as_steps(call, fcinfo);
         if (holds_ == RowHolds::step && basis_ == Basis::state_count)
-            notice_integers_as_symbols(call, request, type_);
+            notice_amounts_as_symbols(call, request, type_);
         Doubts doubts;
         doubts.add(request);
-        return trained_model(call, call.run(request), request.options, doubts);
+        try {
+            return trained_model(call, call.run(request), request.options, doubts);
+        } catch (const Error& error) {
+            // As in a batch, observations that allow no model must not cost the other groups theirs.
+            if (error.state != sqlstate::data_exception || !has_many_groups(fcinfo)) throw;
+            notice_untrained(call, "group", 1, error);
+            return null_datum;
+        }
     }
 
 private:

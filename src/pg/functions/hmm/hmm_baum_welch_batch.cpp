@@ -82,11 +82,7 @@ private:
             }
         });
         doubts.notice(call);
-        if (first_failure == nullptr) return;
-        call.notice_count(
-            "rows that could not be trained", failures,
-            concat(failures, failures == 1 ? " row" : " rows", " could not be trained, and got NULL",
-                   failures == 1 ? ": " : "; in the first, ", first_failure->message));
+        if (first_failure != nullptr) notice_untrained(call, "row", failures, *first_failure);
     }
 
     bool has_init_;

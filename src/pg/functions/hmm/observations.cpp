@@ -77,9 +77,14 @@ void ObservationReader::add_step(NullableDatum value, Oid type, bool is_array, R
     if (is_array && !value.isnull) {
         ArrayType* array = array_of(value.value);
         if (ARR_NDIM(array) > 1) require_list(array, concat("obs", row_text(row)));
-        check_width(size_of(array), row, true);
-        add_elements(array, row, store);
-    } else if (kind_ == ObservationKind::symbol) {
+        // An empty array, as ARRAY(SELECT ...) gives for no rows, is a missing step like NULL.
+        value.isnull = ARR_NDIM(array) == 0;
+        if (!value.isnull) {
+            check_width(size_of(array), row, true);
+            return add_elements(array, row, store);
+        }
+    }
+    if (kind_ == ObservationKind::symbol) {
         if (!value.isnull) vocabulary_.set_type(type);
         store.codes.push_back(code_of(value, place));
     } else if (value.isnull) {

@@ -89,6 +89,12 @@ hmm::Model adapt_to_options(hmm::Model model, const hmm::TrainingOptions& option
     return model;
 }
 
+void notice_untrained(Call& call, std::string_view noun, std::size_t count, const Error& first_cause) {
+    call.notice_count("models that could not be trained", count,
+                      concat(count, " ", noun, count == 1 ? "" : "s", " could not be trained, and got NULL",
+                             count == 1 ? ": " : "; in the first, ", first_cause.message));
+}
+
 void Doubts::add(const hmm::TrainingResult& result, const hmm::TrainingOptions& options) {
     if (!exhausted_max_iter_ && result.model.fit && !result.model.fit->converged)
         exhausted_max_iter_ = options.max_iter;

@@ -49,6 +49,9 @@ private:
 // Checks the options against a model, and gives it the properties that they set.
 hmm::Model adapt_to_options(hmm::Model model, const hmm::TrainingOptions& options);
 
+// Reports that so many rows or groups got NULL in place of a model.
+void notice_untrained(Call& call, std::string_view noun, std::size_t count, const Error& first_cause);
+
 // Collects the doubts about some trained models, and raises a NOTICE for each kind of doubt.
 class Doubts {
 public:
