@@ -76,6 +76,7 @@ CREATE FUNCTION route_with(turn turns, mode text DEFAULT NULL) RETURNS bigint[] 
 SELECT route_with((1, 2, 'POINT(300 0)', 'no_straight_on')) AS forbidden, route_with((1, 3, 'POINT(300 0)', 'ONLY_left_turn')) AS only_other,
        route_with((1, 2, 'POINT(0 0)', 'no_straight_on')) AS elsewhere, route_with((1, 9, 'POINT(300 0)', 'only_left_turn')) AS missing_road,
        route_with((1, 2, 'POINT(300 0)', 'no_straight_on'), 'foot') AS on_foot;
+SELECT route_with((71, 72, 'POINT(300 0)', 'no_straight_on')) AS with_other_keys;
 SELECT route_with((1, 2, NULL, 'no_straight_on'));
 SELECT route_with((1, 2.5, 'POINT(300 0)', 'no_straight_on'));
 SELECT route_with((1, 2, 'POINT(300 0)', 'give_way'));

@@ -83,6 +83,13 @@ Restrictions::Restrictions(Call& call, Oid relation) {
     });
 }
 
+bool Restrictions::are_all_for_other_roads(const mapmatch::Roads& roads) const {
+    return !turns_.empty() && std::ranges::none_of(roads.roads, [&](const auto& road) {
+        check_for_interrupts();
+        return std::ranges::binary_search(turns_, road.id, {}, &TurnRestriction::from_id);
+    });
+}
+
 void Restrictions::add_to(mapmatch::Roads& roads, std::size_t first, int srid,
                           CoordinateSystems& systems) const {
     if (turns_.empty()) return;

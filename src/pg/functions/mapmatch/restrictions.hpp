@@ -12,6 +12,9 @@ public:
     // Reads the table as the caller.
     Restrictions(Call& call, Oid relation);
 
+    // Returns true if there are restrictions, but none begins on one of these roads.
+    bool are_all_for_other_roads(const mapmatch::Roads& roads) const;
+
     // Gives the roads from `first` on their restrictions. Only those are projected to the roads' SRID.
     void add_to(mapmatch::Roads& roads, std::size_t first, int srid, CoordinateSystems& systems) const;
 

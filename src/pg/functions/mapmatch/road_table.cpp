@@ -71,6 +71,11 @@ StoredRoads RoadTable::read_whole(Call& call) {
         call.notice_once("no roads", concat("no row of ", columns_.table.name(), " is a road"),
                          "A road needs a line that is open in some direction. In a table with the column "
                          "highway or fclass, it needs a value there. A view can leave that column out.");
+    } else if (restrictions_.are_all_for_other_roads(all.roads)) {
+        call.notice_once("unused restrictions",
+                         concat("no restriction's from_id is in the key column \"", columns_.key.name,
+                                "\" of ", columns_.table.name()),
+                         "Set road_id to the column that the restrictions refer to, such as osm_id.");
     }
     return all;
 }
