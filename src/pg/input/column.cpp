@@ -11,7 +11,6 @@
 #include "pg/server/memory_context.hpp"
 
 extern "C" {
-#include "access/detoast.h"
 #include "access/toast_compression.h"
 #include "common/pg_lzcompress.h"
 }

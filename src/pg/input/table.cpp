@@ -8,15 +8,10 @@
 
 extern "C" {
 #include "access/relation.h"
-#include "access/sysattr.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_namespace.h"
-#include "nodes/makefuncs.h"
 #include "parser/parse_coerce.h"
 #include "storage/lmgr.h"
-#include "utils/acl.h"
-#include "utils/rel.h"
 }
 
 namespace shoal::pg {

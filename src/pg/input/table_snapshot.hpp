@@ -5,11 +5,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/plannodes.h"
-#include "utils/snapshot.h"
-}
-
 namespace shoal::pg {
 
 // Returns the statement's snapshot. If the statement itself has made one of the plan's tables, it returns a

@@ -4,10 +4,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "access/htup_details.h"
-}
-
 namespace shoal::pg {
 
 // Does the work of heap_form_tuple(), but in any memory. The two functions of the server's that it calls are

@@ -3,10 +3,6 @@
 
 #include "pg/output/column_reader.hpp"
 
-extern "C" {
-#include "utils/tuplestore.h"
-}
-
 namespace shoal::pg {
 
 struct ResultTable {

@@ -5,10 +5,6 @@
 #include "pg/output/new_tuple.hpp"
 #include "pg/server/memory_context.hpp"
 
-extern "C" {
-#include "utils/typcache.h"
-}
-
 namespace shoal::pg {
 namespace {
 

@@ -9,8 +9,6 @@
 
 extern "C" {
 #include "access/heapam.h"
-#include "access/tableam.h"
-#include "access/xact.h"
 }
 
 namespace shoal::pg {

@@ -5,10 +5,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "tcop/dest.h"
-}
-
 namespace shoal::pg {
 
 bool fills_new_table(const DestReceiver* receiver);

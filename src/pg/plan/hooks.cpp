@@ -14,9 +14,7 @@
 #include "pg/server/settings.hpp"
 
 extern "C" {
-#include "executor/executor.h"
 #include "nodes/supportnodes.h"
-#include "optimizer/paths.h"
 #include "optimizer/planner.h"
 }
 

@@ -3,10 +3,6 @@
 #include "pg/server/call_site.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "nodes/makefuncs.h"
-}
-
 namespace shoal::pg {
 
 void begin_children(CustomScanState* node, EState* executor, int flags) {

@@ -10,8 +10,6 @@ extern "C" {
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
 #endif
-#include "executor/executor.h"
-#include "nodes/extensible.h"
 }
 
 namespace shoal::pg {

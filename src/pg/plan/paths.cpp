@@ -6,13 +6,6 @@
 
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "optimizer/clauses.h"
-#include "optimizer/cost.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/tlist.h"
-}
-
 namespace shoal::pg {
 namespace {
 

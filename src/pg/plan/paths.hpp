@@ -3,11 +3,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/extensible.h"
-#include "nodes/pathnodes.h"
-}
-
 namespace shoal::pg {
 
 // A position counts the entries of a child's target list from 0.

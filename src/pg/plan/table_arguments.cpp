@@ -9,9 +9,6 @@
 
 extern "C" {
 #include "catalog/namespace.h"
-#include "catalog/pg_proc.h"
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
 }
 

@@ -3,11 +3,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/pathnodes.h"
-#include "nodes/plannodes.h"
-}
-
 namespace shoal::pg {
 
 // Throws if an argument seems to name a WITH query. Marks the statement if reading a table may be unsafe in

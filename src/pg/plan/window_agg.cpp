@@ -7,9 +7,6 @@
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "nodes/execnodes.h"
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 #include "windowapi.h"
 }
 

@@ -5,11 +5,6 @@
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "nodes/makefuncs.h"
-#include "utils/fmgroids.h"
-}
-
 namespace shoal::pg {
 namespace {
 

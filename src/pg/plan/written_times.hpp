@@ -6,11 +6,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/pathnodes.h"
-#include "utils/timestamp.h"
-}
-
 namespace shoal::pg {
 
 // Removes those casts from the query's calls of our window functions. It calls the server without a guard.

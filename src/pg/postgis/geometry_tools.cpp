@@ -7,10 +7,6 @@
 #include "pg/postgis/seams.hpp"
 #include "pg/server/datum.hpp"
 
-extern "C" {
-#include "executor/executor.h"
-}
-
 namespace shoal::pg {
 namespace {
 

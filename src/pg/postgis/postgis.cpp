@@ -5,18 +5,8 @@
 #include "pg/server/datum.hpp"
 
 extern "C" {
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_extension.h"
-#include "catalog/pg_proc.h"
 #include "executor/spi.h"
-#include "utils/builtins.h"
-#include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
-#include "utils/syscache.h"
 }
 
 namespace shoal::pg {

@@ -5,12 +5,6 @@
 
 #include "core/memory.hpp"
 
-extern "C" {
-#include "access/detoast.h"
-#include "access/table.h"
-#include "access/tableam.h"
-}
-
 namespace shoal::pg {
 namespace {
 

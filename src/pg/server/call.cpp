@@ -7,10 +7,6 @@
 #include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
 
-extern "C" {
-#include "access/xact.h"
-}
-
 namespace shoal::pg {
 namespace {
 

@@ -4,12 +4,8 @@
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_language.h"
-#include "catalog/pg_proc.h"
-#include "utils/acl.h"
-#include "utils/syscache.h"
 }
 
 namespace shoal::pg {

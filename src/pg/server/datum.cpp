@@ -6,10 +6,6 @@
 #include "core/portable.hpp"
 #include "pg/server/memory_context.hpp"
 
-extern "C" {
-#include "access/htup_details.h"
-}
-
 namespace shoal::pg {
 namespace {
 

@@ -6,11 +6,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/nodeFuncs.h"
-#include "nodes/pg_list.h"
-}
-
 namespace shoal::pg {
 
 inline std::span<const ListCell> cells_of(const List* list) {

@@ -8,9 +8,7 @@
 #include "pg/server/guard.hpp"
 
 extern "C" {
-#include "access/parallel.h"
 #include "pgstat.h"
-#include "utils/acl.h"
 #include "utils/guc.h"
 #include "utils/guc_tables.h"
 }

@@ -3,10 +3,6 @@
 
 #include "pg/server/datum.hpp"
 
-extern "C" {
-#include "executor/tuptable.h"
-}
-
 namespace shoal::pg {
 
 // The slot must be deformed.

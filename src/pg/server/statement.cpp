@@ -4,10 +4,6 @@
 
 #include "pg/server/memory_context.hpp"
 
-extern "C" {
-#include "access/xact.h"
-}
-
 namespace shoal::pg {
 namespace {
 

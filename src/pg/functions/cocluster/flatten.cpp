@@ -4,14 +4,6 @@
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "catalog/pg_collation.h"
-#include "catalog/pg_proc.h"
-#include "nodes/makefuncs.h"
-#include "utils/fmgroids.h"
-#include "utils/syscache.h"
-}
-
 namespace shoal::pg {
 
 Expr* flatten_call(const Call& call, const Table& table, const TableColumn& key, const TableColumn& geometry,

@@ -5,12 +5,6 @@
 #include "pg/functions/cocluster/link_window.hpp"
 #include "pg/input/sorting/sort_key.hpp"
 
-extern "C" {
-#include "catalog/pg_collation.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/typcache.h"
-}
-
 namespace shoal::pg {
 namespace {
 

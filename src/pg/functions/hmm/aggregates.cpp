@@ -6,11 +6,6 @@
 #include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
 
-extern "C" {
-#include "nodes/execnodes.h"
-#include "optimizer/optimizer.h"
-}
-
 namespace shoal::pg {
 namespace {
 

@@ -4,10 +4,6 @@
 #include "pg/input/number_array.hpp"
 #include "pg/server/engine_thread.hpp"
 
-extern "C" {
-#include "utils/fmgrprotos.h"
-}
-
 namespace shoal::pg {
 
 void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body) {

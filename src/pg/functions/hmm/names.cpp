@@ -1,14 +1,14 @@
 #include "pg/functions/hmm/names.hpp"
 
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <tuple>
 #include <utility>
 
 #include "pg/input/number_array.hpp"
 
 extern "C" {
-#include <algorithm>
-#include <bit>
-#include <cstdlib>
-#include <tuple>
 #include "mb/pg_wchar.h"
 #include "pgtime.h"
 #include "utils/bytea.h"

@@ -7,10 +7,6 @@
 #include "pg/input/number_array.hpp"
 #include "pg/server/memory_context.hpp"
 
-extern "C" {
-#include "utils/builtins.h"
-}
-
 namespace shoal::pg {
 namespace {
 

@@ -5,10 +5,6 @@
 #include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
 
-extern "C" {
-#include "nodes/parsenodes.h"
-}
-
 namespace shoal::pg {
 namespace {
 

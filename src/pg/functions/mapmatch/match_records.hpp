@@ -3,10 +3,6 @@
 #include "engines/mapmatch/mapmatch.hpp"
 #include "pg/output/result.hpp"
 
-extern "C" {
-#include "utils/timestamp.h"
-}
-
 namespace shoal::pg {
 
 // The engine counts time in seconds, with NaN for a time that is unknown.

@@ -6,7 +6,6 @@
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "nodes/makefuncs.h"
 #include "parser/parse_oper.h"
 }
 

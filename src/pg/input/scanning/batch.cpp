@@ -9,12 +9,6 @@
 #include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
 
-extern "C" {
-#include "access/detoast.h"
-#include "access/parallel.h"
-#include "access/tupmacs.h"
-}
-
 namespace shoal::pg {
 namespace {
 

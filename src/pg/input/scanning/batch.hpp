@@ -13,10 +13,6 @@
 
 #include "pg/input/column_set.hpp"
 
-extern "C" {
-#include "lib/stringinfo.h"
-}
-
 namespace shoal::pg {
 
 // How the values of a column are sent, if they have a variable length.

@@ -5,12 +5,7 @@
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "access/table.h"
-#include "access/tableam.h"
-#include "catalog/pg_proc.h"
-#include "optimizer/cost.h"
 #include "parser/parsetree.h"
-#include "utils/rel.h"
 }
 
 namespace shoal::pg {

@@ -11,11 +11,6 @@
 #include "core/function_ref.hpp"
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/execnodes.h"
-#include "nodes/pathnodes.h"
-}
-
 namespace shoal::pg {
 
 struct Division {

@@ -10,9 +10,7 @@
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "executor/executor.h"
 #include "executor/hashjoin.h"
-#include "nodes/makefuncs.h"
 }
 
 namespace shoal::pg {

@@ -4,10 +4,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/extensible.h"
-}
-
 namespace shoal::pg {
 
 extern const CustomScanMethods pack_scan_methods;

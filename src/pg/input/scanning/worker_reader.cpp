@@ -10,18 +10,10 @@
 #include "pg/server/settings.hpp"
 
 extern "C" {
-#include "access/detoast.h"
-#include "access/parallel.h"
-#include "access/table.h"
-#include "access/tableam.h"
 #include "executor/execPartition.h"
-#include "executor/executor.h"
 #include "executor/nodeSubplan.h"
 #include "jit/jit.h"
-#include "optimizer/cost.h"
-#include "optimizer/paths.h"
 #include "storage/bufmgr.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
 }
 

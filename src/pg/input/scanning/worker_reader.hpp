@@ -10,10 +10,6 @@
 
 #include "pg/input/scanning/batch.hpp"
 
-extern "C" {
-#include "nodes/execnodes.h"
-}
-
 namespace shoal::pg {
 
 // While this lives, a sequential scan begins at the first page. That of a large table may otherwise begin

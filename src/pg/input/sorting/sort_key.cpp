@@ -18,11 +18,6 @@
 #include "pg/server/datum.hpp"
 #include "pg/server/memory_context.hpp"
 
-extern "C" {
-#include "utils/sortsupport.h"
-#include "utils/typcache.h"
-}
-
 namespace shoal::pg {
 namespace {
 

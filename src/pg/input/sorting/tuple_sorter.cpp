@@ -4,7 +4,6 @@
 
 extern "C" {
 #include "catalog/pg_operator.h"
-#include "executor/executor.h"
 }
 
 namespace shoal::pg {

@@ -4,11 +4,6 @@
 
 #include "pg/input/sorting/sort_key.hpp"
 
-extern "C" {
-#include "executor/tuptable.h"
-#include "utils/tuplesort.h"
-}
-
 namespace shoal::pg {
 
 // The server's sort, which keeps to work_mem and spills to files. It is made stable by a further column that

@@ -9,14 +9,6 @@
 #include "pg/plan/batch/batched_function.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "access/transam.h"
-#include "optimizer/cost.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/tlist.h"
-}
-
 namespace shoal::pg {
 namespace {
 

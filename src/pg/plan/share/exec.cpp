@@ -10,10 +10,6 @@
 #include "pg/server/nodes.hpp"
 #include "pg/server/settings.hpp"
 
-extern "C" {
-#include "access/parallel.h"
-}
-
 namespace shoal::pg {
 namespace {
 

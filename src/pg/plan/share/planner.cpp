@@ -6,16 +6,8 @@
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
 #include "catalog/pg_aggregate.h"
-#include "nodes/makefuncs.h"
-#include "optimizer/clauses.h"
-#include "optimizer/cost.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/tlist.h"
 #include "utils/guc.h"
-#include "utils/syscache.h"
 }
 
 namespace shoal::pg {

@@ -11,9 +11,6 @@
 #include "pg/server/memory_context.hpp"
 
 extern "C" {
-#include "access/detoast.h"
-#include "catalog/pg_class.h"
-#include "utils/datum.h"
 #include "utils/wait_event.h"
 }
 

@@ -8,11 +8,6 @@
 #include "pg/plan/share/row_run.hpp"
 #include "pg/server/slot.hpp"
 
-extern "C" {
-#include "port/atomics.h"
-#include "storage/sharedfileset.h"
-}
-
 namespace shoal::pg {
 
 // This lies in the Gather's shared memory. The file is deleted with that.

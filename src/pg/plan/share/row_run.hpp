@@ -2,10 +2,6 @@
 
 #include "pg/server/datum.hpp"
 
-extern "C" {
-#include "nodes/execnodes.h"
-}
-
 namespace shoal::pg {
 
 // Consecutive rows of a node's scan slot, which any thread can make without the server.

@@ -9,10 +9,6 @@
 #include "pg/server/nodes.hpp"
 #include "pg/server/slot.hpp"
 
-extern "C" {
-#include "optimizer/clauses.h"
-}
-
 namespace shoal::pg {
 namespace {
 

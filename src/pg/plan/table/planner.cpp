@@ -9,12 +9,8 @@
 #include "pg/server/nodes.hpp"
 
 extern "C" {
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
 #include "optimizer/planmain.h"
 #include "optimizer/restrictinfo.h"
-#include "optimizer/tlist.h"
 }
 
 namespace shoal::pg {

@@ -4,7 +4,6 @@
 #include "pg/server/postgres.hpp"
 
 extern "C" {
-#include "nodes/extensible.h"
 #include "nodes/supportnodes.h"
 }
 

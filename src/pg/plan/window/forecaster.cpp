@@ -1,9 +1,7 @@
 #include "pg/plan/window/forecaster.hpp"
 
 extern "C" {
-#include "access/detoast.h"
 #include "common/hashfn.h"
-#include "utils/datum.h"
 }
 
 namespace shoal::pg {

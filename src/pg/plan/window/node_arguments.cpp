@@ -3,10 +3,6 @@
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "executor/executor.h"
-}
-
 namespace shoal::pg {
 namespace {
 

@@ -12,16 +12,6 @@
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "nodes/makefuncs.h"
-#include "optimizer/clauses.h"
-#include "optimizer/cost.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/paths.h"
-#include "optimizer/tlist.h"
-}
-
 namespace shoal::pg {
 namespace {
 

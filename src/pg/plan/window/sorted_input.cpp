@@ -7,10 +7,6 @@
 #include "pg/plan/node_state.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "utils/datum.h"
-}
-
 namespace shoal::pg {
 namespace {
 

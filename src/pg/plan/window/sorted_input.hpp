@@ -13,7 +13,6 @@
 #include "pg/server/memory_context.hpp"
 
 extern "C" {
-#include "nodes/execnodes.h"
 #include "utils/resowner.h"
 }
 

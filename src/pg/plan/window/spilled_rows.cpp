@@ -8,10 +8,6 @@
 #include "pg/server/memory_context.hpp"
 #include "pg/server/slot.hpp"
 
-extern "C" {
-#include "executor/executor.h"
-}
-
 namespace shoal::pg {
 
 SpilledRows::SpilledRows(TupleDesc columns, std::span<const SortKey> keys, std::size_t partition_keys)

@@ -7,11 +7,6 @@
 #include "pg/input/column_set.hpp"
 #include "pg/input/sorting/tuple_sorter.hpp"
 
-extern "C" {
-#include "utils/sortsupport.h"
-#include "utils/tuplestore.h"
-}
-
 namespace shoal::pg {
 
 // The rows of a window that are too many for shoal.memory_limit. As under WindowAgg, the server sorts and

@@ -5,10 +5,6 @@
 #include "pg/server/call_site.hpp"
 #include "pg/server/nodes.hpp"
 
-extern "C" {
-#include "utils/fmgroids.h"
-}
-
 namespace shoal::pg {
 namespace {
 

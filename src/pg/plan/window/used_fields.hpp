@@ -4,10 +4,6 @@
 
 #include "pg/server/postgres.hpp"
 
-extern "C" {
-#include "nodes/pathnodes.h"
-}
-
 namespace shoal::pg {
 
 // Returns a bit for each field of a call's record that the statement may read. The call is in this query
