@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "pg/input/block.hpp"
-#include "pg/input/ids.hpp"
+#include "pg/input/table_rows.hpp"
 
 namespace shoal::pg {
 

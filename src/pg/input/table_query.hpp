@@ -5,7 +5,7 @@
 // usual.
 #pragma once
 
-#include "pg/input/column_set.hpp"
+#include "pg/input/column.hpp"
 
 namespace shoal::pg {
 

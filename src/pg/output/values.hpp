@@ -19,7 +19,7 @@
 #include <optional>
 #include <ranges>
 
-#include "pg/input/ids.hpp"
+#include "pg/input/table_rows.hpp"
 #include "pg/postgis/new_geometry.hpp"
 #include "pg/server/array.hpp"
 

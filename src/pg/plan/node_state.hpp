@@ -1,8 +1,8 @@
 // What the plan nodes share at run time.
 #pragma once
 
+#include "pg/server/call.hpp"
 #include "pg/server/memory_context.hpp"
-#include "pg/server/statement.hpp"
 
 extern "C" {
 #include "commands/explain.h"

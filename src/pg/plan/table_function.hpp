@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "pg/input/ids.hpp"
+#include "pg/input/table_rows.hpp"
 #include "pg/output/result.hpp"
 #include "pg/plan/registry.hpp"
 

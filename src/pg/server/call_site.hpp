@@ -1,9 +1,10 @@
 #pragma once
 
 #include "pg/server/guard.hpp"
-#include "pg/server/statement.hpp"
 
 namespace shoal::pg {
+
+struct Usage;
 
 // A set of a result's columns or fields has a bit for each.
 inline constexpr std::size_t max_fields = 32;

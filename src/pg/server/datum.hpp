@@ -1,4 +1,4 @@
-// Reading and making the server's values.
+// Reading and making the server's values, alone and in tuple slots.
 #pragma once
 
 #include <cstddef>
@@ -80,5 +80,26 @@ void check_row_count(std::size_t rows);
 
 // Forms the composite that the function is declared to return. Columns that the catalog lacks are left out.
 Datum result_record(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> columns);
+
+// The slot must be deformed. Columns count from 0.
+inline NullableDatum slot_value(const TupleTableSlot* slot, std::size_t column) {
+    return {slot->tts_values[column], slot->tts_isnull[column]};
+}
+
+// Stores value_of(column) in each column of a virtual slot.
+template <class ValueOf>
+void fill_virtual_slot(TupleTableSlot* slot, const ValueOf& value_of) {
+    // This does the work of ExecClearTuple() and ExecStoreVirtualTuple(), whose calls would cost more than a
+    // row does.
+    if (TTS_SHOULDFREE(slot)) ExecClearTuple(slot);
+    const int columns = slot->tts_tupleDescriptor->natts;
+    for (int column = 0; column < columns; ++column) {
+        const NullableDatum value = value_of(column);
+        slot->tts_values[column] = value.value;
+        slot->tts_isnull[column] = value.isnull;
+    }
+    slot->tts_flags &= ~TTS_FLAG_EMPTY;
+    slot->tts_nvalid = static_cast<AttrNumber>(columns);
+}
 
 }  // namespace shoal::pg

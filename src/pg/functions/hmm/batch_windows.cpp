@@ -1,7 +1,6 @@
 // hmm_viterbi_batch, hmm_forward_batch and hmm_posterior_batch, whose rows each hold a sequence and a model.
 #include "pg/functions/hmm/sequence_batch.hpp"
-#include "pg/functions/hmm/step_arrays.hpp"
-#include "pg/plan/batch/batched_function.hpp"
+#include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
 
 namespace shoal::pg {

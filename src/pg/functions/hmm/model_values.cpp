@@ -1,7 +1,7 @@
 #include "pg/functions/hmm/model_values.hpp"
 
 #include "pg/functions/hmm/observations.hpp"
-#include "pg/input/number_array.hpp"
+#include "pg/server/array.hpp"
 #include "pg/server/engine_thread.hpp"
 
 namespace shoal::pg {

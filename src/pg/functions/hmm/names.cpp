@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "pg/input/number_array.hpp"
+#include "pg/server/array.hpp"
 
 extern "C" {
 #include "mb/pg_wchar.h"

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "pg/input/number_array.hpp"
+#include "pg/server/array.hpp"
 #include "pg/server/memory_context.hpp"
 
 namespace shoal::pg {

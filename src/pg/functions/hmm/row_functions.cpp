@@ -1,8 +1,8 @@
 // The functions that take or return one sequence for each row.
 #include "pg/functions/hmm/model_cache.hpp"
-#include "pg/functions/hmm/step_arrays.hpp"
-#include "pg/input/number_array.hpp"
+#include "pg/functions/hmm/sequence_batch.hpp"
 #include "pg/output/result.hpp"
+#include "pg/server/array.hpp"
 #include "pg/server/call.hpp"
 #include "pg/server/settings.hpp"
 

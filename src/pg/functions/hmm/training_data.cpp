@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "pg/input/number_array.hpp"
+#include "pg/server/array.hpp"
 
 namespace shoal::pg {
 namespace {

@@ -2,6 +2,7 @@
 // the planner asks about it. They differ from those only in that they invite ShoalJoin.
 #include <string>
 
+#include "core/portable.hpp"
 #include "pg/postgis/postgis.hpp"
 #include "pg/server/call_site.hpp"
 #include "pg/server/datum.hpp"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "engines/mapmatch/mapmatch.hpp"
-#include "pg/postgis/projection.hpp"
+#include "pg/postgis/geometry_tools.hpp"
 
 namespace shoal::pg {
 

@@ -1,6 +1,5 @@
-#include "pg/functions/mapmatch/restrictions.hpp"
-
 #include "core/algorithms.hpp"
+#include "pg/functions/mapmatch/loaded_roads.hpp"
 #include "pg/functions/mapmatch/selected_columns.hpp"
 #include "pg/input/table_query.hpp"
 #include "pg/postgis/stored_geometry.hpp"

@@ -1,9 +1,8 @@
 // Turns the rows of a road table into the engine's roads. A first pass checks each row, and strokes its
 // curves.
-#include "pg/functions/mapmatch/road_lines.hpp"
-
 #include <map>
 
+#include "pg/functions/mapmatch/road_rows.hpp"
 #include "pg/postgis/stored_geometry.hpp"
 #include "pg/server/datum.hpp"
 

@@ -1,6 +1,7 @@
 // The rows of a road table, whichever importer made it.
 #pragma once
 
+#include "pg/functions/mapmatch/coordinate_systems.hpp"
 #include "pg/functions/mapmatch/road_tags.hpp"
 #include "pg/functions/mapmatch/selected_columns.hpp"
 #include "pg/input/table_query.hpp"
@@ -82,5 +83,15 @@ private:
     Letters letters_;
     bool has_highways_;
 };
+
+// Roads in their own SRID.
+struct StoredRoads {
+    std::optional<int> srid;  // There is none if no road has a geometry.
+    mapmatch::Roads roads;
+};
+
+// Rows that are no roads, or whose geometry is NULL or empty, get no line. Curves are stroked.
+StoredRoads roads_of(Call& call, const RoadColumns& columns, const RoadRows& rows,
+                     CoordinateSystems& systems);
 
 }  // namespace shoal::pg

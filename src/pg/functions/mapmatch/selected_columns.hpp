@@ -1,7 +1,7 @@
 // Reads columns of a table whose types the importer chose.
 #pragma once
 
-#include "pg/input/column_set.hpp"
+#include "pg/input/column.hpp"
 #include "pg/input/table.hpp"
 
 namespace shoal::pg {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "pg/functions/points/input_block.hpp"
-#include "pg/postgis/srid_cache.hpp"
+#include "pg/postgis/postgis.hpp"
 #include "spatial/search_cost.hpp"
 
 namespace shoal::pg {

@@ -1,7 +1,7 @@
 #include "pg/functions/points/vector_cast.hpp"
 
-#include "pg/input/number_array.hpp"
 #include "pg/input/table.hpp"
+#include "pg/server/array.hpp"
 #include "pg/server/datum.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "pg/functions/points/precision.hpp"
-#include "pg/input/number_array.hpp"
+#include "pg/server/array.hpp"
 #include "pg/server/datum.hpp"
 
 namespace shoal::pg {

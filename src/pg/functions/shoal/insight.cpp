@@ -5,10 +5,10 @@
 #include "core/gpu_access.hpp"
 #include "core/machine.hpp"
 #include "pg/output/result.hpp"
+#include "pg/server/call.hpp"
 #include "pg/server/datum.hpp"
 #include "pg/server/engine_thread.hpp"
 #include "pg/server/settings.hpp"
-#include "pg/server/statement.hpp"
 
 namespace shoal::pg {
 namespace {

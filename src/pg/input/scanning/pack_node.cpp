@@ -1,6 +1,4 @@
 // Everything in this file calls the server without a guard, so nothing here may have a destructor.
-#include "pg/input/scanning/pack_node.hpp"
-
 #include <algorithm>
 #include <climits>
 

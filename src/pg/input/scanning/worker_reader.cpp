@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "pg/input/scanning/batch.hpp"
 #include "pg/input/scanning/divisible_plan.hpp"
-#include "pg/input/scanning/pack_node.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 #include "pg/server/settings.hpp"

@@ -6,14 +6,13 @@
 // 2. The backend checks with the type's own comparison whether the distinct values are now in order. They are
 //    for uuids, for text under the C collation, and for most codes and numbers under other collations.
 // 3. If they are not, the server sorts them.
-#include "pg/input/sorting/sort_key.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <vector>
 
 #include "core/algorithms.hpp"
+#include "pg/input/sorting/row_order.hpp"
 #include "pg/input/sorting/tuple_sorter.hpp"
 #include "pg/server/datum.hpp"
 #include "pg/server/memory_context.hpp"

@@ -1,6 +1,6 @@
 #include "pg/input/sorting/tuple_sorter.hpp"
 
-#include "pg/server/slot.hpp"
+#include "pg/server/datum.hpp"
 
 extern "C" {
 #include "catalog/pg_operator.h"

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "pg/input/sorting/sort_key.hpp"
+#include "pg/input/sorting/row_order.hpp"
 
 namespace shoal::pg {
 

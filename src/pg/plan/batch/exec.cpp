@@ -2,10 +2,10 @@
 #include <deque>
 #include <optional>
 
-#include "pg/input/column_set.hpp"
-#include "pg/plan/batch/batched_function.hpp"
+#include "pg/input/column.hpp"
 #include "pg/plan/batch/planner.hpp"
 #include "pg/plan/node_state.hpp"
+#include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 

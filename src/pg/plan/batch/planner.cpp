@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "pg/plan/batch/batched_function.hpp"
+#include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 
 namespace shoal::pg {

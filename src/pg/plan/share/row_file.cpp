@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "pg/output/column_reader.hpp"
+#include "pg/output/result.hpp"
 #include "pg/server/memory_context.hpp"
 
 extern "C" {

@@ -6,7 +6,7 @@
 
 #include "pg/input/column.hpp"
 #include "pg/plan/share/row_run.hpp"
-#include "pg/server/slot.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 

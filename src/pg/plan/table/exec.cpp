@@ -5,9 +5,9 @@
 #include "pg/plan/share/row_run.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_function.hpp"
+#include "pg/server/datum.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
-#include "pg/server/slot.hpp"
 
 namespace shoal::pg {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "pg/input/scanning/worker_reader.hpp"
-#include "pg/input/sorting/sort_key.hpp"
+#include "pg/input/sorting/row_order.hpp"
 
 namespace shoal::pg {
 

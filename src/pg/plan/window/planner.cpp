@@ -8,7 +8,6 @@
 
 #include "pg/input/scanning/divisible_plan.hpp"
 #include "pg/plan/share/planner.hpp"
-#include "pg/plan/window/used_fields.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 

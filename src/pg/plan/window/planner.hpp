@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "pg/plan/paths.hpp"
+#include "pg/server/postgres.hpp"
 
 namespace shoal::pg {
 
@@ -29,5 +30,10 @@ extern const CustomScanMethods window_scan_methods;
 
 // The planner calls this directly, so it raises the server's errors and throws nothing.
 void replace_window_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output);
+
+// Returns a bit for each field of a call's record that the statement may read. The call is in this query
+// level's select list. Ask only once all paths are made, when each level knows its subqueries. This calls the
+// server without a guard.
+std::uint32_t used_fields(const PlannerInfo* root, const Expr* call);
 
 }  // namespace shoal::pg

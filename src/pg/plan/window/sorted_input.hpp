@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "pg/input/block.hpp"
-#include "pg/input/column_set.hpp"
+#include "pg/input/column.hpp"
 #include "pg/plan/window/forecaster.hpp"
 #include "pg/plan/window/spilled_rows.hpp"
 #include "pg/server/held_memory.hpp"

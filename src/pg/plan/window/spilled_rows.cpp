@@ -6,7 +6,6 @@
 #include "pg/input/block.hpp"
 #include "pg/server/datum.hpp"
 #include "pg/server/memory_context.hpp"
-#include "pg/server/slot.hpp"
 
 namespace shoal::pg {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "pg/input/column_set.hpp"
+#include "pg/input/column.hpp"
 #include "pg/input/sorting/tuple_sorter.hpp"
 
 namespace shoal::pg {

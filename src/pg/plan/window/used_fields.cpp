@@ -1,7 +1,6 @@
 // (m).edge_id needs one field of m, and count(m) none. If m is merely a column of a subquery, the query above
 // decides. Any other use needs all fields.
-#include "pg/plan/window/used_fields.hpp"
-
+#include "pg/plan/window/planner.hpp"
 #include "pg/server/call_site.hpp"
 #include "pg/server/nodes.hpp"
 

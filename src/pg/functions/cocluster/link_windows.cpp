@@ -1,12 +1,59 @@
-// gpu_components(a, b).
+// gpu_cocluster(a_id, b_id) and gpu_components(a, b). Their rows are links, whose ends are the arguments.
 //
 // The engine takes ids of 64 bits. An integer is its own id. Any other value gets its rank among the values
 // of both arguments, so values that are equal but stored differently, such as 1.0 and 1.00, are one node.
-#include "pg/functions/cocluster/link_window.hpp"
-#include "pg/input/sorting/sort_key.hpp"
+#include "engines/cocluster/cocluster.hpp"
+#include "pg/input/sorting/row_order.hpp"
+#include "pg/plan/window_function.hpp"
 
 namespace shoal::pg {
 namespace {
+
+class LinkWindow : public WindowFunction {
+public:
+    Cost forecast(double rows, double /*bytes_per_value*/) const override {
+        return estimate(cocluster::ComponentsRequest{.links = static_cast<std::size_t>(rows), .id_sets = {}});
+    }
+
+protected:
+    // Adds one end of each of the block's links, unless it is NULL. id_at(i) returns the id in row i.
+    template <class IdAt>
+    static void add_ends(const Block& block, int argument, cocluster::Endpoints& ends, const IdAt& id_at) {
+        const Values values = block[argument];
+        for (std::size_t i = 0; i < block.size; ++i) {
+            check_for_interrupts();
+            if (values[i].isnull) continue;
+            ends.ids.push_back(id_at(i));
+            ends.links.push_back(static_cast<Index>(block.first + i));
+        }
+    }
+
+    static WindowResult number_components(Call& call, const cocluster::ComponentsRequest& request) {
+        return {request.links, [components = call.run(request).component_of_link](std::size_t row) {
+                    return unless_no_index(components[row]);
+                }};
+    }
+};
+
+class LinkClusters final : public LinkWindow {
+public:
+    explicit LinkClusters(const WindowSite& /*site*/) {}
+
+    WindowResult solve(Call& call, Rows& rows) override {
+        cocluster::ComponentsRequest request{.links = rows.size(),
+                                             .id_sets = std::vector<cocluster::Endpoints>(2)};
+        rows.for_each_block(call, [&](const Block& block) {
+            for (int side = 0; side < 2; ++side) {
+                const Values ids = block[side];
+                if (!ids.may_have_nulls()) request.id_sets[side].reserve(rows.size());
+                add_ends(block, side, request.id_sets[side], [&](std::size_t i) {
+                    return static_cast<std::uint64_t>(DatumGetInt64(ids[i].value));
+                });
+            }
+        });
+        return number_components(call, request);
+    }
+};
 
 // Returns true for the types whose values are equal exactly if their bits are.
 bool is_own_id(Oid type) {
@@ -85,6 +132,7 @@ private:
 
 }  // namespace
 
+SHOAL_WINDOW_FUNCTION(gpu_cocluster, LinkClusters);
 SHOAL_WINDOW_FUNCTION(gpu_components, Components);
 
 }  // namespace shoal::pg
