@@ -21,10 +21,6 @@ namespace {
 // Threads take it once for each range of rows, so one serves all columns.
 std::mutex bookkeeping;
 
-varlena* as_varlena(Datum value) {
-    return reinterpret_cast<varlena*>(DatumGetPointer(value));
-}
-
 // Returns the size that a toasted value has once it is detoasted, with its header.
 std::size_t detoasted_size(const varlena* value) {
     if (VARATT_IS_COMPRESSED(value)) return VARHDRSZ + VARDATA_COMPRESSED_GET_EXTSIZE(value);
@@ -97,8 +93,7 @@ void Column::reserve(std::size_t rows) {
 
 inline Column::CopySize Column::measure(Datum value) const {
     if (!layout_.is_varlena()) {
-        const std::size_t bytes =
-            layout_.length > 0 ? layout_.length : std::strlen(DatumGetCString(value)) + 1;
+        const std::size_t bytes = layout_.size_of(DatumGetPointer(value));
         return {bytes, bytes, false};
     }
     const varlena* stored = as_varlena(value);

@@ -21,23 +21,16 @@ struct TypeLayout {
     }
 
     bool is_varlena() const { return length == -1; }
+    // Returns the bytes of a value that is passed by reference, as it is stored.
+    std::size_t size_of(const void* value) const {
+        return att_addlength_pointer(0, length, static_cast<const char*>(value));
+    }
 
     int16 length;
     bool by_value;
 };
 
 inline constexpr TypeLayout varlena_layout{-1, false};
-
-// Returns true for a value that is compressed or stored out of line.
-inline bool is_toasted(const varlena* value) {
-    return VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value);
-}
-
-// An expanded object or an indirect pointer refers to memory that only the backend can read, and that will
-// not last.
-inline bool is_in_other_memory(const varlena* value) {
-    return VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value);
-}
 
 // A view of consecutive rows of a Column, or of one value that all rows share.
 class Values {
@@ -218,8 +211,9 @@ public:
     // Makes room for at least `rows` rows. If the columns must grow, they grow to hold the rows that are
     // expected in the end. That may be far too many, so it counts only once many rows have come, and can
     // claim only some of the memory.
-    void reserve(std::size_t rows, std::size_t expected) {
+    void reserve(std::size_t rows, double expected_rows) {
         if (columns_.empty() || rows <= columns_.back().capacity()) return;
+        const auto expected = static_cast<std::size_t>(std::min<double>(expected_rows, max_rows));
         constexpr std::size_t many_rows = 1 << 15;
         const std::size_t affordable =
             rows < many_rows ? 0 : host_budget().available() / 8 / (Column::bytes_per_row * width());

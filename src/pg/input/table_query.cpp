@@ -174,43 +174,19 @@ std::exception_ptr failure_of(FunctionRef<void()> body) {
     }
 }
 
-// Receives the executor's rows, and stops it at an Error.
-struct RowCollector {
-    static bool receive(TupleTableSlot* slot, DestReceiver* self) {
-        slot_getallattrs(slot);
-        const auto* collector = reinterpret_cast<RowCollector*>(self);
-        ColumnSet& rows = *collector->rows;
-        return entry([&] {
-            *collector->failure = failure_of([&] {
-                check_row_count(rows.rows() + 1);
-                rows.reserve(rows.rows() + 1, collector->expected_rows);
-                rows.push_back(slot);
-            });
-            return *collector->failure == nullptr;
-        });
-    }
-
-    DestReceiver receiver{receive, [](DestReceiver*, int, TupleDesc) {}, [](DestReceiver*) {},
-                          [](DestReceiver*) {}, DestNone};
-    ColumnSet* rows = nullptr;
-    std::size_t expected_rows = 0;
-    std::exception_ptr* failure = nullptr;
-};
-
-ColumnSet read_with_executor(Call& call, QueryDesc* query, RowCollector& collector) {
+ColumnSet read_with_executor(Call& call, QueryDesc* query) {
     call.note_reader(Reader::executor);
     ColumnSet rows(query->tupDesc, Column::Toast::expand);
+    const double expected_rows = query->plannedstmt->planTree->plan_rows;
     std::exception_ptr failure;
-    collector.rows = &rows;
-    collector.failure = &failure;
-    collector.expected_rows =
-        static_cast<std::size_t>(std::min<double>(query->plannedstmt->planTree->plan_rows, max_rows));
-    const ScansFromStart from_start;
-#if PG_VERSION_NUM >= 180000
-    server([&] { ExecutorRun(query, ForwardScanDirection, 0); });
-#else
-    server([&] { ExecutorRun(query, ForwardScanDirection, 0, true); });
-#endif
+    run_query(ExecutorRun, query, [&](const TupleTableSlot* row) {
+        failure = failure_of([&] {
+            check_row_count(rows.rows() + 1);
+            rows.reserve(rows.rows() + 1, expected_rows);
+            rows.push_back(row);
+        });
+        return failure == nullptr;
+    });
     if (failure) std::rethrow_exception(failure);
     for (std::size_t i = 0; i < rows.width(); ++i) rows[i].fetch_external(call);
     return rows;
@@ -237,33 +213,31 @@ Query* expanded_query(Oid relation) {
 
 ColumnSet select_from(Call& call, Oid relation, List* expressions, const RowFilter& filter) {
     // Like SPI's memory, this outlives an error, so that the abort can still shut down parallel workers.
-    MemoryContext memory = server([] {
-        return AllocSetContextCreateInternal(CurTransactionContext, "pg_shoal query", ALLOCSET_DEFAULT_SIZES);
-    });
+    MemoryContext memory = new_context(CurTransactionContext, "pg_shoal query");
+    MemoryContext caller = CurrentMemoryContext;
     const ContextSwitch in_query(memory);
     const PlannedQuery planned = server([&] { return plan_reading(relation, expressions, filter); });
     Snapshot snapshot = snapshot_for(planned.plan);
 
-    RowCollector collector;
     QueryDesc* query = server([&] {
         // Parallel workers and the functions that the query calls take the active snapshot.
         PushActiveSnapshot(snapshot);
         QueryDesc* started = CreateQueryDesc(planned.plan, planned.text, GetActiveSnapshot(), InvalidSnapshot,
-                                             &collector.receiver, nullptr, nullptr, 0);
+                                             None_Receiver, nullptr, nullptr, 0);
         ExecutorStart(started, 0);
         return started;
     });
     std::optional<ColumnSet> rows;
     const std::exception_ptr failure = failure_of([&] {
         rows = read_with_workers(call, query);
-        if (!rows) rows = read_with_executor(call, query, collector);
+        if (!rows) rows = read_with_executor(call, query);
     });
     server([&] {
         ExecutorFinish(query);
         ExecutorEnd(query);
         FreeQueryDesc(query);
         PopActiveSnapshot();
-        MemoryContextSwitchTo(in_query.outer());
+        MemoryContextSwitchTo(caller);
         MemoryContextDelete(memory);
     });
     if (failure) std::rethrow_exception(failure);

@@ -30,7 +30,7 @@ char* write_uuid(char* place, const pg_uuid_t& uuid) {
 enum Selected : std::uint8_t { key_column, value_column, id_column };
 
 bool is_integer(Oid type) {
-    return type == INT2OID || type == INT4OID || type == INT8OID || type == OIDOID;
+    return is_integer_type(type) || type == OIDOID;
 }
 
 // Importers of shapefiles make keys of type numeric(p, 0).
@@ -65,16 +65,7 @@ constexpr const char* key_hint =
 
 int64 Ids::number(std::size_t row) const {
     const Datum key = keys_[row].value;
-    switch (key_type_) {
-        case INT2OID:
-            return DatumGetInt16(key);
-        case INT4OID:
-            return DatumGetInt32(key);
-        case OIDOID:
-            return DatumGetObjectId(key);
-        default:
-            return DatumGetInt64(key);
-    }
+    return key_type_ == OIDOID ? DatumGetObjectId(key) : integer_of(key, key_type_);
 }
 
 std::string_view Ids::text(std::size_t row, TextBuffer& buffer) const {

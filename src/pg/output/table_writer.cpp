@@ -107,8 +107,7 @@ struct TableWriter {
     Relation table;  // It is null while the rows are passed on.
     TupleDesc description;
     BulkInsertState bulk;
-    MemoryContext
-        batch_memory;  // This holds a tuple that is larger than the buffer, and what toasting makes.
+    MemoryContext batch_memory;  // This holds a tuple that exceeds the buffer, and what toasting makes.
     alignas(MAXIMUM_ALIGNOF) std::array<char, max_batch_bytes> buffer;
     std::array<HeapTupleData, max_batch_rows> tuples;
     std::array<TupleTableSlot*, max_batch_rows> slots;

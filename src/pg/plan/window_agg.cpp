@@ -174,10 +174,7 @@ private:
 }  // namespace
 
 Datum call_from_window_agg(FunctionCallInfo fcinfo, MakeWindowFunction make) {
-    WindowAggDriver& driver = call_site_state(fcinfo, [&] {
-        const ContextSwitch for_the_query(fcinfo->flinfo->fn_mcxt);
-        return WindowAggDriver(fcinfo, make);
-    });
+    WindowAggDriver& driver = call_site_state(fcinfo, [&] { return WindowAggDriver(fcinfo, make); });
     return returned(fcinfo, driver.current_value());
 }
 

@@ -60,13 +60,15 @@ void check_element_count(double count, std::size_t most) {
 }  // namespace
 
 ArrayType* array_of(Datum array) {
-    auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(array));
+    varlena* stored = as_varlena(array);
     if (VARATT_IS_EXTENDED(stored)) stored = server([&] { return detoast(stored); });
     return reinterpret_cast<ArrayType*>(stored);
 }
 
 std::size_t size_of(ArrayType* array) {
-    return server([&] { return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); });
+    const int* lengths = ARR_DIMS(array);
+    return std::accumulate(lengths, lengths + ARR_NDIM(array), std::size_t{ARR_NDIM(array) > 0},
+                           std::multiplies());
 }
 
 void for_elements(ArrayType* array, FunctionRef<void(std::size_t, NullableDatum)> visit) {
@@ -147,36 +149,8 @@ void check_result_bytes(std::size_t bytes) {
                 concat("a result of ", size_text(bytes), " is larger than a value can be (1GB)"));
 }
 
-bool is_number_type(Oid type) {
-    return type == FLOAT8OID || type == FLOAT4OID || type == INT4OID || type == INT8OID || type == INT2OID ||
-           type == NUMERICOID;
-}
-
-double number_of(Datum value, Oid type) {
-    switch (type) {
-        case INT2OID:
-            return DatumGetInt16(value);
-        case INT4OID:
-            return DatumGetInt32(value);
-        case INT8OID:
-            return static_cast<double>(DatumGetInt64(value));
-        case FLOAT4OID:
-            return DatumGetFloat4(value);
-        case FLOAT8OID:
-            return DatumGetFloat8(value);
-        default:
-            return server([&] {
-                CHECK_FOR_INTERRUPTS();
-                return DatumGetFloat8(DirectFunctionCall1(numeric_float8, value));
-            });
-    }
-}
-
-NumberArray::NumberArray(Datum array) : array_(array_of(array)), element_type_(ARR_ELEMTYPE(array_)) {
-    const auto lengths = dimensions();
-    size_ = lengths.empty()
-                ? 0
-                : std::accumulate(lengths.begin(), lengths.end(), std::size_t{1}, std::multiplies());
+NumberArray::NumberArray(Datum array)
+    : array_(array_of(array)), element_type_(ARR_ELEMTYPE(array_)), size_(size_of(array_)) {
     if (is_number_type(element_type_)) return;
     element_type_ = server([&] { return getBaseType(element_type_); });
     if (!is_number_type(element_type_)) {

@@ -54,12 +54,6 @@ T* elements_of(ArrayType* array) {
     return reinterpret_cast<T*>(ARR_DATA_PTR(array));
 }
 
-// Returns true for smallint, integer, bigint, real, double precision and numeric.
-bool is_number_type(Oid type);
-
-// Converts a value of such a type. It calls the server only for numeric.
-double number_of(Datum value, Oid type);
-
 // Reads an array of any number type, or of a domain over one, with any lower bounds. It calls the server only
 // to detoast, for numeric and for domains. So a real[] or float8[] that is not toasted can be read on any
 // thread.

@@ -136,7 +136,7 @@ void Call::run_job(bool is_small, FunctionRef<void(Job&)> work) const {
     if (!is_small || !try_on_backend_thread(work)) run_on_engine_thread(name_.c_str(), work);
 }
 
-void Call::run_on_cpu(double seconds, FunctionRef<void(Cpu&)> body) const {
+void Call::run_cpu_work(double seconds, FunctionRef<void(Cpu&)> body) const {
     if (own_thread_ != nullptr) return body(*own_thread_);
     const bool is_small = is_too_small_for_threads({.cpu_seconds = seconds});
     const int threads = is_small ? 1 : device_options(processes_).threads;

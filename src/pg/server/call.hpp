@@ -94,7 +94,16 @@ public:
 
     // Gives threads to other work, such as parsing rows, under the rules of run(). `seconds` is an estimate
     // for one thread.
-    void run_on_cpu(double seconds, FunctionRef<void(Cpu&)> body) const;
+    template <class Body>
+    auto run_on_cpu(double seconds, const Body& body) const {
+        return result_of<Cpu&>(body, [&](const auto& work) { run_cpu_work(seconds, work); });
+    }
+
+    // Solves a request that has no GPU path in that way. shoal_last_run() does not count it as a run.
+    template <class Request>
+    auto run_on_cpu(const Request& request) const {
+        return run_on_cpu(estimate(request).cpu_seconds, [&](Cpu& cpu) { return solve(cpu, request); });
+    }
 
     // Does the items from `next` up to `end`. If it throws, `next` is the item that failed.
     using DoItems = FunctionRef<void(std::size_t& next, std::size_t end)>;
@@ -130,6 +139,7 @@ private:
     Statement& statement() const;
     void update_usage(FunctionRef<void(Usage&)> update) const;
     void run_work(const Cost& cost, const Work& work);
+    void run_cpu_work(double seconds, FunctionRef<void(Cpu&)> body) const;
     void run_job(bool is_small, FunctionRef<void(Job&)> work) const;
     void time_run(FunctionRef<Placement()> run);
 

@@ -37,6 +37,20 @@ Datum text_datum(std::string_view text) {
     });
 }
 
+bool is_number_type(Oid type) {
+    return type == FLOAT8OID || type == FLOAT4OID || is_integer_type(type) || type == NUMERICOID;
+}
+
+double number_of(Datum value, Oid type) {
+    if (type == FLOAT8OID) return DatumGetFloat8(value);
+    if (type == FLOAT4OID) return DatumGetFloat4(value);
+    if (is_integer_type(type)) return static_cast<double>(integer_of(value, type));
+    return server([&] {
+        CHECK_FOR_INTERRUPTS();
+        return DatumGetFloat8(DirectFunctionCall1(numeric_float8, value));
+    });
+}
+
 Datum required(NullableDatum argument, std::string_view name) {
     if (argument.isnull) throw Error(sqlstate::null_value_not_allowed, concat(name, " must not be NULL"));
     return argument.value;
@@ -46,10 +60,6 @@ std::size_t read_count(NullableDatum argument, std::string_view name, int32 leas
     const int32 count = DatumGetInt32(required(argument, name));
     if (count >= least) return count;
     throw Error(sqlstate::invalid_parameter_value, concat(name, " must be ", least, " or more, not ", count));
-}
-
-Oid argument_type(FunctionCallInfo fcinfo, int argument) {
-    return server([&] { return getBaseType(get_fn_expr_argtype(fcinfo->flinfo, argument)); });
 }
 
 std::string type_name(Oid type) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <initializer_list>
 #include <span>
 #include <string>
@@ -25,19 +26,40 @@ inline NullableDatum float8_value(double number) {
     return not_null(Float8GetDatum(number));
 }
 
+inline varlena* as_varlena(Datum value) {
+    return reinterpret_cast<varlena*>(DatumGetPointer(value));
+}
+
+// Returns true for a value that is compressed or stored out of line.
+inline bool is_toasted(const varlena* value) {
+    return VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value);
+}
+
+// An expanded object or an indirect pointer refers to memory that only the backend can read, and that will
+// not last.
+inline bool is_in_other_memory(const varlena* value) {
+    return VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value);
+}
+
 // Returns the bytes after a variable-length value's header, which may have any alignment. Only a toasted
 // value is copied, into the current memory context; for any other, this is safe on any thread.
 inline std::span<const std::byte> payload(Datum value) {
-    auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(value));
-    if (VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) {
-        stored = server([&] { return pg_detoast_datum_packed(stored); });
-    }
+    varlena* stored = as_varlena(value);
+    if (is_toasted(stored)) stored = server([&] { return pg_detoast_datum_packed(stored); });
     return {reinterpret_cast<const std::byte*>(VARDATA_ANY(stored)), VARSIZE_ANY_EXHDR(stored)};
 }
 
 inline std::string_view text_view(Datum text) {
     const auto bytes = payload(text);
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Reads a value that need not be aligned, and moves past it.
+template <class T>
+T take(const char*& from) {
+    T value;
+    std::memcpy(&value, std::exchange(from, from + sizeof value), sizeof value);
+    return value;
 }
 
 // Returns aligned memory for a new value of that many bytes.
@@ -55,6 +77,22 @@ inline NullableDatum text_value(std::string_view text) {
     return not_null(text_datum(text));
 }
 
+inline bool is_integer_type(Oid type) {
+    return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+inline int64 integer_of(Datum value, Oid type) {
+    return type == INT2OID   ? DatumGetInt16(value)
+           : type == INT4OID ? DatumGetInt32(value)
+                             : DatumGetInt64(value);
+}
+
+// Returns true for smallint, integer, bigint, real, double precision and numeric.
+bool is_number_type(Oid type);
+
+// Converts a value of such a type. It calls the server only for numeric.
+double number_of(Datum value, Oid type);
+
 // Throws unless an argument, named as in SQL, has a value.
 Datum required(NullableDatum argument, std::string_view name);
 
@@ -66,9 +104,6 @@ inline Datum returned(FunctionCallInfo fcinfo, NullableDatum result) {
     fcinfo->isnull = result.isnull;
     return result.value;
 }
-
-// Returns the type of an argument at this call site, seen through any domain.
-Oid argument_type(FunctionCallInfo fcinfo, int argument);
 
 std::string type_name(Oid type);
 

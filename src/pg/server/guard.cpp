@@ -18,39 +18,13 @@ struct Remembered {
 
 Remembered remembered;
 
-thread_local int scopes_without_server = 0;
-
-// Does PG_TRY's bookkeeping. A destructor undoes it, so that the body may throw as well as jump.
-class HandlerScope {
-public:
-    HandlerScope() = default;
-    HandlerScope(const HandlerScope&) = delete;
-    HandlerScope& operator=(const HandlerScope&) = delete;
-    ~HandlerScope() { restore(); }
-
-    void restore() const {
-        PG_exception_stack = handler_;
-        error_context_stack = context_;
-    }
-
-private:
-    sigjmp_buf* const handler_ = PG_exception_stack;
-    ErrorContextCallback* const context_ = error_context_stack;
-};
+thread_local bool is_without_server = false;
 
 }  // namespace
 
-WithoutServer::WithoutServer() {
-    ++scopes_without_server;
-}
-
-WithoutServer::~WithoutServer() {
-    --scopes_without_server;
-}
-
 bool attempt_without_server(FunctionRef<void()> body) {
     try {
-        const WithoutServer without_server;
+        const Override without_server(is_without_server, true);
         body();
         return true;
     } catch (const NeedsBackend&) {
@@ -61,20 +35,19 @@ bool attempt_without_server(FunctionRef<void()> body) {
 }
 
 void require_backend() {
-    if (scopes_without_server > 0) throw NeedsBackend();
+    if (is_without_server) throw NeedsBackend();
 }
 
 void detail::call_server(FunctionRef<void()> body) {
     require_backend();
     MemoryContext caller = CurrentMemoryContext;
-    const HandlerScope scope;
-    sigjmp_buf handler;
-    if (sigsetjmp(handler, 0) == 0) {
-        PG_exception_stack = &handler;
-        body();
-        return;
+    {
+        // This is PG_TRY, with destructors for its bookkeeping, so that the body may throw as well as jump.
+        sigjmp_buf handler;
+        const Override with_handler(PG_exception_stack, &handler);
+        const Override same_context(error_context_stack, error_context_stack);
+        if (sigsetjmp(handler, 0) == 0) return body();
     }
-    scope.restore();
     // The caller's own context may be deleted as the exception passes. This one lasts until the abort.
     MemoryContextSwitchTo(CurTransactionContext);
     ErrorData* error = CopyErrorData();

@@ -2,8 +2,10 @@
 // reach C. Every call out goes through server(); every call in, through SHOAL_FUNCTION or entry().
 #pragma once
 
+#include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/function_ref.hpp"
@@ -17,24 +19,43 @@ struct ServerError {
     ErrorData* data;
 };
 
-// server() throws this, and does nothing else, where a WithoutServer is in force.
-struct NeedsBackend {};
-
-// Lets a thread attempt work that seldom needs the server. If the work turns out to need it, it ends with
-// NeedsBackend, and the backend must do it again.
-class WithoutServer {
+// Gives a variable, such as one of the server's globals, another value until the end of the scope.
+template <class T>
+class Override {
 public:
-    WithoutServer();
-    WithoutServer(const WithoutServer&) = delete;
-    WithoutServer& operator=(const WithoutServer&) = delete;
-    ~WithoutServer();
+    Override(T& variable, std::type_identity_t<T> value)
+        : variable_(variable), before_(std::exchange(variable, value)) {}
+    Override(const Override&) = delete;
+    Override& operator=(const Override&) = delete;
+    ~Override() { variable_ = before_; }
+
+private:
+    T& variable_;
+    T before_;
 };
 
-// Runs the body in that way, and returns false if it fails in a way that the backend should meet again.
+// Within attempt_without_server(), server() throws this and does nothing else.
+struct NeedsBackend {};
+
+// Lets any thread attempt work that seldom needs the server. Returns false if the work does need it, or
+// throws an Error. The backend must then do it again.
 bool attempt_without_server(FunctionRef<void()> body);
 
 // Throws NeedsBackend as server() would. Call it before changing state that threads share.
 void require_backend();
+
+// Returns what the body returns, when run(work) calls it through a `work` that returns nothing.
+template <class... Arguments, class Body, class Run>
+auto result_of(const Body& body, const Run& run) {
+    using Result = std::invoke_result_t<Body, Arguments...>;
+    if constexpr (std::is_void_v<Result>) {
+        run(body);
+    } else {
+        std::optional<Result> result;
+        run([&](Arguments... arguments) { result.emplace(body(arguments...)); });
+        return std::move(result).value();
+    }
+}
 
 namespace detail {
 void call_server(FunctionRef<void()> body);
@@ -47,14 +68,7 @@ void remember_current_exception() noexcept;
 // nanoseconds. While the server runs, body must own nothing that has a destructor.
 template <class Body>
 auto server(const Body& body) {
-    using Result = decltype(body());
-    if constexpr (std::is_void_v<Result>) {
-        detail::call_server(body);
-    } else {
-        Result result{};
-        detail::call_server([&] { result = body(); });
-        return result;
-    }
+    return result_of(body, detail::call_server);
 }
 
 // Runs body for the server, and raises any exception as an error once the C++ frames have unwound.

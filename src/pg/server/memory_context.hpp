@@ -22,56 +22,42 @@ auto& create_in(MemoryContext context, const Make& make) {
     return *object.release();
 }
 
-// Returns the state of one call site in a query, which its first call makes. A function has only one such
-// state.
-template <class Make>
-auto& call_site_state(FunctionCallInfo fcinfo, const Make& make) {
-    FmgrInfo* site = fcinfo->flinfo;
-    if (site->fn_extra == nullptr) site->fn_extra = &create_in(site->fn_mcxt, make);
-    return *static_cast<decltype(make())*>(site->fn_extra);
-}
-
 // Most rows allocate nothing, and this test is far cheaper than the call.
 inline void reset_if_used(MemoryContext context) {
     if (!context->isReset || context->firstchild != nullptr) MemoryContextReset(context);
 }
 
 // While this lives, the server allocates in the given context.
-class ContextSwitch {
-public:
-    explicit ContextSwitch(MemoryContext context) : outer_(MemoryContextSwitchTo(context)) {}
-    ContextSwitch(const ContextSwitch&) = delete;
-    ContextSwitch& operator=(const ContextSwitch&) = delete;
-    ~ContextSwitch() { MemoryContextSwitchTo(outer_); }
-
-    MemoryContext outer() const { return outer_; }
-
-private:
-    MemoryContext outer_;
+struct ContextSwitch : Override<MemoryContext> {
+    explicit ContextSwitch(MemoryContext context) : Override(CurrentMemoryContext, context) {}
 };
+
+// Returns the state of one call site in a query, which its first call makes in the query's memory. A function
+// has only one such state.
+template <class Make>
+auto& call_site_state(FunctionCallInfo fcinfo, const Make& make) {
+    FmgrInfo* site = fcinfo->flinfo;
+    if (site->fn_extra == nullptr) {
+        const ContextSwitch for_the_query(site->fn_mcxt);
+        site->fn_extra = &create_in(site->fn_mcxt, make);
+    }
+    return *static_cast<decltype(make())*>(site->fn_extra);
+}
+
+// The name must be a literal.
+inline MemoryContext new_context(MemoryContext parent, const char* name) {
+    return server([&] { return AllocSetContextCreateInternal(parent, name, ALLOCSET_DEFAULT_SIZES); });
+}
 
 // While this lives, the server allocates in a context of its own, which reset() empties.
 class ScratchContext {
 public:
-    ScratchContext()
-        : outer_(CurrentMemoryContext), scratch_(server([] {
-              return AllocSetContextCreateInternal(CurrentMemoryContext, "pg_shoal scratch",
-                                                   ALLOCSET_DEFAULT_SIZES);
-          })) {
-        MemoryContextSwitchTo(scratch_);
-    }
-    ScratchContext(const ScratchContext&) = delete;
-    ScratchContext& operator=(const ScratchContext&) = delete;
-    ~ScratchContext() {
-        MemoryContextSwitchTo(outer_);
-        MemoryContextDelete(scratch_);
-    }
-
-    void reset() const { reset_if_used(scratch_); }
+    void reset() const { reset_if_used(memory_.get()); }
 
 private:
-    MemoryContext outer_;
-    MemoryContext scratch_;
+    std::unique_ptr<MemoryContextData, void (*)(MemoryContext)> memory_{
+        new_context(CurrentMemoryContext, "pg_shoal scratch"), MemoryContextDelete};
+    ContextSwitch in_use_{memory_.get()};
 };
 
 // Calls step(i) for i from `begin` up to `end`, or until it returns false. After each step it frees what the

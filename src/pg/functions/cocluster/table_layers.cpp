@@ -92,10 +92,7 @@ SHOAL_FUNCTION(shoal_flatten) {
     const GeometryTraits traits = traits_of(geometry, false);
     if (!traits.has_vertices || traits.is_point_or_line()) return geometry;
 
-    GeometryTools& tools = call_site_state(fcinfo, [&] {
-        const ContextSwitch for_the_query(fcinfo->flinfo->fn_mcxt);
-        return GeometryTools();
-    });
+    GeometryTools& tools = call_site_state(fcinfo, [] { return GeometryTools(); });
     const int srid = traits.srid == 0 || PG_GETARG_INT32(1) == 0 ? traits.srid : PG_GETARG_INT32(1);
     return tools.flatten(geometry, traits, srid, [&] { return std::string(text_view(PG_GETARG_DATUM(2))); });
 }

@@ -66,7 +66,7 @@ NullableDatum options_of(FunctionCallInfo fcinfo) {
 // Returns the type of one number or symbol.
 Oid value_type(FunctionCallInfo fcinfo, RowHolds holds) {
     if (holds == RowHolds::sequence) return element_type_of(fcinfo, obs_argument, "obs");
-    const Oid type = argument_type(fcinfo, obs_argument);
+    const Oid type = CallSite(fcinfo->flinfo).argument_type(obs_argument);
     const Oid element = server([&] { return get_base_element_type(type); });
     return element != InvalidOid ? element : type;
 }
@@ -102,7 +102,7 @@ void notice_amounts_as_symbols(Call& call, const hmm::TrainingRequest& request, 
             hint);
     };
     const ValueText value(type, "obs");
-    if (value.is_integer()) {
+    if (is_integer_type(value.base_type())) {
         notice("integers",
                "Set the option emission to poisson for counts, to gaussian for measurements, or to "
                "categorical for symbols.");
@@ -139,7 +139,7 @@ public:
     TrainingRows(FunctionCallInfo fcinfo, Basis basis, RowHolds holds = RowHolds::sequence)
         : basis_(basis),
           holds_(holds),
-          type_(argument_type(fcinfo, obs_argument)),
+          type_(CallSite(fcinfo->flinfo).argument_type(obs_argument)),
           is_array_(server([&] { return type_is_array_domain(type_); })),
           reader_(reader_for(fcinfo, basis, holds)),
           first_basis_(fcinfo->args[basis_argument].value) {}

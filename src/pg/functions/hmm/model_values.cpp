@@ -67,10 +67,8 @@ SharedPreparedModel prepare_model(hmm::Model model) {
 }
 
 std::string_view identity_of(Datum value) {
-    auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(value));
-    if (VARATT_IS_EXTERNAL(stored) && !VARATT_IS_EXTERNAL_ONDISK(stored)) {
-        stored = server([&] { return pg_detoast_datum_packed(stored); });
-    }
+    varlena* stored = as_varlena(value);
+    if (is_in_other_memory(stored)) stored = server([&] { return pg_detoast_datum_packed(stored); });
     return {reinterpret_cast<const char*>(stored), VARSIZE_ANY(stored)};
 }
 

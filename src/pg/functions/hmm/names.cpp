@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "pg/server/array.hpp"
+#include "pg/server/call_site.hpp"
 
 extern "C" {
 #include "mb/pg_wchar.h"
@@ -23,21 +24,6 @@ std::string_view converted(std::string_view text, char* (*convert)(const char*, 
     const char* result = server([&] { return convert(text.data(), static_cast<int>(text.size()), PG_UTF8); });
     return result == text.data() ? text : result;
 }
-
-// Overrides the variable behind one of the server's settings until the end of the scope.
-template <class T>
-class Override {
-public:
-    Override(T& variable, std::type_identity_t<T> value)
-        : variable_(variable), before_(std::exchange(variable, value)) {}
-    Override(const Override&) = delete;
-    Override& operator=(const Override&) = delete;
-    ~Override() { variable_ = before_; }
-
-private:
-    T& variable_;
-    T before_;
-};
 
 void reject_pseudo_type(Oid type, std::string_view argument_name) {
     if (type == RECORDOID || server([&] { return get_typtype(type); }) != TYPTYPE_PSEUDO) return;
@@ -71,7 +57,7 @@ ArrayType* name_array(const hmm::Names& names, std::span<const std::int32_t> cod
 }
 
 Oid element_type_of(FunctionCallInfo fcinfo, int argument, std::string_view argument_name) {
-    const Oid array_type = argument_type(fcinfo, argument);
+    const Oid array_type = CallSite(fcinfo->flinfo).argument_type(argument);
     const Oid element_type = server([&] { return get_element_type(array_type); });
     if (element_type == InvalidOid) reject_pseudo_type(array_type, argument_name);
     assert(element_type != InvalidOid);

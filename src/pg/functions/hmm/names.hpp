@@ -39,7 +39,6 @@ public:
     std::string_view as_written(Datum value);
 
     Oid base_type() const { return type_; }
-    bool is_integer() const { return type_ == INT2OID || type_ == INT4OID || type_ == INT8OID; }
     bool is_string() const { return category_ == TYPCATEGORY_STRING; }
     // Returns true if equal Datums have equal text.
     bool is_by_value() const { return is_by_value_; }

@@ -8,8 +8,8 @@ namespace shoal::pg {
 namespace {
 
 hmm::Model outline_for(const hmm::TrainingOptions& options, Oid element_type, std::size_t states) {
-    const ValueText elements(element_type, "obs");
-    const bool is_measured = is_number_type(elements.base_type()) && !elements.is_integer();
+    const Oid type = ValueText(element_type, "obs").base_type();
+    const bool is_measured = is_number_type(type) && !is_integer_type(type);
     hmm::Model model;
     handle_model(options.symbols ? options.symbols->text_bytes() : 0, [&](const Job& job) {
         model = options.outline(job, is_measured ? hmm::Family::diagonal_gaussian : hmm::Family::categorical);

@@ -23,16 +23,7 @@ std::optional<std::int64_t> whole_number(std::string_view text) {
 std::optional<std::int64_t> SelectedColumn::integer(const ColumnSet& rows, std::size_t row) const {
     const NullableDatum own = value(rows, row);
     if (own.isnull) return std::nullopt;
-    switch (type) {
-        case INT2OID:
-            return DatumGetInt16(own.value);
-        case INT4OID:
-            return DatumGetInt32(own.value);
-        case INT8OID:
-            return DatumGetInt64(own.value);
-        default:
-            return whole_number(text(rows, row));
-    }
+    return is_integer_type(type) ? integer_of(own.value, type) : whole_number(text(rows, row));
 }
 
 std::string_view SelectedColumn::text(const ColumnSet& rows, std::size_t row) const {
@@ -60,8 +51,7 @@ SelectedColumn SelectList::add_as_text(const TableColumn& column) {
 }
 
 SelectedColumn SelectList::add_as_integer_or_text(const TableColumn& column) {
-    const bool is_integer = column.type == INT2OID || column.type == INT4OID || column.type == INT8OID;
-    return is_integer ? add(column, column.type) : add_as_text(column);
+    return is_integer_type(column.type) ? add(column, column.type) : add_as_text(column);
 }
 
 }  // namespace shoal::pg

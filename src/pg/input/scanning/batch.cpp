@@ -46,17 +46,6 @@ void put(StringInfoData& buffer, const T& value) {
     std::memcpy(extend(buffer, sizeof value), &value, sizeof value);
 }
 
-template <class T>
-T take(const char*& from) {
-    T value;
-    std::memcpy(&value, std::exchange(from, from + sizeof value), sizeof value);
-    return value;
-}
-
-std::size_t stored_size(TypeLayout layout, const void* value) {
-    return att_addlength_pointer(0, layout.length, static_cast<const char*>(value));
-}
-
 // Numbers the values that one process has sent.
 class SentValues {
 public:
@@ -130,7 +119,7 @@ bool BatchWriter::add(const TupleTableSlot* row) {
 }
 
 bool BatchWriter::add_reference(Section& section, Datum value) {
-    auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(value));
+    varlena* stored = as_varlena(value);
     const bool is_varlena = section.layout.is_varlena();
     if (is_varlena && is_toasted(stored)) {
         const bool is_read = section.packing == Packing::fetched || section.packing == Packing::expanded;
@@ -144,7 +133,7 @@ bool BatchWriter::add_reference(Section& section, Datum value) {
     // A plain value gets a long header, whichever it has.
     const std::string_view bytes =
         is_plain ? std::string_view(VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored))
-                 : std::string_view(reinterpret_cast<char*>(stored), stored_size(section.layout, stored));
+                 : std::string_view(reinterpret_cast<char*>(stored), section.layout.size_of(stored));
     const std::size_t header = is_plain ? VARHDRSZ : 0;
     const std::size_t size = header + bytes.size();
     Column::Summary& summary = section.head.summary;
@@ -258,7 +247,7 @@ void BatchCollector::for_each_row(TypeLayout layout, Piece piece, std::size_t ro
             value = (*piece.shared)[take<Index>(next)];
         } else if (tag == Tag::value) {
             value = PointerGetDatum(next);
-            next += MAXALIGN(stored_size(layout, next));
+            next += MAXALIGN(layout.size_of(next));
         }
         visit(i, NullableDatum{value, tag == Tag::null});
     }

@@ -103,10 +103,10 @@ PlannedStmt* select_of(const PlannedStmt* whole, Plan* plan) {
 // A parameter may point into the TOAST of a temporary table, which workers cannot read.
 Datum fetched(Datum value, bool is_null, Oid type) {
     if (is_null || !OidIsValid(type) || get_typlen(type) != -1) return value;
-    return PointerGetDatum(detoast_external_attr(reinterpret_cast<varlena*>(DatumGetPointer(value))));
+    return PointerGetDatum(detoast_external_attr(as_varlena(value)));
 }
 
-QueryDesc* start(EState* whole, Gather* gather, DestReceiver* receiver) {
+QueryDesc* start(EState* whole, Gather* gather) {
     // An InitPlan may write, so it must run before parallel mode begins.
     ExecSetParamPlanMulti(gather->initParam, GetPerTupleExprContext(whole));
     ParamListInfo given = copyParamList(whole->es_param_list_info);
@@ -116,9 +116,9 @@ QueryDesc* start(EState* whole, Gather* gather, DestReceiver* receiver) {
     }
     // Workers take the active snapshot.
     PushActiveSnapshot(whole->es_snapshot);
-    QueryDesc* query =
-        CreateQueryDesc(select_of(whole->es_plannedstmt, &gather->plan), whole->es_sourceText,
-                        GetActiveSnapshot(), InvalidSnapshot, receiver, given, nullptr, whole->es_instrument);
+    QueryDesc* query = CreateQueryDesc(select_of(whole->es_plannedstmt, &gather->plan), whole->es_sourceText,
+                                       GetActiveSnapshot(), InvalidSnapshot, None_Receiver, given, nullptr,
+                                       whole->es_instrument);
     // This is part of a statement that other extensions have already seen, so their hooks are not called.
     standard_ExecutorStart(query, 0);
     for (int id = -1; (id = bms_next_member(gather->initParam, id)) >= 0;) {
@@ -128,14 +128,6 @@ QueryDesc* start(EState* whole, Gather* gather, DestReceiver* receiver) {
                                                  parameter.isnull};
     }
     return query;
-}
-
-void run(QueryDesc* query) {
-#if PG_VERSION_NUM >= 180000
-    standard_ExecutorRun(query, ForwardScanDirection, 0);
-#else
-    standard_ExecutorRun(query, ForwardScanDirection, 0, true);
-#endif
 }
 
 void end(QueryDesc* query) {
@@ -160,24 +152,28 @@ void add_counts(PlanState* plan, PlanState* copy) {
     });
 }
 
-// Hands each batch on, and stops the executor when that returns false.
-struct BatchReceiver {
-    static bool receive(TupleTableSlot* slot, DestReceiver* self) {
-        slot_getallattrs(slot);
-        return entry([&] { return reinterpret_cast<BatchReceiver*>(self)->take(slot_value(slot, 0)); });
+struct RowReceiver {
+    static bool receive(TupleTableSlot* row, DestReceiver* self) {
+        slot_getallattrs(row);
+        return entry([&] { return reinterpret_cast<RowReceiver*>(self)->take(row); });
     }
 
-    DestReceiver receiver{receive, [](DestReceiver*, int, TupleDesc) {}, [](DestReceiver*) {},
-                          [](DestReceiver*) {}, DestNone};
-    FunctionRef<bool(NullableDatum)> take;
+    DestReceiver base{receive, [](DestReceiver*, int, TupleDesc) {}, [](DestReceiver*) {},
+                      [](DestReceiver*) {}, DestNone};
+    TakeRow take;
 };
 
 }  // namespace
 
-ScansFromStart::ScansFromStart() : were_synchronized_(std::exchange(synchronize_seqscans, false)) {}
-
-ScansFromStart::~ScansFromStart() {
-    synchronize_seqscans = were_synchronized_;
+void run_query(ExecutorRun_hook_type run, QueryDesc* query, TakeRow take) {
+    RowReceiver receiver{.take = take};
+    const Override to_receiver(query->dest, &receiver.base);
+    const auto from_start = scans_from_start();
+#if PG_VERSION_NUM >= 180000
+    server([&] { run(query, ForwardScanDirection, 0); });
+#else
+    server([&] { run(query, ForwardScanDirection, 0, true); });
+#endif
 }
 
 bool WorkerReader::pays() {
@@ -239,7 +235,8 @@ std::optional<ColumnSet> WorkerReader::read(Call& call, std::span<const Packing>
                                             FunctionRef<void(const ReadProgress&)> progress) {
     BatchCollector batches(ExecGetResultType(plan_));
     bool is_whole = true;
-    const auto take = [&](NullableDatum batch) {
+    const auto take = [&](const TupleTableSlot* row) {
+        const NullableDatum batch = slot_value(row, 0);
         is_whole = !batch.isnull && fits_in_memory([&] {
             const Place place = batches.add(batch.value);
             progress({batches.rows(),
@@ -248,26 +245,21 @@ std::optional<ColumnSet> WorkerReader::read(Call& call, std::span<const Packing>
         });
         return is_whole = is_whole && batches.bytes() <= memory && batches.rows() <= max_rows / 2;
     };
-    BatchReceiver receiver{.take = take};
 
     // This outlives an error, so that the abort can still shut down the workers.
-    MemoryContext own_memory = server([&] {
-        return AllocSetContextCreateInternal(plan_->state->es_query_cxt, "pg_shoal workers",
-                                             ALLOCSET_DEFAULT_SIZES);
-    });
+    MemoryContext own_memory = new_context(plan_->state->es_query_cxt, "pg_shoal workers");
     int launched = 0;
     {
         const ContextSwitch in_own_memory(own_memory);
-        const ScansFromStart from_start;
         QueryDesc* query = server([&]() -> QueryDesc* {
             List* columns = NIL;
             for (const Packing packing : packings) columns = lappend_int(columns, static_cast<int>(packing));
             Gather* gather = divided_copy(plan_, columns, workers_.value());
-            return gather != nullptr ? start(plan_->state, gather, &receiver.receiver) : nullptr;
+            return gather != nullptr ? start(plan_->state, gather) : nullptr;
         });
         is_whole = query != nullptr;
         if (query != nullptr) {
-            server([&] { run(query); });
+            run_query(standard_ExecutorRun, query, take);
             launched = castNode(GatherState, query->planstate)->nworkers_launched;
             if (is_whole) add_counts(plan_, query->planstate);
             server([&] { end(query); });

@@ -12,18 +12,17 @@
 
 namespace shoal::pg {
 
-// While this lives, a sequential scan begins at the first page. That of a large table may otherwise begin
-// where another one is, and the numbers of clusters would differ from run to run.
-class ScansFromStart {
-public:
-    ScansFromStart();
-    ScansFromStart(const ScansFromStart&) = delete;
-    ScansFromStart& operator=(const ScansFromStart&) = delete;
-    ~ScansFromStart();
+// While the result lives, a sequential scan begins at the first page. That of a large table may otherwise
+// begin where another one is, and the numbers of clusters would differ from run to run.
+[[nodiscard]] inline Override<bool> scans_from_start() {
+    return {synchronize_seqscans, false};
+}
 
-private:
-    bool were_synchronized_;
-};
+using TakeRow = FunctionRef<bool(const TupleTableSlot* row)>;
+
+// Passes each row of a started query, deformed, to `take`, until that returns false. `run` is ExecutorRun, or
+// standard_ExecutorRun to leave out other extensions' hooks.
+void run_query(ExecutorRun_hook_type run, QueryDesc* query, TakeRow take);
 
 // What a reader tells every few hundred rows.
 struct ReadProgress {

@@ -27,15 +27,8 @@ struct Header {
 
 std::vector<TypeLayout> layouts_of(TupleDesc columns) {
     std::vector<TypeLayout> layouts(columns->natts);
-    for (int i = 0; i < columns->natts; ++i)
-        layouts[i] = {TupleDescAttr(columns, i)->attlen, TupleDescAttr(columns, i)->attbyval};
+    for (int i = 0; i < columns->natts; ++i) layouts[i] = TypeLayout::of(columns, i);
     return layouts;
-}
-
-std::size_t size_of(const char* value, TypeLayout layout) {
-    return layout.is_varlena() ? VARSIZE_ANY(value)
-           : layout.length > 0 ? layout.length
-                               : std::strlen(value) + 1;
 }
 
 // A worker can follow neither a pointer into the leader's memory nor one into a temporary table. This calls
@@ -70,13 +63,6 @@ void transfer(Transfer direction, File file, std::span<char> bytes, std::uint64_
     });
 }
 
-template <class T>
-T take(const char*& next) {
-    T value;
-    std::memcpy(&value, std::exchange(next, next + sizeof value), sizeof value);
-    return value;
-}
-
 }  // namespace
 
 inline char* RowFileWriter::Chunk::room_for(std::size_t bytes) {
@@ -86,10 +72,10 @@ inline char* RowFileWriter::Chunk::room_for(std::size_t bytes) {
 }
 
 void RowFileWriter::Chunk::add_bytes(Datum value, TypeLayout layout) {
-    auto* stored = reinterpret_cast<varlena*>(DatumGetPointer(value));
+    varlena* stored = as_varlena(value);
     if (layout.is_varlena() && VARATT_IS_EXTERNAL(stored))
         stored = server([&] { return readable_by_workers(stored); });
-    const std::size_t size = size_of(reinterpret_cast<char*>(stored), layout);
+    const std::size_t size = layout.size_of(stored);
     const std::size_t padding = MAXALIGN(bytes_) - bytes_;
     char* place = room_for(MAXIMUM_ALIGNOF + size);
     std::memset(place, 0, MAXIMUM_ALIGNOF);
@@ -264,7 +250,7 @@ bool RowFileReader::fetch(TupleTableSlot* slot) {
             return not_null(layout.length == sizeof(Datum) ? take<Datum>(next)
                                                            : Int32GetDatum(take<int32>(next)));
         const char* value = chunk_ + MAXALIGN(next - chunk_);
-        next = value + size_of(value, layout);
+        next = value + layout.size_of(value);
         return not_null(PointerGetDatum(value));
     });
     next_ = next;

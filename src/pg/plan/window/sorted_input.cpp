@@ -1,7 +1,6 @@
 #include "pg/plan/window/sorted_input.hpp"
 
 #include <algorithm>
-#include <memory>
 
 #include "pg/input/sorting/row_order.hpp"
 #include "pg/plan/node_state.hpp"
@@ -50,7 +49,7 @@ void SortedInput::read(const CallSite& site, Forecast forecast) {
     // As under WindowAgg, the work before the first row belongs to the child, and so do any calls that it
     // makes.
     const auto first_child_row = [&] { return server([&] { return next_deformed_row(child_); }); };
-    const ScansFromStart from_start;
+    const auto from_start = scans_from_start();
     const bool has_workers = workers_.pays();
     const TupleTableSlot* first_row = has_workers ? nullptr : first_child_row();
     Call call(site);
@@ -70,7 +69,7 @@ void SortedInput::read(const CallSite& site, Forecast forecast) {
     owner_ = CurrentResourceOwner;
     if (columns_ && columns_->bytes() > host_budget().limit() / 16) {
         held_.emplace(columns_->bytes(), [this] {
-            if (pins_ == 0 && !spilled_) spill();
+            if (!is_pinned_ && !spilled_) spill();
         });
     }
     call.end_reading();
@@ -82,8 +81,7 @@ void SortedInput::read_with_executor(Forecaster& forecaster, std::size_t memory,
     // If this throws, `row` is the first that was not added.
     const auto add_some_rows = [&] {
         constexpr std::size_t rows_between_checks = 256;
-        rows.reserve(rows.rows() + rows_between_checks,
-                     static_cast<std::size_t>(std::min<double>(expected_rows, max_rows)));
+        rows.reserve(rows.rows() + rows_between_checks, expected_rows);
         server([&] {
             for (std::size_t i = 0; i < rows_between_checks && row != nullptr;
                  ++i, row = next_deformed_row(child_))
@@ -130,9 +128,7 @@ void SortedInput::spill_unsorted() {
 // This may run within another query, whose memory and files would not last.
 void SortedInput::spill() {
     const ContextSwitch in_own_query(child_->state->es_query_cxt);
-    const std::unique_ptr<ResourceOwnerData, void (*)(ResourceOwner)> restore(
-        std::exchange(CurrentResourceOwner, owner_),
-        [](ResourceOwner outer) { CurrentResourceOwner = outer; });
+    const Override as_own_query(CurrentResourceOwner, owner_);
     spilled_.emplace(description_, std::span<const SortKey>(), 0);
     first_spilled_ = std::max<std::size_t>(output_end_, 1) - 1;
     spilled_->add(*columns_, first_spilled_);

@@ -44,10 +44,7 @@ public:
     // Frees the memory, and keeps the rows from that of output() on in a file.
     void spill();
     // The rows stay in memory while the result lives.
-    [[nodiscard]] auto pin() {
-        ++pins_;
-        return std::unique_ptr<int, void (*)(int*)>(&pins_, [](int* pins) { --*pins; });
-    }
+    [[nodiscard]] Override<bool> pin() { return {is_pinned_, true}; }
 
     std::size_t rows() const { return rows_; }
     std::size_t partitions() const { return later_starts_.size() + 1; }
@@ -104,7 +101,7 @@ private:
     std::size_t first_spilled_ = 0;  // The first of spilled_'s rows has this number.
     std::optional<HeldMemory> held_;
     bool has_spilled_ = false;
-    int pins_ = 0;
+    bool is_pinned_ = false;
     std::vector<BlockSource*> readers_;
     ResourceOwner owner_ = nullptr;  // It lasts as long as the rows do.
     MemoryContext output_copies_;

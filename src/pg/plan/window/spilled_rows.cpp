@@ -10,11 +10,7 @@
 namespace shoal::pg {
 
 SpilledRows::SpilledRows(TupleDesc columns, std::span<const SortKey> keys, std::size_t partition_keys)
-    : memory_(server([] {
-          return AllocSetContextCreateInternal(CurrentMemoryContext, "pg_shoal spilled rows",
-                                               ALLOCSET_DEFAULT_SIZES);
-      })),
-      partition_keys_(partition_keys) {
+    : memory_(new_context(CurrentMemoryContext, "pg_shoal spilled rows")), partition_keys_(partition_keys) {
     const ContextSwitch in_own_memory(memory_);
     if (!keys.empty()) sorter_.emplace(columns, keys);
     server([&] {
