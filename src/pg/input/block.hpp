@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "pg/input/column.hpp"
+#include "pg/server/memory_context.hpp"
 
 namespace shoal::pg {
 
 // The arguments of a function in consecutive rows. Each argument's Values count from the block's first row.
 struct Block {
     static constexpr std::size_t max_arguments = 12;
+    using Arguments = std::array<Values, max_arguments>;
 
     std::size_t end() const { return first + size; }
     Values operator[](int argument) const { return arguments.at(argument); }
@@ -26,7 +28,7 @@ struct Block {
 
     std::size_t first = 0;
     std::size_t size = 0;
-    std::array<Values, max_arguments> arguments;
+    Arguments arguments;
 };
 
 // Returns how large a block's values may be once they are detoasted.
@@ -43,10 +45,10 @@ public:
     virtual ~BlockSource() = default;
 
     // Returns a block that starts at `first`, has at least one row, and ends no later than `end`.
-    Block block_at(const Call& call, std::size_t first, std::size_t end) {
+    Block block_at(std::size_t first, std::size_t end) {
         if (first < loaded_.first || first >= loaded_.end()) {
             release();
-            loaded_ = load(call, first, end);
+            loaded_ = load(first, end);
         }
         return loaded_.slice(first, end);
     }
@@ -58,32 +60,50 @@ public:
 
     void release() {
         loaded_.size = 0;
-        free_values();
+        copies_.clear();
+    }
+
+    // Returns the mean size of the first argument in a block of copies, or 0 if it is constant.
+    double bytes_per_value() const {
+        if (copies_.empty() || varying_[0].first != 0) return 0;
+        return static_cast<double>(copies_[0].detoasted_bytes()) / static_cast<double>(copies_[0].size());
+    }
+
+protected:
+    // Announces an argument that may differ between rows.
+    void add_varying(int argument, TypeLayout layout) { varying_.emplace_back(argument, layout); }
+
+    // Returns the block with those arguments too, for rows that must be fetched one at a time. It has the
+    // rows until `end`, or until it is full. fetch(row, argument) gives a value, and what it allocates is
+    // freed after each row.
+    template <class Fetch>
+    Block with_copies(Block block, std::size_t end, const Fetch& fetch) {
+        // A block of this size is still in the processor's cache when it is parsed.
+        const std::size_t limit = std::min(block_bytes(), std::size_t{4} << 20);
+        for (const auto& [argument, layout] : varying_) copies_.emplace_back(layout);
+        block.size = end - block.first;
+        if (copies_.empty()) return block;
+
+        for_each_on_backend(block.first, end, [&](std::size_t row) {
+            std::size_t bytes = 0;
+            for (std::size_t i = 0; i < copies_.size(); ++i) {
+                copies_[i].push_back(fetch(row, varying_[i].first));
+                bytes += copies_[i].size() * Column::bytes_per_row + copies_[i].detoasted_bytes();
+            }
+            return bytes <= limit;
+        });
+        block.size = copies_.front().size();
+        for (std::size_t i = 0; i < copies_.size(); ++i)
+            block.arguments.at(varying_[i].first) = copies_[i].values();
+        return block;
     }
 
 private:
-    virtual Block load(const Call& call, std::size_t first, std::size_t end) = 0;
-    virtual void free_values() = 0;
+    virtual Block load(std::size_t first, std::size_t end) = 0;
 
     Block loaded_;
-};
-
-// Holds the values of a block whose rows must be fetched one at a time.
-class BlockBuffer {
-public:
-    using Fetch = FunctionRef<NullableDatum(std::size_t row, std::size_t column)>;
-
-    explicit BlockBuffer(std::vector<TypeLayout> layouts) : layouts_(std::move(layouts)) {}
-
-    // Copies the rows from `first` on, until `end` or until the block is full, and returns their number. What
-    // `fetch` allocates is freed after each row.
-    std::size_t fill(std::size_t first, std::size_t end, Fetch fetch);
-    const Column& operator[](std::size_t column) const { return columns_[column]; }
-    void clear() { columns_.clear(); }
-
-private:
-    std::vector<TypeLayout> layouts_;
-    std::vector<Column> columns_;
+    std::vector<std::pair<int, TypeLayout>> varying_;
+    std::vector<Column> copies_;
 };
 
 }  // namespace shoal::pg

@@ -15,8 +15,8 @@ class Rows {
 public:
     // These are the rows of the source from `begin` up to `end`. The first is row `number` of its partition,
     // counting from 0.
-    Rows(const Call& call, BlockSource& source, std::size_t begin, std::size_t end, std::size_t number = 0)
-        : block_(source.block_at(call, begin, end)),
+    Rows(BlockSource& source, std::size_t begin, std::size_t end, std::size_t number = 0)
+        : block_(source.block_at(begin, end)),
           source_(&source),
           begin_(begin),
           size_(end - begin),
@@ -49,7 +49,7 @@ public:
 
     // Calls read(block) for each block in turn, or until it returns false. The rows can be read only once.
     template <class Read>
-    void for_each_block(const Call& call, const Read& read) {
+    void for_each_block(const Read& read) {
         for (;;) {
             if constexpr (std::is_void_v<decltype(read(block_))>) {
                 read(block_);
@@ -57,7 +57,7 @@ public:
                 return;
             }
             if (block_.end() == size_) break;
-            block_ = source_->block_at(call, begin_ + block_.end(), begin_ + size_);
+            block_ = source_->block_at(begin_ + block_.end(), begin_ + size_);
             block_.first -= begin_;
         }
         if (source_ != nullptr) source_->release_before(begin_ + size_);

@@ -1,21 +1,14 @@
 #include "pg/plan/node_state.hpp"
 
-#include "pg/server/call_site.hpp"
-#include "pg/server/nodes.hpp"
-
 namespace shoal::pg {
-
-void begin_children(CustomScanState* node, EState* executor, int flags) {
-    flags &= ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
-    for (Plan* child : members<Plan>(castNode(CustomScan, node->ss.ps.plan)->custom_plans))
-        node->custom_ps = lappend(node->custom_ps, ExecInitNode(child, executor, flags));
-}
 
 // The executor passes changed parameters on to its own kinds of children, but not to those of a custom node.
 void rescan_child(CustomScanState* node, int position) {
     PlanState* child = child_of(node, position);
-    if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
-    if (child->chgParam == nullptr) ExecReScan(child);
+    server([&] {
+        if (node->ss.ps.chgParam != nullptr) UpdateChangedParamSet(child, node->ss.ps.chgParam);
+        if (child->chgParam == nullptr) ExecReScan(child);
+    });
 }
 
 const TupleTableSlot* next_deformed_row(PlanState* child) {
@@ -25,9 +18,17 @@ const TupleTableSlot* next_deformed_row(PlanState* child) {
     return slot;
 }
 
-void replace_windows_by_calls(const CustomScanState* node) {
-    for (TargetEntry* entry :
-         members<TargetEntry>(castNode(CustomScan, node->ss.ps.plan)->custom_scan_tlist)) {
+void begin_node(CustomScanState* node, EState* executor, int flags) {
+    const CustomScan* plan = castNode(CustomScan, node->ss.ps.plan);
+    flags &= ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
+    for (Plan* child : members<Plan>(plan->custom_plans))
+        server([&] { node->custom_ps = lappend(node->custom_ps, ExecInitNode(child, executor, flags)); });
+
+    // EXPLAIN in PostgreSQL 18 fails on a WindowFunc that has no WindowAgg. The planner needs those in
+    // custom_scan_tlist until its last step, for which there is no hook in a session's first statement. So
+    // the first execution puts plain calls in their place, also for the windows that only pass through. That
+    // is safe in a cached plan: a call has the plan's lifetime, and means the same to this node.
+    for (TargetEntry* entry : members<TargetEntry>(plan->custom_scan_tlist)) {
         if (!IsA(entry->expr, WindowFunc)) continue;
         const WindowFunc* window = castNode(WindowFunc, entry->expr);
         const ContextSwitch with_the_plan(GetMemoryChunkContext(entry));

@@ -66,6 +66,19 @@ bool is_same_in_every_row(Expr* expression) {
            !expression_returns_set(node) && !contain_volatile_functions(node);
 }
 
+void ArgumentSources::add(const List* arguments, PathTarget* child, const PathTarget* source) {
+    List* own_positions = NIL;
+    List* own_constants = NIL;
+    for (Expr* argument : members<Expr>(arguments)) {
+        const bool is_constant = is_same_in_every_row(argument);
+        own_positions =
+            lappend_int(own_positions, is_constant ? not_from_child : position_in(child, argument, source));
+        own_constants = lappend(own_constants, is_constant ? argument : nullptr);
+    }
+    positions = lappend(positions, own_positions);
+    constants = lappend(constants, own_constants);
+}
+
 PathTarget* inputs_of(PlannerInfo* root, List* expressions, const List* available) {
     PathTarget* inputs = create_empty_pathtarget();
     add_inputs(node_cast(expressions), available, inputs);

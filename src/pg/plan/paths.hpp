@@ -14,6 +14,16 @@ int position_in(PathTarget* target, Expr* expression, const PathTarget* source);
 
 bool is_same_in_every_row(Expr* expression);
 
+// Where the arguments of a node's calls come from. Each list has a member for each call, which in turn has
+// one for each argument.
+struct ArgumentSources {
+    // Adds a call. Its arguments are added to the child's target, unless they are the same in every row.
+    void add(const List* arguments, PathTarget* child, const PathTarget* source);
+
+    List* positions = NIL;  // A constant has not_from_child. This is the first member of custom_private.
+    List* constants = NIL;  // A column has null. This is the plan's custom_exprs.
+};
+
 // Returns a target of those of the `available` expressions from which the others are computed.
 PathTarget* inputs_of(PlannerInfo* root, List* expressions, const List* available);
 

@@ -2,6 +2,7 @@
 // the plan node does not, and is the plan node's oracle in the tests.
 #include <cassert>
 
+#include "pg/plan/paths.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
@@ -40,25 +41,19 @@ WindowSite site_of(FunctionCallInfo fcinfo) {
     return site;
 }
 
-// Constants, parameters and uncorrelated subqueries cannot differ between rows.
-bool is_same_in_every_row(Node* argument) {
-    return server([&] {
-        return !contain_var_clause(argument) && !contain_subplans(argument) &&
-               !contain_volatile_functions(argument);
-    });
-}
-
 // Fetches the arguments from the current partition. A constant is evaluated only once for each block, because
 // each fetch costs a seek once the partition has spilled.
 class PartitionArguments final : public BlockSource {
 public:
-    PartitionArguments(const CallSite& site, WindowObject window)
-        : window_(window), buffer_(sort_arguments(site)) {}
-
-    // Returns the mean size of the first argument in the loaded block.
-    double bytes_per_value() const {
-        if (varying_.empty() || varying_[0] != 0) return 0;
-        return static_cast<double>(buffer_[0].detoasted_bytes()) / static_cast<double>(buffer_[0].size());
+    PartitionArguments(const CallSite& site, WindowObject window) : window_(window) {
+        for (int position = 0; position < list_length(site.arguments()); ++position) {
+            const TypeLayout layout = TypeLayout::of(site.argument_type(position));
+            if (server([&] { return is_same_in_every_row(site.argument(position)); })) {
+                constants_.push_back({position, layout});
+            } else {
+                add_varying(position, layout);
+            }
+        }
     }
 
 private:
@@ -68,33 +63,15 @@ private:
         NullableDatum value{};
     };
 
-    // Fills varying_ and constants_, and returns the layouts of the first.
-    std::vector<TypeLayout> sort_arguments(const CallSite& site) {
-        std::vector<TypeLayout> layouts;
-        for (int position = 0; position < list_length(site.arguments()); ++position) {
-            const TypeLayout layout = TypeLayout::of(site.argument_type(position));
-            if (is_same_in_every_row(node_cast(site.argument(position)))) {
-                constants_.push_back({position, layout});
-            } else {
-                varying_.push_back(position);
-                layouts.push_back(layout);
-            }
-        }
-        return layouts;
-    }
-
-    Block load(const Call& /*call*/, std::size_t first, std::size_t end) override {
-        const auto fetch = [&](std::size_t row, std::size_t i) {
+    Block load(std::size_t first, std::size_t end) override {
+        Block block = with_copies({first, 0, {}}, end, [&](std::size_t row, int argument) {
             NullableDatum value{};
             server([&] {
-                value.value = WinGetFuncArgInPartition(window_, varying_[i], static_cast<int>(row),
+                value.value = WinGetFuncArgInPartition(window_, argument, static_cast<int>(row),
                                                        WINDOW_SEEK_HEAD, false, &value.isnull, nullptr);
             });
             return value;
-        };
-        Block block{first, buffer_.fill(first, end, fetch), {}};
-        for (std::size_t i = 0; i < varying_.size(); ++i)
-            block.arguments.at(varying_[i]) = buffer_[i].values();
+        });
         for (Constant& constant : constants_) {
             NullableDatum& value = constant.value;
             server([&] { value.value = WinGetFuncArgCurrent(window_, constant.position, &value.isnull); });
@@ -103,12 +80,8 @@ private:
         return block;
     }
 
-    void free_values() override { buffer_.clear(); }
-
     WindowObject window_;
-    std::vector<int> varying_;
     std::vector<Constant> constants_;
-    BlockBuffer buffer_;
 };
 
 // The values of the partition's rows from `first` on.
@@ -152,7 +125,7 @@ private:
         check_row_count(end);
         // The constants of an earlier block were freed with the row for which it was loaded.
         arguments_.release();
-        Rows rows(call, arguments_, row, end, row);
+        Rows rows(arguments_, row, end, row);
         if (rows.first_block().size < rows.size()) {
             const auto count = static_cast<double>(rows.size());
             const double bytes = arguments_.bytes_per_value();

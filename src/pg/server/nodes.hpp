@@ -27,6 +27,11 @@ auto members(const List* list) {
            std::views::transform([](const ListCell& cell) { return static_cast<T*>(cell.ptr_value); });
 }
 
+// Returns a member of a list of lists.
+inline List* list_at(const List* lists, int position) {
+    return static_cast<List*>(list_nth(lists, position));
+}
+
 inline auto integers(const List* list) {
     return cells_of(list) | std::views::transform(&ListCell::int_value);
 }

@@ -42,7 +42,7 @@ public:
     WindowResult solve(Call& call, Rows& rows) override {
         cocluster::ComponentsRequest request{.links = rows.size(),
                                              .id_sets = std::vector<cocluster::Endpoints>(2)};
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             for (int side = 0; side < 2; ++side) {
                 const Values ids = block[side];
                 if (!ids.may_have_nulls()) request.id_sets[side].reserve(rows.size());
@@ -93,16 +93,16 @@ public:
         if (order_) {
             read_ranks(call, rows, *order_, ends);
         } else {
-            read_integers(call, rows, ends);
+            read_integers(rows, ends);
         }
         return number_components(call, request);
     }
 
 private:
-    void read_integers(const Call& call, Rows& rows, cocluster::Endpoints& ends) const {
+    void read_integers(Rows& rows, cocluster::Endpoints& ends) const {
         // The bits of a Datum beyond its type's length depend on where the value came from.
         const std::uint64_t mask = ~std::uint64_t{0} >> (64 - 8 * layout_.length);
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             for (int side = 0; side < 2; ++side)
                 add_ends(block, side, ends,
                          [&, ids = block[side]](std::size_t i) { return ids.datum(i) & mask; });
@@ -114,7 +114,7 @@ private:
         require_backend();
         Column values(layout_);
         values.reserve(2 * rows.size());
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             for (int side = 0; side < 2; ++side) {
                 add_ends(block, side, ends, [first = values.size()](std::size_t i) { return first + i; });
                 values.append(call, block.size, [ids = block[side]](std::size_t i) { return ids[i]; });

@@ -23,7 +23,7 @@ WindowLayers::WindowLayers(const Call& call, Rows& rows, CheckRow check_row)
 std::array<GeometryValues, 2> WindowLayers::read(const Call& call, Rows& rows, CheckRow check_row) {
     std::array columns{Column(varlena_layout, Column::Toast::expand),
                        Column(varlena_layout, Column::Toast::expand)};
-    rows.for_each_block(call, [&](const Block& block) {
+    rows.for_each_block([&](const Block& block) {
         call.for_items(block.size, seconds_per::moved_row, [&](std::size_t& i, std::size_t end) {
             for (; i < end; ++i) {
                 rows.naming(block.first + i, [&] { check_row(block, i); });

@@ -95,7 +95,7 @@ private:
 
         GeometryInput input = geometry_input(GeometryInput::Kind::geometry);
         Vector<std::int64_t> times;
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index position) {
                 longest_gap.check(block, i);
                 const NullableDatum time = block.arguments[ts][i];
@@ -123,7 +123,7 @@ private:
         DensityReader reader(call, rows, vector_weight);
         const PartitionSetting<spatial::Metric> distance(call, rows, metric, "metric", read_metric);
         VectorInput input = vector_input(*distance);
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index position) {
                 distance.check(block, i);
                 reader.read(block, i, position);

@@ -24,7 +24,7 @@ public:
         std::size_t bytes_to_come = 0;
         SequenceBatch batch(task_);
         const auto has_room = [&] { return host_budget().used() + bytes_to_come < used_before + room; };
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             for_each_on_backend(0, block.size, [&](std::size_t i) {
                 // Growing the arrays step by step would touch three times the memory.
                 if (batch.size() == sample_rows) {

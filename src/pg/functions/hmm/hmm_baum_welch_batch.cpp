@@ -23,7 +23,7 @@ public:
         const auto has_room = [&] { return host_budget().used() + bytes_to_come < used_before + room; };
         Vector<TrainingData> inputs;
         Vector<Index> input_of_row;
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             for_each_on_backend(0, block.size, [&](std::size_t i) {
                 const bool is_null = block[obs][i].isnull || block[basis][i].isnull;
                 input_of_row.push_back(is_null ? no_index : static_cast<Index>(inputs.size()));

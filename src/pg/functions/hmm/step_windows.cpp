@@ -64,7 +64,7 @@ public:
         Vector<Index> starts{0};                 // Partition p is the rows [starts[p], starts[p + 1]).
         SharedModel loaded;                      // This is the current partition's model.
         hmm::SequenceStore* sequence = nullptr;  // Its steps go here, unless that model is NULL.
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             const ScratchContext scratch;
             // The rows [i, end) share a partition, a model and past_only, so those are checked once for the
             // run.

@@ -161,7 +161,7 @@ public:
     Fixes(const Call& call, Rows& rows, const TraceSettings& settings) : fixes_(rows.size()) {
         for (std::size_t partition = 0; partition < rows.partitions(); ++partition)
             starts_.push_back(static_cast<Index>(rows.partition_end(partition)));
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             const Detoasted points(call, block[geom], block.size);
             for (std::size_t i = 0; i < block.size && !srid_; ++i)
                 rows.naming(block.first + i, [&] { read_point(points[i]); });

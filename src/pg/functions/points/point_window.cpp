@@ -28,7 +28,7 @@ void PointWindow::with_points(Call& call, Rows& rows, int metric, RowSelection& 
                               FunctionRef<void(const spatial::Points&)> use) {
     std::optional<PartitionSetting<spatial::Metric>> distance;
     const auto read_into = [&](auto& input) {
-        rows.for_each_block(call, [&](const Block& block) {
+        rows.for_each_block([&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index /*position*/) {
                 check_settings(block, i);
                 if (distance) distance->check(block, i);

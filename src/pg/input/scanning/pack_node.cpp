@@ -134,8 +134,7 @@ constexpr CustomExecMethods exec_methods = [] {
 }();
 
 Node* create_state(CustomScan* /*plan*/) {
-    auto* state = static_cast<CustomScanState*>(palloc0(sizeof(PackState)));
-    NodeSetTag(state, T_CustomScanState);
+    auto* state = node_cast<CustomScanState>(newNode(sizeof(PackState), T_CustomScanState));
     state->methods = &exec_methods;
     return node_cast(state);
 }

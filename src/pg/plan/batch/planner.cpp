@@ -72,10 +72,10 @@ void find_calls(Node* expression, const List* available, List*& calls) {
 // The path's custom_private holds the plan's custom_private, scan expressions and custom_exprs.
 Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
                 List* /*conditions*/, List* children) {
-    CustomScan* scan = plan_over(children, path, targets, static_cast<List*>(lsecond(path->custom_private)),
-                                 batch_scan_methods);
-    scan->custom_private = static_cast<List*>(linitial(path->custom_private));
-    scan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
+    CustomScan* scan =
+        plan_over(children, path, targets, list_at(path->custom_private, 1), batch_scan_methods);
+    scan->custom_private = list_at(path->custom_private, 0);
+    scan->custom_exprs = list_at(path->custom_private, 2);
     return &scan->scan.plan;
 }
 
@@ -160,18 +160,9 @@ private:
         PathTarget* child = create_empty_pathtarget();
         for (Expr* column : members<Expr>(columns)) position_in(child, column, input->pathtarget);
         List* scan = list_concat_copy(child->exprs, calls);
-        List* positions = NIL;
-        List* constants = NIL;
-        for (const FuncExpr* call : members<FuncExpr>(calls)) {
-            List* own = NIL;
-            for (Expr* argument : members<Expr>(call->args)) {
-                const bool is_constant = is_same_in_every_row(argument);
-                if (is_constant) constants = lappend(constants, argument);
-                own = lappend_int(
-                    own, is_constant ? not_from_child : position_in(child, argument, input->pathtarget));
-            }
-            positions = lappend(positions, own);
-        }
+        ArgumentSources sources;
+        for (const FuncExpr* call : members<FuncExpr>(calls))
+            sources.add(call->args, child, input->pathtarget);
         PathTarget* target = copy_pathtarget(input->pathtarget);
         add_new_columns_to_pathtarget(target, calls);
         Path* projected = with_costs_of(
@@ -180,7 +171,8 @@ private:
         CustomPath* path = path_over(projected, final_, target, path_methods);
         const int limit =
             are_all_read ? 0 : static_cast<int>(std::min<double>(root_->limit_tuples, PG_INT32_MAX));
-        path->custom_private = list_of({list_of({positions, makeInteger(limit)}), scan, constants});
+        path->custom_private =
+            list_of({list_of({sources.positions, makeInteger(limit)}), scan, sources.constants});
         return &path->path;
     }
 

@@ -6,8 +6,6 @@
 #include "pg/plan/share/row_file.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/window/planner.hpp"
-#include "pg/server/memory_context.hpp"
-#include "pg/server/nodes.hpp"
 #include "pg/server/settings.hpp"
 
 namespace shoal::pg {
@@ -47,10 +45,11 @@ private:
 
 class ShareScan {
 public:
-    explicit ShareScan(CustomScanState* node) : node_(node) {}
+    ShareScan(CustomScanState* node, int /*flags*/) : node_(node) {}
 
-    // Fills the scan slot with the next row, and returns false if there is none. Where the Gather cannot have
-    // workers, there is no file, and the rows come straight from the child.
+    void explain(List* /*ancestors*/, ExplainState* /*output*/) const {}
+
+    // Where the Gather cannot have workers, there is no file, and the rows come straight from the child.
     bool fetch() {
         if (reader_) return reader_->fetch(scan_slot());
         const TupleTableSlot* row = next_child_row();
@@ -80,14 +79,14 @@ public:
         reader_.emplace(file, scan_slot()->tts_tupleDescriptor, node_->ss.ps.state->es_query_cxt);
     }
 
-    void close() {
+    void release() {
         if (reader_) reader_->close();
         reader_.reset();
     }
 
     void rescan() {
         if (reader_) return reader_->restart();
-        server([&] { rescan_child(node_); });
+        rescan_child(node_);
         has_begun_child_ = false;
     }
 
@@ -106,28 +105,6 @@ private:
 
 using State = NodeState<ShareScan>;
 
-void begin(CustomScanState* node, EState* executor, int flags) {
-    if (!IsParallelWorker()) {
-        entry([&] { replace_windows_by_calls(node); });
-        begin_children(node, executor, flags);
-    }
-    State::of(node) =
-        entry([&] { return &create_in(executor->es_query_cxt, [&] { return ShareScan(node); }); });
-}
-
-void shut_down(CustomScanState* node) {
-    entry([&] { State::of(node)->close(); });
-}
-
-void end(CustomScanState* node) {
-    shut_down(node);
-    if (!IsParallelWorker()) ExecEndNode(child_of(node));
-}
-
-void rescan(CustomScanState* node) {
-    entry([&] { State::of(node)->rescan(); });
-}
-
 // The Gather has started no worker yet, so the child may use them all for its reading.
 void share(CustomScanState* node, ParallelContext* context, void* memory) {
     auto* file = new (memory) RowFile{};
@@ -136,8 +113,8 @@ void share(CustomScanState* node, ParallelContext* context, void* memory) {
     file->segment = dsm_segment_handle(context->seg);
     SharedFileSetInit(&file->files, context->seg);
     entry([&] {
-        State::of(node)->write(*file);
-        State::of(node)->open(*file);
+        State::of(node).write(*file);
+        State::of(node).open(*file);
     });
 }
 
@@ -148,24 +125,24 @@ void share_again(CustomScanState* /*node*/, ParallelContext* /*context*/, void* 
 void join(CustomScanState* node, shm_toc* /*contents*/, void* memory) {
     auto* file = static_cast<RowFile*>(memory);
     SharedFileSetAttach(&file->files, dsm_find_mapping(file->segment));
-    entry([&] { State::of(node)->open(*file); });
+    entry([&] { State::of(node).open(*file); });
 }
 
-constexpr CustomExecMethods exec_methods = [] {
-    CustomExecMethods methods = node_methods("ShoalShare", begin, State::next_row, end, rescan, nullptr);
-    methods.EstimateDSMCustomScan = [](CustomScanState* /*node*/, ParallelContext* /*context*/) {
-        return sizeof(RowFile);
-    };
+Node* create_state(CustomScan* plan) {
+    // A worker never starts the child. It has a copy of the plan to itself.
+    if (IsParallelWorker()) plan->custom_plans = NIL;
+    Node* state = State::create(plan);
+    CustomExecMethods& methods = node_cast<State>(state)->methods;
+    methods.EstimateDSMCustomScan = [](CustomScanState*, ParallelContext*) { return sizeof(RowFile); };
     methods.InitializeDSMCustomScan = share;
     methods.ReInitializeDSMCustomScan = share_again;
     methods.InitializeWorkerCustomScan = join;
-    methods.ShutdownCustomScan = shut_down;
-    return methods;
-}();
+    methods.ShutdownCustomScan = [](CustomScanState* node) { entry([&] { State::of(node).release(); }); };
+    return state;
+}
 
 }  // namespace
 
-const CustomScanMethods share_scan_methods{"ShoalShare",
-                                           [](CustomScan* /*plan*/) { return State::create(exec_methods); }};
+const CustomScanMethods share_scan_methods{"ShoalShare", create_state};
 
 }  // namespace shoal::pg

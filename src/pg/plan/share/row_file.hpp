@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "pg/input/column.hpp"
-#include "pg/plan/share/row_run.hpp"
+#include "pg/plan/node_state.hpp"
 #include "pg/server/datum.hpp"
 
 namespace shoal::pg {

@@ -2,12 +2,9 @@
 #include <optional>
 
 #include "pg/plan/node_state.hpp"
-#include "pg/plan/share/row_run.hpp"
 #include "pg/plan/table/planner.hpp"
 #include "pg/plan/table_function.hpp"
 #include "pg/server/datum.hpp"
-#include "pg/server/memory_context.hpp"
-#include "pg/server/nodes.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -36,9 +33,11 @@ public:
         }
     }
 
-    const Usage& usage() const { return usage_; }
+    void explain(List* /*ancestors*/, ExplainState* output) const {
+        ExplainPropertyText("Function", get_func_name(call_->funcid), output);
+        explain_usage(usage_, output);
+    }
 
-    // Fills the scan slot with the next row, and returns false if there is none.
     bool fetch() {
         const bool is_forward = ScanDirectionIsForward(node_.ps.state->es_direction);
         if (!result_) solve();
@@ -61,11 +60,11 @@ public:
     // As in FunctionScan, the function runs again only if an argument may have changed.
     void rescan() {
         position_ = 0;
-        if (bms_overlap(node_.ps.chgParam, parameters_)) discard();
+        if (bms_overlap(node_.ps.chgParam, parameters_)) release();
         if (store_ != nullptr) server([&] { tuplestore_rescan(store_); });
     }
 
-    void discard() {
+    void release() {
         result_.reset();
         for (ColumnReader& reader : readers_) reader.close();
         if (store_ != nullptr) server([&] { tuplestore_end(std::exchange(store_, nullptr)); });
@@ -127,37 +126,12 @@ private:
     TupleTableSlot* stored_row_ = nullptr;
 };
 
-using State = NodeState<TableScan>;
-
-void begin(CustomScanState* node, EState* executor, int flags) {
-    State::of(node) =
-        entry([&] { return &create_in(executor->es_query_cxt, [&] { return TableScan(node, flags); }); });
-}
-
-void end(CustomScanState* node) {
-    entry([&] { State::of(node)->discard(); });
-}
-
-void rescan(CustomScanState* node) {
-    entry([&] { State::of(node)->rescan(); });
-}
-
-void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
-    const FuncExpr* call = linitial_node(FuncExpr, castNode(CustomScan, node->ss.ps.plan)->custom_private);
-    ExplainPropertyText("Function", get_func_name(call->funcid), output);
-    entry([&] { explain_usage(State::of(node)->usage(), output); });
-}
-
-constexpr CustomExecMethods exec_methods =
-    node_methods("ShoalTable", begin, State::next_row, end, rescan, explain);
-
 }  // namespace
 
 void pass_table_rows(CustomScanState* node, TakeRun take) {
-    State::of(node)->pass_rows(take);
+    NodeState<TableScan>::of(node).pass_rows(take);
 }
 
-const CustomScanMethods table_scan_methods{"ShoalTable",
-                                           [](CustomScan* /*plan*/) { return State::create(exec_methods); }};
+const CustomScanMethods table_scan_methods{"ShoalTable", NodeState<TableScan>::create};
 
 }  // namespace shoal::pg

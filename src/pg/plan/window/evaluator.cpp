@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
 
 namespace shoal::pg {
@@ -38,43 +37,53 @@ bool joining_pays(std::size_t partition_rows) {
 
 }  // namespace
 
-Evaluator::Evaluator(const WindowSite& site, SortedInput& input, std::unique_ptr<NodeArguments> arguments)
-    : site_(site),
+Evaluator::Evaluator(CustomScanState* node, int number, const WindowSite& site, SortedInput& input)
+    : NodeCall(node, number, site, Registered<MakeWindowFunction>::planned(site.function()->fn_oid)),
       input_(input),
-      arguments_(std::move(arguments)),
-      make_(Registered<MakeWindowFunction>::planned(site.function()->fn_oid)) {}
-
-// As under WindowAgg, a function checks the types of its arguments only once there is a row.
-WindowFunction& Evaluator::function() {
-    if (!function_) {
-        const ContextSwitch for_the_query(site_.context());
-        function_ = make_(site_);
+      values_(ResultType::of(site)) {
+    input.add_reader(*this, columns());
+    for (int i = 0; i < std::ssize(columns()); ++i) {
+        if (columns()[i] != not_from_child) add_varying(i, input.layout(columns()[i]));
     }
-    return *function_;
+}
+
+Block Evaluator::load(std::size_t first, std::size_t end) {
+    const Block block{first, 0, constants()};
+    if (input_.is_in_memory()) return input_.with_columns(block, end, columns());
+    const TupleTableSlot* slot = nullptr;
+    std::size_t fetched = end;
+    return with_copies(block, end, [&](std::size_t row, int argument) {
+        if (std::exchange(fetched, row) != row) slot = input_.spilled_row(row);
+        return slot_value(slot, columns()[argument]);
+    });
 }
 
 Cost Evaluator::forecast(const Outlook& outlook) {
-    const double bytes = arguments_->bytes_per_value(outlook);
+    const double bytes = columns()[0] != not_from_child ? outlook.bytes_per_value[columns()[0]] : 0;
     const bool is_joined = function().can_join_partitions() && outlook.partition_rows >= min_joined_rows;
-    if (is_joined || function_->scope() != Scope::partition) return function_->forecast(outlook.rows, bytes);
+    if (is_joined || function().scope() != Scope::partition) return function().forecast(outlook.rows, bytes);
     const double partitions = outlook.rows / outlook.partition_rows;
     if (partitions > 1 && outlook.partition_rows <= max_rows_side_by_side) return {};
-    const Cost each = function_->forecast(outlook.partition_rows, bytes);
+    const Cost each = function().forecast(outlook.partition_rows, bytes);
     return {each.cpu_seconds * partitions, each.gpu_seconds * partitions,
             each.gpu_float8_seconds * partitions, each.max_threads};
 }
 
+void Evaluator::open(WindowResult result, std::size_t first) {
+    values_.open(std::move(result.values), first, result.rows);
+    solved_end_ = first + result.rows;
+}
+
 void Evaluator::advance_to(std::size_t row) {
-    first_ = row;
-    result_ = {};
+    open({}, row);
     if (!ahead_.empty() && ahead_.front().rows > 0) {
-        result_ = std::move(ahead_.front());
+        open(std::move(ahead_.front()), row);
         return ahead_.pop_front();
     }
     if (!ahead_.empty()) ahead_.pop_front();
 
     const auto pinned = input_.pin();
-    Call call(site_);
+    Call call(site());
     const ScratchContext scratch;
     const std::size_t partition = input_.partition_of(row);
     if (partition >= attempted_end_ && row == input_.partition_start(partition)) {
@@ -86,12 +95,12 @@ void Evaluator::advance_to(std::size_t row) {
 
 bool Evaluator::solves_together(std::size_t first) {
     return function().scope() != Scope::partition ||
-           (function_->can_join_partitions() && joining_pays(input_.partition_size(first)));
+           (function().can_join_partitions() && joining_pays(input_.partition_size(first)));
 }
 
-std::size_t Evaluator::group_end(std::size_t first, std::size_t largest) const {
+std::size_t Evaluator::group_end(std::size_t first, std::size_t largest) {
     const std::size_t limit = std::min(first + group_limit_, input_.partitions());
-    if (function_->scope() != Scope::partition) return limit;
+    if (function().scope() != Scope::partition) return limit;
     std::size_t end = first;
     while (end < limit && input_.partition_size(end) <= largest) ++end;
     return end;
@@ -106,7 +115,7 @@ void Evaluator::solve_ahead(Call& call, std::size_t first) {
     if (end <= first + 1) return;
 
     const std::size_t first_row = input_.partition_start(first);
-    const Block block = arguments_->block_at(call, first_row, input_.partition_start(end));
+    const Block block = block_at(first_row, input_.partition_start(end));
     if (block.end() < input_.partition_start(end)) end = input_.partition_of(block.end());
     if (end <= first + 1) return;
     attempted_end_ = end;
@@ -121,7 +130,7 @@ void Evaluator::solve_side_by_side(Call& call, const Block& block, std::size_t f
     ahead_.resize(end - first);
     call.run_side_by_side(end - first, [&](Call& own, std::size_t i) {
         Rows rows(block.slice(input_.partition_start(first + i), input_.partition_start(first + i + 1)));
-        ahead_[i] = function_->solve(own, rows);
+        ahead_[i] = function().solve(own, rows);
     });
     std::size_t rows = 0;
     for (const WindowResult& result : ahead_) rows += result.rows;
@@ -131,7 +140,7 @@ void Evaluator::solve_side_by_side(Call& call, const Block& block, std::size_t f
 void Evaluator::solve_together(Call& call, const Block& block, std::size_t first, std::size_t end) {
     try {
         Rows rows(block, input_.later_starts().subspan(first, end - first - 1));
-        ahead_.push_back(function_->solve(call, rows));
+        ahead_.push_back(function().solve(call, rows));
     } catch (const Error&) {
         return;
     }
@@ -142,17 +151,17 @@ void Evaluator::solve_together(Call& call, const Block& block, std::size_t first
 void Evaluator::solve_alone(Call& call, std::size_t row) {
     const std::size_t partition = input_.partition_of(row);
     const std::size_t start = input_.partition_start(partition);
-    first_ = function().scope() == Scope::rows ? row : start;
-    Rows rows(call, *arguments_, first_, input_.partition_start(partition + 1), first_ - start);
-    result_ = function_->solve(call, rows);
-    call.count_rows(result_.rows);
+    const std::size_t first = function().scope() == Scope::rows ? row : start;
+    Rows rows(*this, first, input_.partition_start(partition + 1), first - start);
+    open(function().solve(call, rows), first);
+    call.count_rows(solved_end_ - first);
 }
 
 void Evaluator::reset() {
-    first_ = attempted_end_ = 0;
-    result_ = {};
+    open({}, 0);
+    attempted_end_ = 0;
     ahead_.clear();
-    arguments_->release();
+    release();
 }
 
 }  // namespace shoal::pg

@@ -3,19 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "pg/plan/node_state.hpp"
-#include "pg/plan/share/row_run.hpp"
 #include "pg/plan/window/evaluator.hpp"
 #include "pg/plan/window/planner.hpp"
-#include "pg/server/memory_context.hpp"
-#include "pg/server/nodes.hpp"
 
 namespace shoal::pg {
 namespace {
-
-const List* list_field(const CustomScan* plan, WindowPlanField field) {
-    return static_cast<const List*>(list_nth(plan->custom_private, field));
-}
 
 int integer_field(const CustomScan* plan, WindowPlanField field) {
     return intVal(list_nth(plan->custom_private, field));
@@ -23,7 +15,7 @@ int integer_field(const CustomScan* plan, WindowPlanField field) {
 
 std::vector<SortKey> keys_of(const CustomScan* plan, const Plan* child) {
     std::vector<SortKey> keys;
-    for (const SortGroupClause* key : members<SortGroupClause>(list_field(plan, sort_keys))) {
+    for (const SortGroupClause* key : members<SortGroupClause>(list_at(plan->custom_private, sort_keys))) {
         const Node* value =
             node_cast(list_nth_node(TargetEntry, child->targetlist, key->tleSortGroupRef)->expr);
         keys.push_back(server([&] {
@@ -36,33 +28,43 @@ std::vector<SortKey> keys_of(const CustomScan* plan, const Plan* child) {
 
 class WindowScan {
 public:
-    WindowScan(CustomScanState* node, PlanState* child)
-        : node_(node->ss),
+    WindowScan(CustomScanState* node, int /*flags*/)
+        : node_(node),
           plan_(castNode(CustomScan, node->ss.ps.plan)),
-          input_(child, keys_of(plan_, child->plan), integer_field(plan_, partition_key_count),
-                 list_field(plan_, scan_positions)),
-          constants_(server([&] { return CreateExprContext(node_.ps.state); })) {
-        evaluators_.reserve(list_length(list_field(plan_, argument_positions)));
-        readers_.reserve(evaluators_.capacity());
-        replace_windows_by_calls(node);
-        int next_constant = 0;
-        for (const int position : integers(list_field(plan_, scan_positions))) {
-            const auto* target = list_nth_node(TargetEntry, plan_->custom_scan_tlist, outputs_.size());
-            if (position == not_from_child) add_function(castNode(FuncExpr, target->expr), next_constant);
-            outputs_.push_back({position, position == not_from_child ? &readers_.back() : nullptr});
+          input_(child_of(node), keys_of(plan_, child_of(node)->plan),
+                 integer_field(plan_, partition_key_count), list_at(plan_->custom_private, scan_positions)) {
+        for (const int position : integers(list_at(plan_->custom_private, scan_positions))) {
+            Expr* value = list_nth_node(TargetEntry, plan_->custom_scan_tlist, outputs_.size())->expr;
+            outputs_.push_back({position, position == not_from_child
+                                              ? &add_function(castNode(FuncExpr, value)).values()
+                                              : nullptr});
         }
     }
 
-    const Usage& usage() const { return usage_; }
-    bool has_spilled() const { return input_.has_spilled(); }
-    const std::vector<Evaluator>& evaluators() const { return evaluators_; }
+    void explain(List* /*ancestors*/, ExplainState* output) const {
+        List* functions = NIL;
+        List* fields = NIL;
+        for (const Evaluator& evaluator : evaluators_) {
+            const CallSite& site = evaluator.site();
+            functions = lappend(functions, get_func_name(site.function()->fn_oid));
+            TupleDesc record = site.result_record();
+            for (int i = 0; record != nullptr && i < record->natts; ++i) {
+                if ((site.used_fields() & field_bit(i)) != 0)
+                    fields = lappend(fields, NameStr(TupleDescAttr(record, i)->attname));
+            }
+        }
+        ExplainPropertyList("Functions", functions, output);
+        if (output->verbose && fields != NIL) ExplainPropertyList("Fields", fields, output);
+        explain_usage(usage_, output);
+        if (output->analyze && usage_.has_read())
+            ExplainPropertyBool("Spilled", input_.has_spilled(), output);
+    }
 
-    // Fills the scan slot with the next row, and returns false if there is none.
     bool fetch() {
         if (next_row_ == solved_end_ && !advance()) return false;
         const std::size_t row = next_row_++;
         input_.move_output_to(row);
-        fill_virtual_slot(node_.ss_ScanTupleSlot, [&](int i) {
+        fill_virtual_slot(node_->ss.ss_ScanTupleSlot, [&](int i) {
             const Output& output = outputs_[i];
             return output.function != nullptr ? (*output.function)[row] : input_.output(output.column);
         });
@@ -83,12 +85,16 @@ public:
         input_.move_output_to(next_row_ - 1);
     }
 
-    void reset() {
+    void rescan() {
+        release();
+        rescan_child(node_);
+    }
+
+    void release() {
         begin_batch();
         input_.clear();
         has_read_ = false;
         for (Evaluator& evaluator : evaluators_) evaluator.forget_constants();
-        ResetExprContext(constants_);
     }
 
 private:
@@ -97,26 +103,14 @@ private:
         ColumnReader* function;  // It is null for a column that passes through.
     };
 
-    void add_function(FuncExpr* call, int& next_constant) {
+    Evaluator& add_function(FuncExpr* call) {
         const int number = static_cast<int>(evaluators_.size());
-        const WindowSite site{
-            CallSite(prepare_call(call->funcid, node_cast(call)), &usage_,
-                     list_nth_int(list_field(plan_, field_sets), number)),
-            integer_field(plan_, frame_options), call->args,
-            list_length(list_field(plan_, sort_keys)) > integer_field(plan_, partition_key_count)};
-        std::vector<NodeArguments::Source> sources;
-        for (const int position :
-             integers(static_cast<List*>(list_nth(list_field(plan_, argument_positions), number)))) {
-            if (position != not_from_child) {
-                sources.push_back({static_cast<std::size_t>(position), nullptr});
-                continue;
-            }
-            auto* constant = static_cast<Expr*>(list_nth(plan_->custom_exprs, next_constant++));
-            sources.push_back({0, server([&] { return ExecInitExpr(constant, &node_.ps); })});
-        }
-        evaluators_.emplace_back(site, input_,
-                                 std::make_unique<NodeArguments>(input_, std::move(sources), constants_));
-        readers_.emplace_back(ResultType::of(site));
+        const WindowSite site{CallSite(prepare_call(call->funcid, node_cast(call)), &usage_,
+                                       list_nth_int(list_at(plan_->custom_private, field_sets), number)),
+                              integer_field(plan_, frame_options), call->args,
+                              list_length(list_at(plan_->custom_private, sort_keys)) >
+                                  integer_field(plan_, partition_key_count)};
+        return evaluators_.emplace_back(node_, number, site, input_);
     }
 
     // Makes the values of next_row_ available, and returns false if there is no such row.
@@ -150,28 +144,20 @@ private:
     void begin_batch() {
         next_row_ = solved_end_ = 0;
         for (Evaluator& evaluator : evaluators_) evaluator.reset();
-        for (ColumnReader& reader : readers_) reader.close();
     }
 
     void solve() {
-        for (std::size_t i = 0; i < evaluators_.size(); ++i) {
-            Evaluator& evaluator = evaluators_[i];
-            if (evaluator.solved_end() > next_row_) continue;
-            readers_[i].close();
-            evaluator.advance_to(next_row_);
-            const WindowResult& result = evaluator.result();
-            readers_[i].open(result.values, evaluator.solved_end() - result.rows, result.rows);
+        for (Evaluator& evaluator : evaluators_) {
+            if (evaluator.solved_end() <= next_row_) evaluator.advance_to(next_row_);
         }
         solved_end_ = std::ranges::min(evaluators_ | std::views::transform(&Evaluator::solved_end));
     }
 
-    ScanState& node_;
+    CustomScanState* node_;
     const CustomScan* plan_;
     Usage usage_;
     SortedInput input_;
-    ExprContext* constants_;
-    std::vector<Evaluator> evaluators_;
-    std::vector<ColumnReader> readers_;  // Each evaluator has one.
+    std::deque<Evaluator> evaluators_;
     std::vector<Output> outputs_;
 
     bool has_read_ = false;
@@ -179,59 +165,12 @@ private:
     std::size_t solved_end_ = 0;  // Every function has its values up to this row.
 };
 
-using State = NodeState<WindowScan>;
-
-void begin(CustomScanState* node, EState* executor, int flags) {
-    begin_children(node, executor, flags);
-    State::of(node) = entry(
-        [&] { return &create_in(executor->es_query_cxt, [&] { return WindowScan(node, child_of(node)); }); });
-}
-
-void end(CustomScanState* node) {
-    entry([&] { State::of(node)->reset(); });
-    ExecEndNode(child_of(node));
-}
-
-void rescan(CustomScanState* node) {
-    entry([&] { State::of(node)->reset(); });
-    rescan_child(node);
-}
-
-void explain_fields(const WindowScan& scan, ExplainState* output) {
-    List* names = NIL;
-    for (const Evaluator& evaluator : scan.evaluators()) {
-        const CallSite& site = evaluator.site();
-        TupleDesc record = entry([&] { return site.result_record(); });
-        for (int i = 0; record != nullptr && i < record->natts; ++i) {
-            if ((site.used_fields() & field_bit(i)) != 0)
-                names = lappend(names, NameStr(TupleDescAttr(record, i)->attname));
-        }
-    }
-    if (names != NIL) ExplainPropertyList("Fields", names, output);
-}
-
-void explain(CustomScanState* node, List* /*ancestors*/, ExplainState* output) {
-    const WindowScan& scan = *State::of(node);
-    List* names = NIL;
-    for (const Evaluator& evaluator : scan.evaluators())
-        names = lappend(names, get_func_name(evaluator.site().function()->fn_oid));
-    ExplainPropertyList("Functions", names, output);
-    if (output->verbose) explain_fields(scan, output);
-    entry([&] { explain_usage(scan.usage(), output); });
-    if (output->analyze && scan.usage().has_read())
-        ExplainPropertyBool("Spilled", scan.has_spilled(), output);
-}
-
-constexpr CustomExecMethods exec_methods =
-    node_methods("ShoalWindow", begin, State::next_row, end, rescan, explain);
-
 }  // namespace
 
 void pass_window_rows(CustomScanState* node, TakeRun take) {
-    State::of(node)->pass_rows(take);
+    NodeState<WindowScan>::of(node).pass_rows(take);
 }
 
-const CustomScanMethods window_scan_methods{"ShoalWindow",
-                                            [](CustomScan* /*plan*/) { return State::create(exec_methods); }};
+const CustomScanMethods window_scan_methods{"ShoalWindow", NodeState<WindowScan>::create};
 
 }  // namespace shoal::pg

@@ -18,13 +18,13 @@ namespace {
 // custom_exprs, and the calls.
 Plan* make_plan(PlannerInfo* root, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
                 List* /*conditions*/, List* children) {
-    CustomScan* scan = plan_over(children, path, targets, static_cast<List*>(lsecond(path->custom_private)),
-                                 window_scan_methods);
+    CustomScan* scan =
+        plan_over(children, path, targets, list_at(path->custom_private, 1), window_scan_methods);
     List* fields = NIL;
-    for (const Expr* call : members<Expr>(static_cast<List*>(lfourth(path->custom_private))))
+    for (const Expr* call : members<Expr>(list_at(path->custom_private, 3)))
         fields = lappend_int(fields, static_cast<int>(used_fields(root, call)));
-    scan->custom_private = lappend(list_copy(static_cast<List*>(linitial(path->custom_private))), fields);
-    scan->custom_exprs = static_cast<List*>(lthird(path->custom_private));
+    scan->custom_private = lappend(list_copy(list_at(path->custom_private, 0)), fields);
+    scan->custom_exprs = list_at(path->custom_private, 2);
     return &scan->scan.plan;
 }
 
@@ -129,24 +129,14 @@ private:
         List* scan =
             inputs_of(root_, target->exprs, list_concat_copy(functions, input->pathtarget->exprs))->exprs;
         List* positions = NIL;
-        List* arguments = NIL;
-        List* constants = NIL;
+        ArgumentSources sources;
         List* calls = NIL;
         for (Expr* expression : members<Expr>(scan)) {
             const bool is_function = list_member(functions, expression);
             positions = lappend_int(positions, is_function ? not_from_child : position_of(expression));
             if (!is_function) continue;
             calls = lappend(calls, expression);
-            List* own = NIL;
-            for (Expr* argument : members<Expr>(castNode(WindowFunc, expression)->args)) {
-                if (is_same_in_every_row(argument)) {
-                    constants = lappend(constants, argument);
-                    own = lappend_int(own, not_from_child);
-                    continue;
-                }
-                own = lappend_int(own, position_of(argument));
-            }
-            arguments = lappend(arguments, own);
+            sources.add(castNode(WindowFunc, expression)->args, child, input->pathtarget);
         }
         List* keys = NIL;
         for (SortGroupClause* clause : members<SortGroupClause>(keys_of(window))) {
@@ -155,18 +145,15 @@ private:
                 position_of(node_cast<Expr>(get_sortgroupclause_expr(clause, root_->processed_tlist)));
             keys = lappend(keys, key);
         }
-        List* fields = NIL;
-        for (void* field : std::initializer_list<void*>{
-                 positions, arguments, keys, makeInteger(list_length(window->winclause->partitionClause)),
-                 makeInteger(window->winclause->frameOptions)}) {
-            fields = lappend(fields, field);
-        }
+        List* fields = list_of({sources.positions, positions, keys,
+                                makeInteger(list_length(window->winclause->partitionClause)),
+                                makeInteger(window->winclause->frameOptions)});
 
         // The node's sort is stable, so rows that are in order keep any further order that they have.
         List* order = order_of(window);
         CustomPath* path = new_path(input, child, target);
         path->path.pathkeys = pathkeys_contained_in(order, input->pathkeys) ? input->pathkeys : order;
-        path->custom_private = list_of({fields, scan, constants, calls});
+        path->custom_private = list_of({fields, scan, sources.constants, calls});
         return &path->path;
     }
 

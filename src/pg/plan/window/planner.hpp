@@ -8,14 +8,13 @@
 
 namespace shoal::pg {
 
-// The plan's custom_scan_tlist holds the columns that pass through and the window functions, and custom_exprs
-// the arguments that are the same in every row. Its custom_private is a list with the following members.
+// The plan's custom_scan_tlist holds the columns that pass through and the window functions. Its
+// custom_private is a list with the following members.
 enum WindowPlanField : std::uint8_t {
+    // These are the positions of the ArgumentSources.
+    argument_positions,
     // Each entry of custom_scan_tlist has its position here, or not_from_child for a function.
     scan_positions,
-    // For each function, a list of its arguments' positions, with not_from_child for the next of
-    // custom_exprs.
-    argument_positions,
     // Each key has a SortGroupClause, with a position in place of its tleSortGroupRef.
     sort_keys,
     // An Integer with the number of leading keys that make partitions.

@@ -4,7 +4,7 @@
 
 #include "pg/input/sorting/row_order.hpp"
 #include "pg/plan/node_state.hpp"
-#include "pg/server/nodes.hpp"
+#include "pg/plan/paths.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -28,10 +28,12 @@ SortedInput::SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_
         uses_[i].is_passed = list_member_int(passed, static_cast<int>(i));
 }
 
-void SortedInput::add_reader(BlockSource& source, std::span<const std::size_t> columns, bool has_data) {
+void SortedInput::add_reader(BlockSource& source, std::span<const int> columns) {
     readers_.push_back(&source);
-    for (const std::size_t column : columns) uses_[column].is_argument = true;
-    if (has_data) uses_[columns.front()].is_data = true;
+    for (const int column : columns) {
+        if (column != not_from_child) uses_[column].is_argument = true;
+    }
+    if (columns.front() != not_from_child) uses_[columns.front()].is_data = true;
 }
 
 // A value that passes through must stay compressed, or a table that it goes into would compress it
@@ -167,27 +169,17 @@ std::size_t SortedInput::partition_of(std::size_t row) const {
     return std::ranges::upper_bound(later_starts_, row) - later_starts_.begin();
 }
 
-Block SortedInput::block_at(std::span<const std::size_t> columns, std::size_t first, std::size_t end,
-                            BlockBuffer& buffer) {
-    Block block{first, 0, {}};
-    if (columns_) {
-        std::size_t bytes_per_row = 1;
-        for (std::size_t i = 0; i < columns.size(); ++i) {
-            const Column& column = (*columns_)[columns[i]];
-            // A function copies its data, but reads a model that many rows share only once.
-            const bool is_copied = uses_[columns[i]].is_data || column.values().may_need_detoasting();
-            bytes_per_row += Column::bytes_per_row + (is_copied ? column.detoasted_bytes() / rows_ : 0);
-            block.arguments.at(i) = column.values().from(first);
-        }
-        block.size = std::min(end - first, block_bytes() / bytes_per_row + 1);
-        return block;
+Block SortedInput::with_columns(Block block, std::size_t end, std::span<const int> columns) const {
+    std::size_t bytes_per_row = 1;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i] == not_from_child) continue;
+        const Column& column = (*columns_)[columns[i]];
+        // A function copies its data, but reads a model that many rows share only once.
+        const bool is_copied = uses_[columns[i]].is_data || column.values().may_need_detoasting();
+        bytes_per_row += Column::bytes_per_row + (is_copied ? column.detoasted_bytes() / rows_ : 0);
+        block.arguments.at(i) = column.values().from(block.first);
     }
-    const TupleTableSlot* slot = nullptr;
-    block.size = buffer.fill(first, end, [&](std::size_t row, std::size_t i) {
-        if (i == 0) slot = spilled_->row_for_arguments(row - first_spilled_);
-        return slot_value(slot, columns[i]);
-    });
-    for (std::size_t i = 0; i < columns.size(); ++i) block.arguments.at(i) = buffer[i].values();
+    block.size = std::min(end - block.first, block_bytes() / bytes_per_row + 1);
     return block;
 }
 

@@ -26,9 +26,9 @@ public:
     // The first `partition_keys` keys make partitions. Only the columns that `passed` lists can be output.
     SortedInput(PlanState* child, std::vector<SortKey> keys, std::size_t partition_keys, const List* passed);
 
-    // Announces a function's arguments, of which the first holds its data. The source's block is released
-    // when the rows spill.
-    void add_reader(BlockSource& source, std::span<const std::size_t> columns, bool has_data);
+    // Announces the columns of a function's arguments, of which the first holds its data. The source's block
+    // is released when the rows spill.
+    void add_reader(BlockSource& source, std::span<const int> columns);
 
     // Reads all rows of the child, and moves to the first batch.
     void read(const CallSite& site, Forecast forecast);
@@ -59,10 +59,13 @@ public:
     std::span<const Index> later_starts() const { return later_starts_; }
 
     TypeLayout layout(std::size_t column) const { return TypeLayout::of(description_, column); }
-    // Returns a block whose argument i is the column columns[i]. Spilled rows are copied to the buffer, which
-    // must have those columns' layouts.
-    Block block_at(std::span<const std::size_t> columns, std::size_t first, std::size_t end,
-                   BlockBuffer& buffer);
+    // Returns the block with the given columns as its arguments, and with as many rows before `end` as a
+    // function should read at once. The rows must be in memory.
+    Block with_columns(Block block, std::size_t end, std::span<const int> columns) const;
+    // Returns a row that is not in memory. It lasts until the next call.
+    const TupleTableSlot* spilled_row(std::size_t row) {
+        return spilled_->row_for_arguments(row - first_spilled_);
+    }
 
     // Makes a row the one that output() reads. Rows must come in ascending order.
     void move_output_to(std::size_t row) {
