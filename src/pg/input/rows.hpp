@@ -1,12 +1,15 @@
 // The input of a function: the rows of a window's partition, or of a table. The same code reads both.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "pg/input/block.hpp"
 #include "pg/input/table_rows.hpp"
+#include "pg/server/datum.hpp"
 
 namespace shoal::pg {
 
@@ -111,6 +114,51 @@ private:
     std::size_t first_number_ = 0;
     std::span<const Index> later_starts_;
     const Ids* ids_ = nullptr;
+};
+
+[[noreturn]] inline void reject_change(std::string_view name, std::string_view value = {}) {
+    throw Error(sqlstate::invalid_parameter_value,
+                concat(name, " changes", value.empty() ? "" : " to ", value),
+                "It must be the same throughout a partition. Add what it depends on to PARTITION BY.");
+}
+
+// The arguments of a window function that must be the same in every row of a partition.
+class PartitionSettings {
+public:
+    PartitionSettings(const Call& call, const Rows& rows) : site_(call.site()), rows_(rows) {}
+
+    // Returns false if the catalog is that of an earlier release, which lacks the argument.
+    bool has(int position) const { return position < list_length(site_.arguments()); }
+
+    // Returns an argument's value in the first row. `read` throws unless the value is allowed.
+    template <class T>
+    T add(int position, const char* name, T (*read)(NullableDatum)) {
+        const Values values = rows_.first_block()[position];
+        T first = read(values[0]);
+        if (!values.is_constant())
+            varying_.push_back({position, name, [=](NullableDatum other) { return read(other) == first; }});
+        return first;
+    }
+
+    // Throws if one of them has another value in row i of the block. This is safe on any thread.
+    void check(const Block& block, std::size_t i) const {
+        for (const auto& [position, name, is_first] : varying_) {
+            const Values& values = block.arguments[position];
+            if (!values.repeats(i) && !is_first(values[i]))
+                reject_change(name, value_text(values[i], site_.argument_type(position)));
+        }
+    }
+
+private:
+    struct Varying {
+        int position;
+        const char* name;
+        std::function<bool(NullableDatum)> is_first;
+    };
+
+    CallSite site_;
+    const Rows& rows_;
+    std::vector<Varying> varying_;
 };
 
 }  // namespace shoal::pg

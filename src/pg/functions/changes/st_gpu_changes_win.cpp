@@ -1,7 +1,6 @@
 // st_gpu_changes_win(geom, is_b, max_shift, min_iou, same_iou, on_invalid, tolerance).
 #include "pg/functions/changes/change_functions.hpp"
 #include "pg/functions/cocluster/window_layers.hpp"
-#include "pg/input/partition_setting.hpp"
 #include "pg/plan/window_function.hpp"
 
 namespace shoal::pg {
@@ -19,20 +18,17 @@ public:
     }
 
     WindowResult solve(Call& call, Rows& rows) override {
-        const PartitionSetting farthest(call, rows, max_shift, "max_shift", read_max_shift);
-        const PartitionSetting least(call, rows, min_iou, "min_iou", read_min_iou);
-        const PartitionSetting same(call, rows, same_iou, "same_iou", read_same_iou);
-        const PartitionSetting if_invalid(call, rows, on_invalid, "on_invalid", read_on_invalid);
-        const PartitionSetting distance(call, rows, tolerance, "tolerance", read_tolerance);
-        WindowLayers layers(call, rows, [&](const Block& block, std::size_t i) {
-            for (const auto* setting : {&farthest, &least, &same}) setting->check(block, i);
-            if_invalid.check(block, i);
-            distance.check(block, i);
-        });
-        Matching matching(call, layers.a(), layers.b(), {min_overlap_for_changes, *if_invalid, {}});
+        PartitionSettings settings(call, rows);
+        const changes::ChangeSettings limits{
+            settings.add(max_shift, "max_shift", read_max_shift),
+            settings.add(min_iou, "min_iou", read_min_iou), settings.add(same_iou, "same_iou", read_same_iou),
+            settings.add(tolerance, "tolerance", read_tolerance), wants_outline_distance_};
+        const MatchOptions options{
+            min_overlap_for_changes, settings.add(on_invalid, "on_invalid", read_on_invalid), {}};
+        WindowLayers layers(call, rows, settings);
+        Matching matching(call, layers.a(), layers.b(), options);
         changes::ChangesResult found =
-            find_changes(call, matching, matching.common_srid(),
-                         {*farthest, *least, *same, *distance, wants_outline_distance_},
+            find_changes(call, matching, matching.common_srid(), limits,
                          "Use ST_Transform to bring both layers to a local projection in metres, such as "
                          "their UTM zone.");
 

@@ -1,7 +1,6 @@
 // st_gpu_cocluster_win(geom, is_b, min_overlap, on_invalid).
 #include "pg/functions/cocluster/matching.hpp"
 #include "pg/functions/cocluster/window_layers.hpp"
-#include "pg/input/partition_setting.hpp"
 #include "pg/plan/window_function.hpp"
 
 namespace shoal::pg {
@@ -18,13 +17,12 @@ public:
     }
 
     WindowResult solve(Call& call, Rows& rows) override {
-        const PartitionSetting least(call, rows, min_overlap, "min_overlap", read_min_overlap);
-        const PartitionSetting if_invalid(call, rows, on_invalid, "on_invalid", read_on_invalid);
-        WindowLayers layers(call, rows, [&](const Block& block, std::size_t i) {
-            least.check(block, i);
-            if_invalid.check(block, i);
-        });
-        Matching matching(call, layers.a(), layers.b(), {*least, *if_invalid, {}});
+        PartitionSettings settings(call, rows);
+        const MatchOptions options{settings.add(min_overlap, "min_overlap", read_min_overlap),
+                                   settings.add(on_invalid, "on_invalid", read_on_invalid),
+                                   {}};
+        WindowLayers layers(call, rows, settings);
+        Matching matching(call, layers.a(), layers.b(), options);
         matching.load(matching.common_srid());
         const cocluster::ClustersResult found = matching.find_clusters();
         return {rows.size(), [placed = layers.place_groups(found.clusters, found.members)](std::size_t row) {

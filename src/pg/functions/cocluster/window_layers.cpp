@@ -17,16 +17,17 @@ WindowGroups::WindowGroups(Vector<Index> group_of, std::size_t groups)
     }
 }
 
-WindowLayers::WindowLayers(const Call& call, Rows& rows, CheckRow check_row)
-    : layers_(read(call, rows, check_row)) {}
+WindowLayers::WindowLayers(const Call& call, Rows& rows, const PartitionSettings& settings)
+    : layers_(read(call, rows, settings)) {}
 
-std::array<GeometryValues, 2> WindowLayers::read(const Call& call, Rows& rows, CheckRow check_row) {
+std::array<GeometryValues, 2> WindowLayers::read(const Call& call, Rows& rows,
+                                                 const PartitionSettings& settings) {
     std::array columns{Column(varlena_layout, Column::Toast::expand),
                        Column(varlena_layout, Column::Toast::expand)};
     rows.for_each_block([&](const Block& block) {
         call.for_items(block.size, seconds_per::moved_row, [&](std::size_t& i, std::size_t end) {
             for (; i < end; ++i) {
-                rows.naming(block.first + i, [&] { check_row(block, i); });
+                rows.naming(block.first + i, [&] { settings.check(block, i); });
                 if (!block[is_b][i].isnull) continue;
                 throw Error(sqlstate::null_value_not_allowed,
                             concat("is_b is NULL at ", rows.describe(block.first + i)),

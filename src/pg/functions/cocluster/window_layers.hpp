@@ -20,10 +20,7 @@ struct WindowGroups {
 // The two layers of a window function whose first arguments are (geom, is_b).
 class WindowLayers {
 public:
-    // Checks the other arguments of row i of a block, on any thread.
-    using CheckRow = FunctionRef<void(const Block& block, std::size_t i)>;
-
-    WindowLayers(const Call& call, Rows& rows, CheckRow check_row);
+    WindowLayers(const Call& call, Rows& rows, const PartitionSettings& settings);
     WindowLayers(const WindowLayers&) = delete;
     WindowLayers& operator=(const WindowLayers&) = delete;
 
@@ -45,7 +42,7 @@ public:
     static Cost forecast(double rows, double bytes_per_value);
 
 private:
-    std::array<GeometryValues, 2> read(const Call& call, Rows& rows, CheckRow check_row);
+    std::array<GeometryValues, 2> read(const Call& call, Rows& rows, const PartitionSettings& settings);
 
     // Returns the place in the partition of a row of the match, in which b's rows follow a's.
     Index partition_row(std::size_t row) const {

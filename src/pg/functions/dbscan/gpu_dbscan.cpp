@@ -5,7 +5,6 @@
 #include "pg/functions/dbscan/joined_partitions.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
-#include "pg/input/partition_setting.hpp"
 
 extern "C" {
 #include "utils/timestamp.h"
@@ -22,8 +21,9 @@ enum Argument : std::uint8_t { eps = 1, minpoints, geometry_weight, ts, eps_time
 class DensityReader {
 public:
     DensityReader(const Call& call, const Rows& rows, Argument weight)
-        : eps_(call, rows, eps, "eps", read_eps),
-          min_points_(call, rows, minpoints, "minpoints", read_min_points),
+        : settings(call, rows),
+          eps_(settings.add(eps, "eps", read_eps)),
+          min_points_(settings.add(minpoints, "minpoints", read_min_points)),
           weight_(weight) {
         const Values weights = rows.first_block()[weight];
         is_weighted_ = !weights.is_constant() || weights[0].isnull || DatumGetFloat8(weights[0].value) != 1;
@@ -34,12 +34,13 @@ public:
     }
 
     void read(const Block& block, std::size_t i, Index position) {
-        eps_.check(block, i);
-        min_points_.check(block, i);
+        settings.check(block, i);
         if (is_weighted_) read_weight(block[weight_][i], position);
     }
 
-    dbscan::Density density() const { return {*eps_, *min_points_, weights_}; }
+    dbscan::Density density() const { return {eps_, min_points_, weights_}; }
+
+    PartitionSettings settings;
 
 private:
     void read_weight(NullableDatum given, Index position) {
@@ -49,8 +50,8 @@ private:
         if (position != no_index) weights_[position] = weight;
     }
 
-    PartitionSetting<double> eps_;
-    PartitionSetting<Index> min_points_;
+    double eps_;
+    Index min_points_;
     Argument weight_;
     bool is_weighted_;
     Vector<double> weights_;
@@ -87,8 +88,8 @@ public:
 private:
     Vector<Label> cluster_geometries(Call& call, Rows& rows, RowSelection& selection) {
         DensityReader reader(call, rows, geometry_weight);
-        const PartitionSetting<EpsTime> longest_gap(call, rows, eps_time, "eps_time", read_eps_time);
-        const bool is_timed = (*longest_gap).has_value();
+        const EpsTime longest_gap = reader.settings.add(eps_time, "eps_time", read_eps_time);
+        const bool is_timed = longest_gap.has_value();
         const Values first_times = rows.first_block()[ts];
         if (is_timed && first_times.is_constant() && first_times[0].isnull)
             throw time_needs_both("eps_time", "ts");
@@ -97,7 +98,6 @@ private:
         Vector<std::int64_t> times;
         rows.for_each_block([&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index position) {
-                longest_gap.check(block, i);
                 const NullableDatum time = block.arguments[ts][i];
                 if (!is_timed && !time.isnull) throw time_needs_both("ts", "eps_time");
                 reader.read(block, i, position);
@@ -113,7 +113,7 @@ private:
         });
         dbscan::Density density = reader.density();
         density.times = times;
-        density.eps_time = (*longest_gap).value_or(std::chrono::microseconds(0)).count();
+        density.eps_time = longest_gap.value_or(std::chrono::microseconds(0)).count();
         const auto cluster = [&](const dbscan::Density& given) { return cluster_input(call, input, given); };
         return rows.partitions() > 1 ? cluster_joined(call, rows, selection, density, cluster)
                                      : cluster(density);
@@ -121,11 +121,9 @@ private:
 
     Vector<Label> cluster_vectors(Call& call, Rows& rows, RowSelection& selection) const {
         DensityReader reader(call, rows, vector_weight);
-        const PartitionSetting<spatial::Metric> distance(call, rows, metric, "metric", read_metric);
-        VectorInput input = vector_input(*distance);
+        VectorInput input = vector_input(reader.settings.add(metric, "metric", read_metric));
         rows.for_each_block([&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index position) {
-                distance.check(block, i);
                 reader.read(block, i, position);
                 return false;
             };

@@ -6,7 +6,6 @@
 #include "engines/hdbscan/hdbscan.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
-#include "pg/input/partition_setting.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -37,28 +36,19 @@ public:
         : PointWindow(site), is_detailed_(site.result_record() != nullptr) {}
 
     WindowResult solve(Call& call, Rows& rows) override {
-        const PartitionSetting<Index> size(call, rows, min_cluster_size, "min_cluster_size",
-                                           read_min_cluster_size);
-        const PartitionSetting<std::optional<Index>> min_points(call, rows, minpoints, "minpoints",
-                                                                read_optional_min_points);
-        const PartitionSetting<hdbscan::Selection> method(call, rows, selection, "selection", read_selection);
-        const PartitionSetting<double> distance(call, rows, eps, "eps", read_eps);
-        const PartitionSetting<bool> single(call, rows, takes_vectors() ? metric + 1 : eps + 1,
-                                            "single_cluster", read_single_cluster, false);
-        const auto check_settings = [&](const Block& block, std::size_t i) {
-            size.check(block, i);
-            min_points.check(block, i);
-            method.check(block, i);
-            distance.check(block, i);
-            single.check(block, i);
-        };
+        PartitionSettings settings(call, rows);
+        const Index size = settings.add(min_cluster_size, "min_cluster_size", read_min_cluster_size);
+        const Index min_points =
+            settings.add(minpoints, "minpoints", read_optional_min_points).value_or(size);
+        const hdbscan::Selection method = settings.add(selection, "selection", read_selection);
+        const double distance = settings.add(eps, "eps", read_eps);
+        const int last = takes_vectors() ? metric + 1 : eps + 1;
+        const bool single = settings.has(last) && settings.add(last, "single_cluster", read_single_cluster);
         RowSelection selected;
         hdbscan::HdbscanResult result;
-        with_points(call, rows, metric, selected, check_settings, *distance,
-                    [&](const spatial::Points& points) {
-                        result = call.run(hdbscan::HdbscanRequest{
-                            points, *size, (*min_points).value_or(*size), *method, *distance, *single});
-                    });
+        with_points(call, rows, metric, selected, settings, distance, [&](const spatial::Points& points) {
+            result = call.run(hdbscan::HdbscanRequest{points, size, min_points, method, distance, single});
+        });
         const auto found = share(std::move(result));
         const ResultColumn cluster = [=](std::size_t i) { return unless_no_index(found->clusters[i]); };
         const auto strength = [=](std::size_t i) -> double { return found->strengths[i]; };

@@ -1,7 +1,6 @@
 // hmm_state, hmm_state_probs, hmm_step_log_prob and hmm_step_forecast, which take each partition as a
 // sequence whose steps are the rows.
 #include "pg/functions/hmm/sequence_batch.hpp"
-#include "pg/input/partition_setting.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
 
@@ -56,9 +55,9 @@ public:
     Scope scope() const override { return Scope::partitions; }
 
     WindowResult solve(Call& call, Rows& rows) override {
-        std::optional<PartitionSetting<bool>> filters;
-        if (has_past_only_) filters.emplace(call, rows, past_only, "past_only", read_past_only);
-        const Task task = filters && **filters ? Task::filter : task_;
+        PartitionSettings settings(call, rows);
+        const Task task =
+            has_past_only_ && settings.add(past_only, "past_only", read_past_only) ? Task::filter : task_;
 
         SequenceBatch batch(task);
         Vector<Index> starts{0};                 // Partition p is the rows [starts[p], starts[p + 1]).
@@ -80,11 +79,11 @@ public:
                 }
                 rows.naming(row, [&] {
                     if (own != loaded && !are_equal(own, loaded)) reject_change("model");
-                    if (filters) filters->check(block, i);
+                    settings.check(block, i);
                 });
                 if (own != loaded) loaded = own;
                 end = block[model].run_end(i, std::min(block.size, starts.back() - block.first));
-                if (filters) end = block[past_only].run_end(i, end);
+                end = block[past_only].run_end(i, end);
                 if (sequence == nullptr) continue;
                 loaded->reader.add_steps(block[obs].from(i), end - i, type_, is_array_, rows.number(row),
                                          *sequence);

@@ -5,7 +5,6 @@
 
 #include "pg/functions/mapmatch/match_records.hpp"
 #include "pg/functions/mapmatch/road_table.hpp"
-#include "pg/input/partition_setting.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/plan/written_times.hpp"
 #include "pg/postgis/stored_geometry.hpp"
@@ -84,39 +83,6 @@ RoadSource::Name read_name(NullableDatum argument) {
     return ColumnArgument({}, argument).name;
 }
 
-// These are the arguments that must be the same throughout a partition.
-struct TraceSettings {
-    TraceSettings(const Call& call, const Rows& rows)
-        : relation(call, rows, roads, "roads", read_relation),
-          search_radius(call, rows, radius, "radius", read_radius),
-          names{{{call, rows, oneway, "oneway", read_name},
-                 {call, rows, road_id, "road_id", read_name},
-                 {call, rows, road_geom, "road_geom", read_name}}},
-          travel_mode(call, rows, mode, "mode", read_mode),
-          top_speed(call, rows, max_speed, "max_speed", read_max_speed),
-          longest_gap(call, rows, max_gap, "max_gap", read_max_gap),
-          turns(call, rows, restrictions, "restrictions", read_restrictions) {}
-
-    void check(const Block& block, std::size_t i) const {
-        relation.check(block, i);
-        search_radius.check(block, i);
-        for (const auto& name : names) name.check(block, i);
-        travel_mode.check(block, i);
-        top_speed.check(block, i);
-        longest_gap.check(block, i);
-        turns.check(block, i);
-    }
-    RoadSource source() const { return {*relation, *names[0], *names[1], *names[2], *turns}; }
-
-    PartitionSetting<Oid> relation;
-    PartitionSetting<double> search_radius;
-    std::array<PartitionSetting<RoadSource::Name>, 3> names;
-    PartitionSetting<std::optional<mapmatch::Mode>> travel_mode;
-    PartitionSetting<double> top_speed;
-    PartitionSetting<double> longest_gap;
-    PartitionSetting<Oid> turns;
-};
-
 // Finds the one point of a geometry, which may be wrapped in a multipoint.
 std::optional<Point> only_point(const StoredGeometry& stored) {
     std::optional<Point> point;
@@ -158,7 +124,7 @@ bool looks_like_degrees(std::span<const Fix> trace) {
 // The fixes of one or more traces.
 class Fixes {
 public:
-    Fixes(const Call& call, Rows& rows, const TraceSettings& settings) : fixes_(rows.size()) {
+    Fixes(const Call& call, Rows& rows, const PartitionSettings& settings) : fixes_(rows.size()) {
         for (std::size_t partition = 0; partition < rows.partitions(); ++partition)
             starts_.push_back(static_cast<Index>(rows.partition_end(partition)));
         rows.for_each_block([&](const Block& block) {
@@ -235,10 +201,18 @@ public:
     }
 
     WindowResult solve(Call& call, Rows& rows) override {
-        const TraceSettings settings(call, rows);
+        PartitionSettings settings(call, rows);
+        const RoadSource source{
+            settings.add(roads, "roads", read_relation), settings.add(oneway, "oneway", read_name),
+            settings.add(road_id, "road_id", read_name), settings.add(road_geom, "road_geom", read_name),
+            settings.add(restrictions, "restrictions", read_restrictions)};
+        const double search_radius = settings.add(radius, "radius", read_radius);
+        const std::optional<mapmatch::Mode> travel_mode = settings.add(mode, "mode", read_mode);
+        const double top_speed = settings.add(max_speed, "max_speed", read_max_speed);
+        const double longest_gap = settings.add(max_gap, "max_gap", read_max_gap);
         const Fixes fixes(call, rows, settings);
         check_for_mistakes(call, fixes);
-        RoadTable& table = table_of(call, settings.source());
+        RoadTable& table = table_of(call, source);
         if (!fixes.srid())
             return {
                 rows.size(),
@@ -250,9 +224,8 @@ public:
         std::shared_ptr<const mapmatch::Traces> traces;
         Vector<geometry::Rectangle> reach;
         call.run_on_cpu(seconds_per::shape * static_cast<double>(fixes.size()), [&](Cpu& cpu) {
-            traces = fixes.traces(
-                cpu, {system.surface, system.scale, *settings.search_radius, *settings.travel_mode,
-                      *settings.top_speed, *settings.longest_gap, !is_ordered_});
+            traces = fixes.traces(cpu, {system.surface, system.scale, search_radius, travel_mode, top_speed,
+                                        longest_gap, !is_ordered_});
             reach = mapmatch::reach_of(cpu, *traces);
         });
         mapmatch::MatchedTraces result = call.run(

@@ -4,7 +4,6 @@
 #include "engines/neighbours/neighbours.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
-#include "pg/input/partition_setting.hpp"
 
 namespace shoal::pg {
 namespace {
@@ -16,12 +15,12 @@ public:
     using PointWindow::PointWindow;
 
     WindowResult solve(Call& call, Rows& rows) override {
-        const PartitionSetting<Index> rank(call, rows, k, "k", read_k);
-        const auto check_settings = [&](const Block& block, std::size_t i) { rank.check(block, i); };
+        PartitionSettings settings(call, rows);
+        const Index rank = settings.add(k, "k", read_k);
         RowSelection selection;
         Vector<double> distances;
-        with_points(call, rows, metric, selection, check_settings, 0, [&](const spatial::Points& points) {
-            distances = call.run(neighbours::KDistanceRequest{points, *rank}).distances;
+        with_points(call, rows, metric, selection, settings, 0, [&](const spatial::Points& points) {
+            distances = call.run(neighbours::KDistanceRequest{points, rank}).distances;
         });
         return {rows.size(),
                 for_selected(std::move(selection), [distances = std::move(distances)](std::size_t i) {

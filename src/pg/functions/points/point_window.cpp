@@ -2,7 +2,6 @@
 
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/precision.hpp"
-#include "pg/input/partition_setting.hpp"
 
 namespace shoal::pg {
 
@@ -24,14 +23,12 @@ Cost PointWindow::forecast(double rows, double bytes_per_value) const {
 }
 
 void PointWindow::with_points(Call& call, Rows& rows, int metric, RowSelection& selection,
-                              CheckSettings check_settings, double eps,
+                              PartitionSettings& settings, double eps,
                               FunctionRef<void(const spatial::Points&)> use) {
-    std::optional<PartitionSetting<spatial::Metric>> distance;
     const auto read_into = [&](auto& input) {
         rows.for_each_block([&](const Block& block) {
             const auto read_others = [&](std::size_t i, Index /*position*/) {
-                check_settings(block, i);
-                if (distance) distance->check(block, i);
+                settings.check(block, i);
                 return false;
             };
             std::optional<Column> cast;
@@ -41,8 +38,7 @@ void PointWindow::with_points(Call& call, Rows& rows, int metric, RowSelection& 
         });
     };
     if (takes_vectors()) {
-        distance.emplace(call, rows, metric, "metric", read_metric);
-        VectorInput input = vector_input(**distance);
+        VectorInput input = vector_input(settings.add(metric, "metric", read_metric));
         read_into(input);
         require_measurable(call, {input.rows()}, 0, infinity);
         return use(input.points());

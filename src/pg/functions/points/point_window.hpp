@@ -29,13 +29,10 @@ protected:
         return vectors_ ? vectors_->apply(block[0], block.size, cast) : block[0];
     }
 
-    // Throws if a setting has another value in row i of the block.
-    using CheckSettings = FunctionRef<void(const Block& block, std::size_t i)>;
-
     // Reads a partition in which geometries must be points, and calls use(points). `metric` is the position
     // of the argument that only vectors have. `eps` is checked for being in degrees by mistake.
-    void with_points(Call& call, Rows& rows, int metric, RowSelection& selection,
-                     CheckSettings check_settings, double eps, FunctionRef<void(const spatial::Points&)> use);
+    void with_points(Call& call, Rows& rows, int metric, RowSelection& selection, PartitionSettings& settings,
+                     double eps, FunctionRef<void(const spatial::Points&)> use);
 
 private:
     std::optional<VectorCast> vectors_;
