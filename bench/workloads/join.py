@@ -100,7 +100,7 @@ def in_sedona(sql: str, *tables: str) -> Peer:
             sedona.sql(f"SELECT id, ST_GeomFromWKB(wkb) AS geom FROM raw_{table}").to_memtable().to_view(
                 table
             )
-        runs = [clocked(lambda: sedona.sql(sql.replace("st_gpu_", "st_")).to_arrow_table()) for _ in range(2)]
+        runs = [clocked(lambda: arrow.table(sedona.sql(sql.replace("st_gpu_", "st_")))) for _ in range(2)]
         return PeerRun(min(seconds for seconds, _ in runs), (sql, tuple(runs[0][1].to_pylist()[0].values())))
 
     return Peer("SedonaDB", run, "sedonadb")
@@ -122,7 +122,8 @@ def in_shapely(db: Connection) -> PeerRun:
 
 def beside_sedona(name: str, inputs: tuple[Input, Input], sql: str) -> Workload:
     targets = {"gpu": [Target(0.5, "SedonaDB")], "cpu": [Target(1, "SedonaDB")]}
-    peers = in_sedona(sql, *(one.name for one in inputs)), in_postgis(sql, inputs[1].name)
+    tables = [one.name for one in inputs]
+    peers = in_sedona(sql, *tables), in_postgis(sql, *tables)
     return Workload(name, inputs, sql, targets, peers=peers, is_tuned=True)
 
 

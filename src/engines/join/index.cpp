@@ -123,6 +123,28 @@ void add_shortlists(Cpu& cpu, JoinIndex& index) {
     index.shortlists = std::move(lists);
 }
 
+// Painting takes one thread about as long for each vertex as it saves on a point.
+void plan_owners(const Cpu& cpu, JoinIndex& index) {
+    const JoinRows& rows = index.side.rows;
+    const Predicate predicate = index.condition.predicate;
+    if (rows.shapes && rows.kinds.size() < Owners::unknown && rows.distances.empty() &&
+        index.condition.distance == 0 && (predicate <= Predicate::dwithin || is_first_outer(predicate)) &&
+        std::ranges::find(rows.kinds, RowKind::unbounded) == rows.kinds.end())
+        index.points_until_owners = index.side.points().size() * cpu.threads();
+}
+
+void add_owners(Cpu& cpu, JoinIndex& index) {
+    const PreparedRows& side = index.side;
+    const geometry::Shapes shapes = side.rows.shapes.value().view();
+    const CellGrid grid = grid_for_polygons(shapes, 0, side.size(), index.tree().root());
+    if (grid.size() == 0) return;
+    Vector<Rectangle> boxes(side.size());
+    cpu.for_each(boxes.size(), [&](std::size_t leaf) { boxes[index.rows[leaf]] = index.nodes[leaf]; });
+    const auto is_valid = [&](std::size_t row) { return side.rows.kinds[row] == RowKind::polygons; };
+    index.owners = paint_owners(cpu.job(), shapes, boxes, is_valid, grid);
+    if (!index.owners.empty()) index.owner_grid = grid;
+}
+
 void index_plane(Cpu& cpu, JoinIndex& index, const SideView& side) {
     Vector<Rectangle> boxes(index.side.size());
     cpu.for_each(boxes.size(), [&](Index row) {
@@ -134,6 +156,7 @@ void index_plane(Cpu& cpu, JoinIndex& index, const SideView& side) {
     if (side.boxes != nullptr && is_crowded(index.tree())) regroup_with_strips(cpu, index, side, boxes);
     number_copies(cpu, index, side);
     add_shortlists(cpu, index);
+    plan_owners(cpu, index);
 }
 
 void add_tree(Cpu& cpu, JoinIndex& index) {
@@ -220,6 +243,10 @@ std::shared_ptr<JoinIndex> make_index(Cpu& cpu, JoinRows rows, const Condition& 
 JoinCursor begin_batch(Cpu& cpu, JoinIndex& index, const PreparedRows& streamed) {
     const bool uses_hash = (index.plane_hash || index.globe_hash) && is_hashable(streamed.rows);
     if (!uses_hash && !index.has_tree) add_tree(cpu, index);
+    if (std::size_t& left = index.points_until_owners; left > 0 && !streamed.rows.shapes) {
+        if (streamed.size() >= left) add_owners(cpu, index);
+        left -= std::min(left, streamed.size());
+    }
     const Vector<Index> order = order_of_probes(cpu, index, streamed, uses_hash);
     JoinCursor cursor{Vector<Probe>(order.size()), index.condition.predicate == Predicate::dwithin ? 16U : 4U,
                       uses_hash};

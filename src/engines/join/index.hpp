@@ -42,6 +42,9 @@ struct JoinIndex {
     Vector<Index> copies{};  // This numbers the runs of equal leaves. It is empty unless some run is long.
     CellGrid grid{};
     Vector<Shortlist> shortlists{};
+    CellGrid owner_grid{};
+    Vector<Owners::Owner> owners{};
+    std::size_t points_until_owners = 0;  // They are painted when that pays. This is 0 if they never are.
 
     spatial::StripTree tree() const {
         return {{nodes.data(), static_cast<Index>(rows.size())}, data_or_null(strips)};

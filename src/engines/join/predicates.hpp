@@ -151,8 +151,12 @@ struct PairTest {
     // Decides whether a point is in or near rings. PostGIS does not measure to all rings of an invalid
     // polygon.
     SHOAL_HD Verdict is_in_rings(Point p, const Figure& rings) const {
-        if (PairTest{0, tolerance}.contacts_of({p, p}, rings, ~0U) != 0) return Verdict::undecided;
-        if (is_inside_rings(p, rings)) return Verdict::yes;
+        const Cover cover = rings.side->rasters[rings.row].cover_of(box_of(p), rings.side->cells);
+        if (cover == Cover::inside) return Verdict::yes;
+        if (cover == Cover::border) {
+            if (PairTest{0, tolerance}.contacts_of({p, p}, rings, ~0U) != 0) return Verdict::undecided;
+            if (is_inside_rings(p, rings)) return Verdict::yes;
+        }
         return distance > 0 && contacts_of({p, p}, rings, ~0U) != 0 ? Verdict::undecided : Verdict::no;
     }
 

@@ -13,8 +13,8 @@ constexpr std::uint8_t flips_side = 1;
 constexpr std::uint8_t is_border = 2;
 
 template <class Visit>
-void for_each_edge(const geometry::Shapes& shapes, std::size_t row, const Visit& visit) {
-    for (Index path = shapes.first_paths[row]; path < shapes.first_paths[row + 1]; ++path) {
+void for_each_edge(const geometry::Shapes& shapes, std::size_t first, std::size_t end, const Visit& visit) {
+    for (Index path = shapes.first_paths[first]; path < shapes.first_paths[end]; ++path) {
         const std::span<const Point> ring = shapes.points_of_path(path);
         for (std::size_t i = 1; i < ring.size(); ++i) visit(ring[i - 1], ring[i]);
     }
@@ -58,15 +58,16 @@ CellGrid CellGrid::over(const Rectangle& box, double cells) {
             static_cast<Index>(rows)};
 }
 
-CellGrid grid_for_polygons(const geometry::Shapes& shapes, std::size_t row, const Rectangle& box) {
+CellGrid grid_for_polygons(const geometry::Shapes& shapes, std::size_t first, std::size_t end,
+                           const Rectangle& box) {
     constexpr double few_vertices = 12;
     constexpr double cells_per_vertex = 16;
     constexpr double most_cells = 1 << 24;
     constexpr double most_border_cells_per_vertex = 8;
-    const auto vertices = static_cast<double>(shapes.points_of_row(row).size());
+    const auto vertices = static_cast<double>(shapes.first_point(end) - shapes.first_point(first));
     if (vertices <= few_vertices) return {};
     double outline = 0;
-    for_each_edge(shapes, row, [&](Point from, Point to) {
+    for_each_edge(shapes, first, end, [&](Point from, Point to) {
         outline += std::abs(to.x - from.x) + std::abs(to.y - from.y);
     });
     // The outline passes through about outline / side cells.
@@ -79,7 +80,7 @@ void fill_raster(const Job& job, const geometry::Shapes& shapes, std::size_t row
                  Cover* cells) {
     auto* bits = reinterpret_cast<std::uint8_t*>(cells);
     std::fill_n(bits, grid.size(), 0);
-    for_each_edge(shapes, row, [&](Point from, Point to) {
+    for_each_edge(shapes, row, row + 1, [&](Point from, Point to) {
         job.check_stop();
         draw_edge(grid.place(from), grid.place(to), grid.columns, bits);
     });
@@ -89,6 +90,63 @@ void fill_raster(const Job& job, const geometry::Shapes& shapes, std::size_t row
         side ^= bits[i] & flips_side;
         cells[i] = (bits[i] & is_border) != 0 ? Cover::border : static_cast<Cover>(side);
     }
+}
+
+void apply_rule(const Job& job, const CellGrid& grid, Cover* cells, FunctionRef<bool(Point)> is_inside) {
+    int questions_left = 1000;
+    const auto is_clear = [](Cover cover) { return cover != Cover::border; };
+    for (Index y = 0; y < grid.rows; ++y, cells += grid.columns) {
+        Cover* const row_end = cells + grid.columns;
+        for (Cover* run = cells; (run = std::find_if(run, row_end, is_clear)) != row_end;) {
+            job.check_stop();
+            Cover* const end = std::find(run, row_end, Cover::border);
+            const Cover* below = y > 0 ? std::find_if(run - grid.columns, end - grid.columns, is_clear) : end;
+            Cover cover = Cover::border;
+            if (y > 0 && below != end - grid.columns) {
+                cover = *below;
+            } else if (questions_left-- > 0) {
+                const Point centre = grid.point_at({static_cast<double>(run - cells) + 0.5, y + 0.5});
+                cover = is_inside(centre) ? Cover::inside : Cover::outside;
+            }
+            run = std::fill_n(run, end - run, cover);
+        }
+    }
+}
+
+Vector<Owners::Owner> paint_owners(const Job& job, const geometry::Shapes& shapes,
+                                   std::span<const Rectangle> boxes,
+                                   FunctionRef<bool(std::size_t)> is_valid_polygon, const CellGrid& grid) {
+    constexpr std::size_t most_coats = 8;
+    constexpr Point margin{2 * clearance, 2 * clearance};
+    Vector<Owners::Owner> owners(grid.size(), Owners::none);
+    Vector<Cover> covers;
+    std::size_t painted = 0;
+    for (std::size_t row = 0; row < boxes.size(); ++row) {
+        const auto& [low, high] = boxes[row];
+        if (low[0] > high[0]) continue;
+        // The row gets a raster of its own, on the cells that its box reaches.
+        const Point first = grid.place({low[0], low[1]}) - margin;
+        const Point corner{std::floor(first.x), std::floor(first.y)};
+        const Point last = grid.place({high[0], high[1]}) + margin - corner;
+        const CellGrid window{grid.point_at(corner), grid.scale, static_cast<Index>(last.x) + 1,
+                              static_cast<Index>(last.y) + 1};
+        if ((painted += window.size()) > most_coats * grid.size()) return {};
+        covers.assign(window.size(), Cover::border);
+        if (is_valid_polygon(row)) fill_raster(job, shapes, row, window, covers.data());
+        for (Index y = 0; y < window.rows; ++y) {
+            job.check_stop();
+            Owners::Owner* owner = &owners[grid.cell_at(corner) + std::size_t{y} * grid.columns];
+            for (const Cover cover :
+                 std::span(covers).subspan(std::size_t{y} * window.columns, window.columns)) {
+                const bool is_alone = cover == Cover::inside && *owner == Owners::none;
+                *owner = cover == Cover::outside ? *owner
+                         : is_alone              ? static_cast<Owners::Owner>(row)
+                                                 : Owners::unknown;
+                ++owner;
+            }
+        }
+    }
+    return owners;
 }
 
 }  // namespace shoal::join

@@ -28,6 +28,7 @@ struct CellGrid {
 
     // Returns the place in units of cells.
     SHOAL_HD Point place(Point p) const { return {(p.x - origin.x) * scale.x, (p.y - origin.y) * scale.y}; }
+    Point point_at(Point place) const { return origin + Point{place.x / scale.x, place.y / scale.y}; }
     SHOAL_HD bool holds(Point place) const {
         return place.x >= 0 && place.y >= 0 && place.x < columns && place.y < rows;
     }
@@ -63,11 +64,38 @@ struct Raster {
     }
 };
 
-// Returns the grid for a row of valid polygons. Its cells, and the work to fill them, are linear in the
-// number of vertices.
-CellGrid grid_for_polygons(const geometry::Shapes& shapes, std::size_t row, const Rectangle& box);
+// Returns the grid for the rows from `first` up to `end`, whose box is given. Its cells, and the work to fill
+// them, are linear in the number of vertices.
+CellGrid grid_for_polygons(const geometry::Shapes& shapes, std::size_t first, std::size_t end,
+                           const Rectangle& box);
 
+// Follows the even-odd rule, which is right for valid polygons.
 void fill_raster(const Job& job, const geometry::Shapes& shapes, std::size_t row, const CellGrid& grid,
                  Cover* cells);
+
+// Corrects a filled raster for another rule. It asks about one point of each area between the borders, and
+// gives up on the areas after the first thousand.
+void apply_rule(const Job& job, const CellGrid& grid, Cover* cells, FunctionRef<bool(Point)> is_inside);
+
+// One raster for a whole side. A cell names the only row that comes near it, if that row covers all of it.
+struct Owners {
+    using Owner = std::uint16_t;
+    static constexpr Owner none = 0xFFFF;
+    static constexpr Owner unknown = 0xFFFE;  // All rows must be below this.
+
+    CellGrid grid;
+    const Owner* cells;
+
+    SHOAL_HD Owner at(Point p) const {
+        const Point place = grid.place(p);
+        return grid.holds(place) ? cells[grid.cell_at(place)] : unknown;
+    }
+};
+
+// Returns the cells of Owners, or none if the rows overlap so much that most would be unknown. A row that is
+// not a valid polygon is only known to lie in its box.
+Vector<Owners::Owner> paint_owners(const Job& job, const geometry::Shapes& shapes,
+                                   std::span<const Rectangle> boxes,
+                                   FunctionRef<bool(std::size_t row)> is_valid_polygon, const CellGrid& grid);
 
 }  // namespace shoal::join

@@ -120,6 +120,7 @@ JoinResult search_tree(Device& device, const JoinRequest& request, const SideVie
     const auto strips = device.upload(index.strips);
     const auto copies = device.upload(index.copies);
     const auto shortlists = device.upload(index.shortlists);
+    const auto owners = device.upload(index.owners);
     const PlaneSearch search{.condition = index.condition,
                              .streamed = streamed,
                              .indexed = indexed.view(),
@@ -127,7 +128,8 @@ JoinResult search_tree(Device& device, const JoinRequest& request, const SideVie
                              .tree = {{nodes.data(), leaves}, data_or_null(strips)},
                              .copies = data_or_null(copies),
                              .grid = index.grid,
-                             .shortlists = shortlists.data()};
+                             .shortlists = shortlists.data(),
+                             .owners = {index.owner_grid, owners.data()}};
     return run_rounds(device, search, request);
 }
 

@@ -24,9 +24,24 @@ struct PlaneSearch {
     const Index* copies;
     CellGrid grid;
     const Shortlist* shortlists;
+    Owners owners;
+
+    SHOAL_HD Owners::Owner owner_of(Index row) const {
+        const bool is_plain_point = streamed.boxes == nullptr && streamed.distances == nullptr &&
+                                    streamed.kinds[row] == RowKind::point;
+        return is_plain_point ? owners.at(streamed.edges.points[row]) : Owners::unknown;
+    }
 
     template <class Emit>
     SHOAL_HD Index operator()(Probe probe, Emit emit) const {
+        const Owners::Owner owner = owner_of(probe.row);
+        if (owner == Owners::unknown) return search(probe, emit);
+        if (owner != Owners::none) emit(owner, true);
+        return no_index;
+    }
+
+    template <class Emit>
+    SHOAL_HD Index search(Probe probe, Emit emit) const {
         const Figure own = streamed.figure(probe.row);
         if (own.kind == RowKind::absent) return no_index;
         const double distance = condition.distance + streamed.distance(probe.row);

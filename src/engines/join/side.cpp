@@ -87,17 +87,23 @@ void add_rasters(Cpu& cpu, PreparedRows& side, const Shapes& shapes) {
     side.rasters.resize(side.size());
     Vector<std::uint64_t> starts(side.size());
     const auto lay_out = [&](std::size_t row) {
-        const bool is_polygon = side.rows.kinds[row] == RowKind::polygons;
-        side.rasters[row].grid = is_polygon ? grid_for_polygons(shapes, row, side.boxes[row]) : CellGrid{};
+        const bool is_polygon =
+            side.rows.kinds[row] == RowKind::polygons || side.rows.kinds[row] == RowKind::rings;
+        side.rasters[row].grid =
+            is_polygon ? grid_for_polygons(shapes, row, row + 1, side.boxes[row]) : CellGrid{};
         starts[row] = side.rasters[row].grid.size();
     };
     cpu.for_each(side.size(), lay_out, grain_of(shapes));
     side.cells.resize(cpu.exclusive_scan(starts));
-    const auto fill = [&](std::size_t row) {
+    const SideView view = LoadedSide(cpu, side).view();
+    const auto fill = [&](Index row) {
         Raster& raster = side.rasters[row];
         raster.first_cell = starts[row];
-        if (raster.grid.size() > 0)
-            fill_raster(cpu.job(), shapes, row, raster.grid, &side.cells[starts[row]]);
+        if (raster.grid.size() == 0) return;
+        Cover* cells = &side.cells[starts[row]];
+        fill_raster(cpu.job(), shapes, row, raster.grid, cells);
+        if (const Figure figure = view.figure(row); figure.kind == RowKind::rings)
+            apply_rule(cpu.job(), raster.grid, cells, [&](Point p) { return is_inside_rings(p, figure); });
     };
     cpu.for_each(side.size(), fill, grain_of(shapes));
 }

@@ -94,7 +94,9 @@ void cost_join(Path& path, const JoinInputs& inputs, std::array<const Path*, 2> 
     if (spec.predicate > join::Predicate::dwithin && size.indexed_vertices > 2 * size.indexed_rows &&
         size.streamed_vertices > 2 * size.streamed_rows)
         conditions.per_tuple += touching_share * cost_of(seconds_per::postgis_predicate);
-    const double pairs = share * spatial_pairs(inputs);
+    // A semi or an anti join stops at a row's first match.
+    const bool takes_one = (spec.type == JOIN_SEMI || spec.type == JOIN_ANTI) && other_conditions == NIL;
+    const double pairs = std::min(share * spatial_pairs(inputs), takes_one ? streamed->rows : infinity);
     path.rows = clamp_row_est(share * inputs.joined->rows);
     path.startup_cost =
         streamed->startup_cost + to_index + conditions.startup + path.pathtarget->cost.startup;

@@ -44,6 +44,7 @@ void JoinInput::read(Call& call, std::size_t most_rows, int shares) {
     earlier_rows_ += size();
     ColumnSet& rows = rows_.emplace(ExecGetResultType(child_), Column::Toast::keep);
     const std::size_t most_bytes = host_budget().available() / shares;
+    const auto expected_rows = static_cast<std::size_t>(std::min<double>(child_->plan->plan_rows, most_rows));
     const ContextSwitch for_the_query(child_->state->es_query_cxt);
     server([&] {
         do {
@@ -51,6 +52,7 @@ void JoinInput::read(Call& call, std::size_t most_rows, int shares) {
             has_ended_ = slot == nullptr;
             if (has_ended_) return;
             slot_getallattrs(slot);
+            rows.reserve(rows.rows() + 1, expected_rows);
             rows.push_back(slot);
         } while (rows.rows() < most_rows && bytes_with_engine(rows) < most_bytes);
     });

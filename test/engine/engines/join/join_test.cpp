@@ -210,6 +210,38 @@ TEST(Join, ProvesWhatBruteForceFinds) {
     for (const auto& [predicate, count] : pairs) EXPECT_GT(count, 500);
 }
 
+// Many points make it pay to paint one raster for the whole side.
+TEST(Join, AnswersManyPointsFromRasters) {
+    for (int seed = 0; seed < 4; ++seed) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        const Point origin = seed % 2 == 0 ? Point{5e5, 4e6} : Point{};
+        Rows zones;
+        for (int i = 0; i < 12; ++i) zones.push_back(some_row(random, false, origin));
+        // The second ring lies inside the first, and both are one shell. So the middle is wound twice.
+        const Row outer{RowKind::polygons, {cocluster::test::star(random, origin, 20, 60)}};
+        Row twice = outer;
+        for (const Point p : outer.paths[0]) twice.paths[0].push_back(origin + 0.5 * (p - origin));
+        twice.paths[0].push_back(twice.paths[0][0]);
+        zones.push_back(twice);
+
+        Rows points;
+        for (int i = 0; i < 2000; ++i) points.push_back(some_row(random, true, origin));
+        Found expected;
+        for (Index i = 0; i < points.size(); ++i) {
+            for (Index j = 0; j < zones.size(); ++j) {
+                const Row& area = j + 1 == zones.size() ? outer : zones[j];
+                if (holds(Predicate::intersects, relate(area, points[i]), 0)) expected[{i, j}] = true;
+            }
+        }
+        EXPECT_GT(expected.size(), 200);
+        EXPECT_EQ(join(zones, {Predicate::intersects}, points), expected);
+        EXPECT_EQ(join(zones, {Predicate::contains}, points), expected);
+        for (const auto& [pair, is_proven] : join(zones, {Predicate::within}, points))
+            EXPECT_FALSE(is_proven);
+    }
+}
+
 // Returns y for a proven pair, ? for an undecided one and n for none, for each of the predicates.
 std::string verdicts(const Row& a, const Row& b) {
     std::string text;
