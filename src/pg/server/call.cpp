@@ -27,6 +27,11 @@ struct EndOfStatement {
 // A longer job is better served by all threads or by the GPU.
 constexpr double max_seconds_side_by_side = 0.02;
 
+// Handing a short job to another thread gains nothing if it gets no further ones, and it loses the cache.
+bool suits_backend_thread(const Cost& cost, int threads) {
+    return is_too_small_for_threads(cost) || (threads == 1 && cost.cpu_seconds <= max_seconds_side_by_side);
+}
+
 const std::string& enlist(Statement& statement, Oid function) {
     const auto known = std::ranges::find(statement.functions, function, &Statement::Function::oid);
     if (known != statement.functions.end()) return known->name;
@@ -138,9 +143,9 @@ void Call::run_job(bool is_small, FunctionRef<void(Job&)> work) const {
 
 void Call::run_cpu_work(double seconds, FunctionRef<void(Cpu&)> body) const {
     if (own_thread_ != nullptr) return body(*own_thread_);
-    const bool is_small = is_too_small_for_threads({.cpu_seconds = seconds});
-    const int threads = is_small ? 1 : device_options(processes_).threads;
-    run_job(is_small, [&](Job& job) {
+    const Cost cost{.cpu_seconds = seconds};
+    const int threads = is_too_small_for_threads(cost) ? 1 : device_options(processes_).threads;
+    run_job(suits_backend_thread(cost, threads), [&](Job& job) {
         Cpu cpu(job, threads);
         body(cpu);
     });
@@ -190,7 +195,10 @@ void Call::run_work(const Cost& cost, const Work& work) {
     const DeviceOptions options = device_options(processes_);
     time_run([&] {
         Placement placement;
-        run_job(options.choice != DeviceChoice::gpu && is_too_small_for_threads(cost),
+        // CUDA must not start on the backend's thread, because its own threads would then take signals.
+        run_job(options.choice == DeviceChoice::cpu
+                    ? suits_backend_thread(cost, options.threads)
+                    : options.choice == DeviceChoice::automatic && is_too_small_for_threads(cost),
                 [&](Job& job) { placement = dispatch(job, options, cost, work); });
         return placement;
     });

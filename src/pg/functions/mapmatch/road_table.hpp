@@ -21,8 +21,8 @@ public:
                                                             int srid);
 
 private:
-    // Returns nothing if the whole table should be read instead.
     StoredRoads read_whole(Call& call);
+    // Returns nothing if the whole table should be read instead.
     std::optional<StoredRoads> read_extract(Call& call, std::span<const geometry::Rectangle> reach, int srid);
     std::optional<int> find_srid(Call& call) const;
     Expr* overlaps_any(std::span<const geometry::Rectangle> boxes, int srid) const;
