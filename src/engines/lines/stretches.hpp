@@ -22,6 +22,10 @@ public:
         for (Run run = run_from(0); run.begin < run.end;) {
             Run next = run_from(run.end);
             if (next.begin < next.end) place_border(run, next);
+            if (close_gap(held, run, next)) {
+                run = next;
+                continue;
+            }
             run.is_sliver = is_sliver(run);
             if (run.is_sliver && held.is_kept() && reaches(*held.last, run)) {
                 held.to = run.to;
@@ -84,12 +88,18 @@ private:
         return b_.parts[place.part].length - ahead_of(place);
     }
 
+    // These return where on a's part the run's line of b would start and end.
+    SHOAL_HD double start_of_b(const Run& run) const {
+        return samples_.along(run.begin) - behind(*run.first);
+    }
+    SHOAL_HD double end_of_b(const Run& run) const {
+        return samples_.along(run.end - 1) + ahead_of(*run.last);
+    }
+
     SHOAL_HD void place_border(Run& left, Run& right) const {
         const double slack = 1.01 * (max_overshoot * max_distance_ + samples_.step / 2);
-        const double left_end =
-            left.last != nullptr ? samples_.along(left.end - 1) + ahead_of(*left.last) : 0;
-        const double right_end =
-            right.first != nullptr ? samples_.along(right.begin) - behind(*right.first) : 0;
+        const double left_end = left.last != nullptr ? end_of_b(left) : 0;
+        const double right_end = right.first != nullptr ? start_of_b(right) : 0;
         left.ends_with_b = left.last != nullptr && std::abs(left_end - left.to) <= slack;
         right.starts_with_b = right.first != nullptr && std::abs(right_end - left.to) <= slack;
         if (!left.ends_with_b && !right.starts_with_b) return;
@@ -98,6 +108,23 @@ private:
                                                    : (left_end + right_end) / 2;
         const double least_length = samples_.step / 16;
         left.to = right.from = std::min(std::max(border, left.from + least_length), right.to - least_length);
+    }
+
+    // Where one layer is cut at a corner, only the other's headings bend, and some samples match nothing. The
+    // neighbours take such a gap over if their lines of b cover it. Returns true if they did.
+    SHOAL_HD bool close_gap(Run& left, const Run& gap, Run& right) const {
+        if (gap.first != nullptr || gap.to - gap.from >= heading_reach * max_distance_) return false;
+        const bool has_left = left.is_kept() && reaches(*left.last, gap);
+        const bool has_right = right.first != nullptr && reaches(*right.first, gap);
+        const bool is_at_a_cut = has_left && has_right ? left.last->part != right.first->part
+                                 : has_left            ? gap.end == samples_.count
+                                                       : has_right && gap.begin == 0;
+        if (!is_at_a_cut) return false;
+        const double left_end = has_left ? std::min(std::max(end_of_b(left), gap.from), gap.to) : gap.from;
+        const double right_end = has_right ? std::min(std::max(start_of_b(right), gap.from), gap.to) : gap.to;
+        if (right_end - left_end > max_overshoot * max_distance_) return false;
+        left.to = right.from = !has_left ? gap.from : !has_right ? gap.to : (left_end + right_end) / 2;
+        return true;
     }
 
     SHOAL_HD bool is_sliver(const Run& run) const {

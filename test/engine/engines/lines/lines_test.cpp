@@ -223,6 +223,27 @@ TEST(LineMatches, EndExactlyWhereTheLinesOfBEnd) {
     }
 }
 
+TEST(LineMatches, LeaveNoGapWhereOneLayerIsCutAtACorner) {
+    std::mt19937 random(7);
+    Line stairs{{0, 0}};
+    Lines steps;
+    for (int i = 0; i < 60; ++i) {
+        stairs.push_back(stairs.back() + uniform(random, 30, 90) * (i % 2 == 0 ? Point{1, 0} : Point{0, 1}));
+        steps.push_back({stairs[i], stairs[i + 1]});
+    }
+    for (const auto& found : {matches(steps, {stairs}, 15), matches({stairs}, steps, 15)}) {
+        ASSERT_EQ(found.size(), steps.size());
+        for (Index i = 0; i < steps.size(); ++i) {
+            EXPECT_TRUE(found[i].is_matched());
+            EXPECT_NEAR(found[i].length, length(stairs[i + 1] - stairs[i]), 1e-9);
+        }
+    }
+    // What b really lacks stays unmatched, however short it is.
+    const Vector<LineStretch> longer = matches({{{0, 0}, {105, 0}}}, {{{0, 0}, {100, 0}}}, 15);
+    ASSERT_EQ(longer.size(), 2);
+    EXPECT_NEAR(longer[1].length, 5, 1e-9);
+}
+
 TEST(LineMatches, TakeTheFirstOfTwoCopiesInEitherDirection) {
     std::mt19937 random(5);
     Lines a = wandering_lines(random, 200, 1e5, std::numbers::pi);
