@@ -46,19 +46,7 @@ constexpr double sweeps_per_update = 3.5;
 constexpr std::int32_t usual_updates = 50;
 
 double sweeps_of(Task task) {
-    switch (task) {
-        case Task::likelihood:
-        case Task::filter:
-        case Task::step_scores:
-        case Task::step_forecasts:
-        case Task::last_filter:
-            return 1;
-        case Task::path:
-            return 1.5;
-        case Task::posterior:
-            return 2;
-    }
-    __builtin_unreachable();
+    return task == Task::posterior ? 2 : task == Task::path ? 1.5 : 1;
 }
 
 double as_double(std::size_t n) {
@@ -111,8 +99,8 @@ Cost sweep_cost(const Model& model, std::size_t edges, const Sequences& sequence
     const double steps = sweeps * as_double(sequences.steps());
     const double states = as_double(model.states);
     const double entries = as_double(product_cost(model.states, edges));
-    const double score_work = with_family(model.family, [&]<class F>(F) { return F::score_work(model); });
-    const double scoring = model.has_symbols() ? 0 : states * (exponential_work + score_work);
+    const double scoring =
+        model.has_symbols() ? 0 : states * (exponential_work + emission_sizes(model).score_work);
     const double bytes =
         as_double(sequences.codes.size_bytes() + sequences.numbers.size_bytes() + output_bytes);
 
@@ -186,8 +174,7 @@ Cost estimate(const BatchTrainingRequest& request) {
         }
         const double steps = as_double(row.sequences.steps());
         const double updates = 1 + expected_updates(row);
-        const double score_work =
-            with_family(row.model.family, [&]<class F>(F) { return F::score_work(row.model); });
+        const double score_work = emission_sizes(row.model).score_work;
         const double work = steps * updates * (row.model.states <= narrow_fit ? 1 : 3) * (1 + score_work / 4);
         total.cpu_seconds += work * cpu_time::small_fit_step + updates * cpu_time::small_fit_update;
         total.gpu_float8_seconds += work * gpu_time::small_fit_step;

@@ -9,6 +9,9 @@ namespace shoal::hmm {
 struct Categorical : WithoutVariances {
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model) { return model.emission.size() - model.states; }
+    static EmissionSizes sizes(const Model& model) {
+        return {1 + model.symbols.size(), 1 + model.symbols.size()};
+    }
     static void moments(const Model& model, std::size_t state, const Moments& moments);
 
     static double log_probability(const Model& model, std::size_t state, std::size_t code) {
@@ -18,7 +21,6 @@ struct Categorical : WithoutVariances {
 
     // Each code has a row of its log-probabilities. Only a batch of fits reads these. Other sweeps look up
     // whole rows of emissions, which ModelTables builds for each symbol.
-    static std::size_t parameter_rows(const Model& model) { return 1 + model.symbols.size(); }
     static void write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
                                  FunctionRef<void(double)> append) {
         for (std::size_t code = 0; code <= model.symbols.size(); ++code)
@@ -30,10 +32,8 @@ struct Categorical : WithoutVariances {
         const double* row = data.parameters + data.codes[step] * data.states + first;
         for_lanes<N>([&](std::size_t n) { scores[n] = row[n]; });
     }
-    static double score_work(const Model& /*model*/) { return 0; }
 
     // The statistics have one row for each code, missing_code included.
-    static std::size_t statistic_rows(const Model& model) { return 1 + model.symbols.size(); }
     SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
                                     const WeightedStep& weighted) {
         weighted.add_weight(data.codes[step]);

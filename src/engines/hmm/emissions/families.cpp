@@ -3,12 +3,8 @@
 
 namespace shoal::hmm {
 
-EmissionSizes::EmissionSizes(const Model& model) {
-    with_family(model.family, [&]<class F>(F) {
-        parameters = F::parameter_rows(model);
-        centres = F::centre_rows(model);
-        statistics = F::statistic_rows(model);
-    });
+EmissionSizes emission_sizes(const Model& model) {
+    return with_family(model.family, [&]<class F>(F) { return F::sizes(model); });
 }
 
 StateMoments::StateMoments(Cpu& cpu, const Model& model)

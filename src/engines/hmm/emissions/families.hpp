@@ -4,8 +4,8 @@
 #include "engines/hmm/emissions/categorical.hpp"
 #include "engines/hmm/emissions/columns/columns.hpp"
 #include "engines/hmm/emissions/gaussian/autoregressive.hpp"
-#include "engines/hmm/emissions/gaussian/diagonal_gaussian.hpp"
 #include "engines/hmm/emissions/gaussian/full_gaussian.hpp"
+#include "engines/hmm/emissions/gaussian/gaussian.hpp"
 #include "engines/hmm/emissions/gaussian/mixture.hpp"
 #include "engines/hmm/emissions/poisson.hpp"
 #include "engines/hmm/emissions/scores.hpp"
@@ -43,14 +43,7 @@ SHOAL_HD auto with_family(Family family, const Body& body) {
     __builtin_unreachable();
 }
 
-// Counts the rows of a model's matrices of parameters, centres and statistics.
-struct EmissionSizes {
-    explicit EmissionSizes(const Model& model);
-
-    std::size_t parameters = 0;
-    std::size_t centres = 0;
-    std::size_t statistics = 0;
-};
+EmissionSizes emission_sizes(const Model& model);
 
 // The moments of all states, as matrices with a row for each state.
 struct StateMoments {

@@ -70,6 +70,15 @@ SHOAL_HD void copy_scores(const double* row, std::size_t states, std::size_t fir
     }
 }
 
+struct EmissionSizes {
+    // These count the rows of EmissionData::parameters, of the sufficient statistics, and of Counts::centres.
+    std::size_t parameters = 0;
+    std::size_t statistics = 0;
+    std::size_t centres = 0;
+    // Scoring one step in one state takes about this many multiply-adds, apart from the exponential.
+    double score_work = 0;
+};
+
 // Adds one step to the sufficient statistics of the states in [begin, end).
 struct WeightedStep {
     const double* weights;  // These are the step's posterior probabilities, from state `begin` on.
@@ -131,28 +140,24 @@ concept EmissionFamily = requires(
     // dimensions.
     F::read(job, fields, changed);
     { F::free_parameters(model) } -> std::same_as<std::size_t>;
+    { F::sizes(model) } -> std::same_as<EmissionSizes>;
     // Writes one state's moments. A symbol counts as its position.
     F::moments(model, size, moments);
 
     // 2. Scoring.
     // Works out what the scores of these sequences have in common under all models of the family.
     F::prepare(cpu, model, sequences);
-    // Counts the rows of EmissionData::parameters, and appends one state's column of them.
-    { F::parameter_rows(model) } -> std::same_as<std::size_t>;
+    // Appends one state's column of EmissionData::parameters.
     F::write_parameters(job, model, size, append);
     // Adds to `scores`, which start at 0, the log-likelihood of a step less its shared score, for up to
     // eight states from the given one on. The parameters are padded, so it may compute states that do not
     // exist.
     F::score(data, size, size, scores);
-    // Estimates the multiply-adds that scoring one step in one state takes, apart from the exponential.
-    { F::score_work(model) } -> std::same_as<double>;
 
     // 3. Training.
-    // Counts the rows of the sufficient statistics, and adds a step to them (the E step).
-    { F::statistic_rows(model) } -> std::same_as<std::size_t>;
+    // Adds a step to the sufficient statistics (the E step).
     F::accumulate(data, size, step);
-    // Counts the rows of Counts::centres, and returns a state's centre in a row.
-    { F::centre_rows(model) } -> std::same_as<std::size_t>;
+    // Returns a state's centre in a row of Counts::centres.
     { F::centre(model, size, size) } -> std::same_as<double>;
     // Writes the expected number of steps in which a Gaussian emitted each dimension.
     F::count_steps(model, counts, size, moments.means);
@@ -169,7 +174,6 @@ concept EmissionFamily = requires(
 
 // A family without variances inherits the members that concern them from this.
 struct WithoutVariances {
-    static std::size_t centre_rows(const Model& /*model*/) { return 0; }
     static double centre(const Model& /*model*/, std::size_t /*state*/, std::size_t /*row*/) { return 0; }
     static void count_steps(const Model& /*model*/, const Counts& /*counts*/, std::size_t /*gaussian*/,
                             std::span<double> /*weights*/) {}

@@ -16,11 +16,6 @@ void Poisson::read(const Job& job, Fields& fields, Model& model) {
     model.rates = std::move(rates.values);
 }
 
-void Poisson::moments(const Model& model, std::size_t state, const Moments& moments) {
-    for (std::size_t d = 0; d < model.dimensions; ++d)
-        moments.means[d] = moments.variances[d] = model.rates[state * model.dimensions + d];
-}
-
 void Poisson::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
     const std::size_t n = model.dimensions;
     sequences.shared_scores.resize(sequences.steps());
@@ -36,7 +31,7 @@ void Poisson::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences
 void Poisson::write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
                                FunctionRef<void(double)> append) {
     for (const double rate : std::span(model.rates).subspan(state * model.dimensions, model.dimensions))
-        PoissonColumn::write_parameters({rate}, append);
+        law_of(ColumnFamily::poisson).write_parameters({rate}, append);
 }
 
 void Poisson::update(const StateUpdate& update) {
@@ -44,7 +39,8 @@ void Poisson::update(const StateUpdate& update) {
     for (std::size_t d = 0; d < model.dimensions; ++d) {
         double& rate = model.rates[update.state * model.dimensions + d];
         ColumnParameters own{rate};
-        PoissonColumn::update({&update.statistic(PoissonColumn::statistic_rows * d), model.states}, own);
+        law_of(ColumnFamily::poisson)
+            .update({&update.statistic(PoissonColumn::statistic_rows * d), model.states}, own);
         rate = own[0];
     }
 }
@@ -56,14 +52,9 @@ void Poisson::set_uniform(Cpu& cpu, const DataSummary& data, Model& model) {
 void Poisson::randomise(const Seeding& seeding, Model& model) {
     model.rates = draw_centres(seeding, model.states).centres;
     seeding.cpu.for_each(model.rates.size(), [&](std::size_t i) {
-        model.rates[i] = PoissonColumn::guess({model.rates[i], 0, seeding.data, i % model.dimensions})[0];
+        model.rates[i] =
+            law_of(ColumnFamily::poisson).guess({model.rates[i], 0, seeding.data, i % model.dimensions})[0];
     });
-}
-
-void Poisson::Sampler::draw(Random& random, std::size_t state, const SampledStep& step) {
-    Draws draws{random, normal_};
-    for (std::size_t d = 0; d < model_.dimensions; ++d)
-        step.numbers[d] = PoissonColumn::draw(draws, {model_.rates[state * model_.dimensions + d]});
 }
 
 }  // namespace shoal::hmm

@@ -12,6 +12,7 @@ struct GivenScores : WithoutVariances {
         model.dimensions = model.states;
     }
     static std::size_t free_parameters(const Model& /*model*/) { return 0; }
+    static EmissionSizes sizes(const Model& /*model*/) { return {.score_work = 1}; }
     // The observations name the states by their position. Equal moments keep them in that order.
     static void moments(const Model& /*model*/, std::size_t /*state*/, const Moments& moments) {
         std::ranges::fill(moments.means, 0);
@@ -19,7 +20,6 @@ struct GivenScores : WithoutVariances {
     }
 
     static void prepare(Cpu& /*cpu*/, const Model& /*model*/, PreparedSequences& /*sequences*/) {}
-    static std::size_t parameter_rows(const Model& /*model*/) { return 0; }
     static void write_parameters(const Job& /*job*/, const Model& /*model*/, std::size_t /*state*/,
                                  FunctionRef<void(double)> /*append*/) {}
     template <std::size_t N>
@@ -27,9 +27,7 @@ struct GivenScores : WithoutVariances {
                                double (&scores)[N]) {
         copy_scores(data.numbers_of(step), data.dimensions, first, scores);
     }
-    static double score_work(const Model& /*model*/) { return 1; }
 
-    static std::size_t statistic_rows(const Model& /*model*/) { return 0; }
     SHOAL_HD static void accumulate(const EmissionData& /*data*/, std::size_t /*step*/,
                                     const WeightedStep& /*weighted*/) {}
     static void update(const StateUpdate& /*update*/) {}

@@ -235,7 +235,8 @@ private:
             if constexpr (requires { F::cdf; }) {
                 return F::cdf(model_, state, dimension, x);
             } else {
-                return GaussianColumn::cdf({given_lags_->means[state], given_lags_->variances[state]}, x);
+                return law_of(ColumnFamily::gaussian)
+                    .cdf({given_lags_->means[state], given_lags_->variances[state]}, x);
             }
         });
     }

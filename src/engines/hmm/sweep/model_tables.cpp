@@ -93,7 +93,7 @@ SymbolTables build_symbols(Cpu& cpu, const Model& model, std::size_t stride) {
 
 template <class F>
 Vector<double> build_parameters(Cpu& cpu, const Model& model) {
-    const std::size_t rows = F::parameter_rows(model);
+    const std::size_t rows = F::sizes(model).parameters;
     if (rows == 0 || model.has_symbols()) return {};
     // The padding lets a kernel read a whole panel of states at the last state.
     Vector<double> parameters = filled(cpu, rows * model.states + Transitions::panel_width, 0.0);

@@ -46,7 +46,7 @@ void check_counts(Cpu& cpu, const Model& model, std::span<const double> array) {
 }  // namespace
 
 std::size_t counts_size(const Model& model) {
-    return header_size + (model.states + 1 + EmissionSizes(model).statistics) * model.states;
+    return header_size + (model.states + 1 + emission_sizes(model).statistics) * model.states;
 }
 
 Vector<double> solve(const SweepDevice& device, const CountsRequest& request) {

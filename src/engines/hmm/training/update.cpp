@@ -38,7 +38,7 @@ Updater::Updater(const Model& basis, const DataSummary* data, const TrainingOpti
 // A centre outside the data is moved to its edge, which is nearer to the new mean.
 void Updater::write_centres(const Model& model, double* centres, std::size_t stride) const {
     with_family(model.family, [&]<class F>(F) {
-        for (std::size_t row = 0; row < F::centre_rows(model); ++row) {
+        for (std::size_t row = 0, rows = F::sizes(model).centres; row < rows; ++row) {
             const std::size_t d = row % model.dimensions;
             for (std::size_t state = 0; state < model.states; ++state) {
                 const double centre = F::centre(model, state, row);
@@ -51,7 +51,7 @@ void Updater::write_centres(const Model& model, double* centres, std::size_t str
 
 Counts Updater::empty_counts(Cpu& cpu, const Model& model, std::size_t gaps) const {
     const auto zeros = [&](std::size_t rows) { return filled(cpu, rows * model.states, 0.0); };
-    const EmissionSizes rows(model);
+    const EmissionSizes rows = emission_sizes(model);
     Counts counts{.centres = zeros(rows.centres),
                   .sums = zeros(1 + rows.statistics),
                   .gap_weights = zeros(gaps),

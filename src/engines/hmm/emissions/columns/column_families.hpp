@@ -1,15 +1,11 @@
 // The families of one column. The kinds `columns`, `gaussian` and `poisson` are all made of these.
 //
-// Each has the members of an EmissionFamily, but for one dimension and one state:
+// Each family has a ColumnLaw for the host, and a struct with the work of every step:
 //
 // - derive(x, numbers) turns an observation into `numbers` numbers. It runs once, on the host, so both
-// devices
-//   get the same bits of a logarithm or a cosine.
+//   devices get the same bits of a logarithm or a cosine.
 // - score and accumulate get those numbers as x, and are not called if they are missing. `own` is the first
-// of the column's
-//   parameter_rows, each of which is k long.
-// - guess gives the parameters with about that mean and variance.
-// - cdf is the probability of a smaller value, plus half that of an equal one.
+//   of the column's parameter_rows, each of which is k long.
 #pragma once
 
 #include "engines/hmm/emissions/family.hpp"
@@ -45,6 +41,24 @@ struct Draws {
     std::normal_distribution<double>& normal;
 };
 
+// The members are those of an EmissionFamily, but for one dimension and one state.
+class ColumnLaw {
+public:
+    virtual void write_parameters(const ColumnParameters& p, FunctionRef<void(double)> append) const = 0;
+    virtual void update(const ColumnCounts& counts, ColumnParameters& p) const = 0;
+    // Returns the parameters with about that mean and variance.
+    virtual ColumnParameters guess(const ColumnGuess& guess) const = 0;
+    virtual ColumnMoments moments(const ColumnParameters& p) const = 0;
+    // Returns the probability of a smaller value, plus half that of an equal one.
+    virtual double cdf(const ColumnParameters& p, double x) const = 0;
+    virtual double draw(Draws& draws, const ColumnParameters& p) const = 0;
+
+protected:
+    ~ColumnLaw() = default;
+};
+
+const ColumnLaw& law_of(ColumnFamily family);
+
 // Most families read an observation as it is.
 struct PlainColumn {
     static constexpr std::size_t numbers = 1;
@@ -74,13 +88,6 @@ struct GaussianColumn : PlainColumn {
     // These return the weighted mean, and the weighted sum of the squared distances from it.
     static double mean(const ColumnCounts& counts) { return counts.centre + counts[1] / counts[0]; }
     static double scatter(const ColumnCounts& counts);
-
-    static void write_parameters(const ColumnParameters& p, FunctionRef<void(double)> append);
-    static void update(const ColumnCounts& counts, ColumnParameters& p);
-    static ColumnParameters guess(const ColumnGuess& guess);
-    static ColumnMoments moments(const ColumnParameters& p);
-    static double cdf(const ColumnParameters& p, double x);
-    static double draw(Draws& draws, const ColumnParameters& p);
 };
 
 // With q = ((x - location) / scale)^2 / v, the log density is a constant - (v + 1) / 2 * log(1 + q). It is a
@@ -117,13 +124,6 @@ struct StudentColumn : PlainColumn {
             sums[4 * k] += weight * (u - 1 - (own[log_most_u * k + j] - portable_log1p(q)));
         });
     }
-
-    static void write_parameters(const ColumnParameters& p, FunctionRef<void(double)> append);
-    static void update(const ColumnCounts& counts, ColumnParameters& p);
-    static ColumnParameters guess(const ColumnGuess& guess);
-    static ColumnMoments moments(const ColumnParameters& p);
-    static double cdf(const ColumnParameters& p, double x);
-    static double draw(Draws& draws, const ColumnParameters& p);
 };
 
 // The numbers are x and log(x). The parameters are log(zero), and the three coefficients of the log density
@@ -137,7 +137,10 @@ struct GammaColumn {
     // own.
     static constexpr double least_weight = 2;
 
-    static void derive(double x, double* derived);
+    static void derive(double x, double* derived) {
+        derived[0] = x;
+        derived[1] = x == 0 ? 0 : std::log(x);
+    }
     template <std::size_t N>
     SHOAL_HD static void score(const double* x, const double* own, std::size_t k, double (&scores)[N]) {
         if (x[0] == 0) return for_lanes<N>([&](std::size_t n) { scores[n] += own[n]; });
@@ -152,13 +155,6 @@ struct GammaColumn {
         weighted.add(2, [&](std::size_t /*j*/) { return value; });
         weighted.add(3, [&](std::size_t /*j*/) { return logarithm; });
     }
-
-    static void write_parameters(const ColumnParameters& p, FunctionRef<void(double)> append);
-    static void update(const ColumnCounts& counts, ColumnParameters& p);
-    static ColumnParameters guess(const ColumnGuess& guess);
-    static ColumnMoments moments(const ColumnParameters& p);
-    static double cdf(const ColumnParameters& p, double x);
-    static double draw(Draws& draws, const ColumnParameters& p);
 };
 
 // The numbers are the cosine and the sine. The parameters are those of the mean, half the concentration, and
@@ -169,7 +165,10 @@ struct VonMisesColumn {
     static constexpr std::size_t parameter_rows = 4;
     static constexpr std::size_t statistic_rows = 3;  // They are the weight, and the sums of the two numbers.
 
-    static void derive(double x, double* derived);
+    static void derive(double x, double* derived) {
+        derived[0] = std::cos(x);
+        derived[1] = std::sin(x);
+    }
     template <std::size_t N>
     SHOAL_HD static void score(const double* x, const double* own, std::size_t k, double (&scores)[N]) {
         for_lanes<N>([&](std::size_t n) {
@@ -184,13 +183,6 @@ struct VonMisesColumn {
         weighted.add(1, [&](std::size_t /*j*/) { return cosine; });
         weighted.add(2, [&](std::size_t /*j*/) { return sine; });
     }
-
-    static void write_parameters(const ColumnParameters& p, FunctionRef<void(double)> append);
-    static void update(const ColumnCounts& counts, ColumnParameters& p);
-    static ColumnParameters guess(const ColumnGuess& guess);
-    static ColumnMoments moments(const ColumnParameters& p);
-    static double cdf(const ColumnParameters& /*p*/, double /*x*/) { return missing_number; }
-    static double draw(Draws& draws, const ColumnParameters& p);
 };
 
 // Each of the two values has a row of its log-probability, and one of its weight.
@@ -206,13 +198,6 @@ struct BernoulliColumn : PlainColumn {
     SHOAL_HD static void accumulate(const double* x, const double* /*own*/, const WeightedStep& weighted) {
         weighted.add_weight(x[0] == 0 ? 0 : 1);
     }
-
-    static void write_parameters(const ColumnParameters& p, FunctionRef<void(double)> append);
-    static void update(const ColumnCounts& counts, ColumnParameters& p);
-    static ColumnParameters guess(const ColumnGuess& guess);
-    static ColumnMoments moments(const ColumnParameters& p);
-    static double cdf(const ColumnParameters& p, double x);
-    static double draw(Draws& draws, const ColumnParameters& p);
 };
 
 // The parameters are the rate and its logarithm. The statistics are the weight and the sum of the counts.
@@ -233,13 +218,6 @@ struct PoissonColumn : PlainColumn {
         weighted.add_weight(0);
         weighted.add(1, [&](std::size_t /*j*/) { return count; });
     }
-
-    static void write_parameters(const ColumnParameters& p, FunctionRef<void(double)> append);
-    static void update(const ColumnCounts& counts, ColumnParameters& p);
-    static ColumnParameters guess(const ColumnGuess& guess);
-    static ColumnMoments moments(const ColumnParameters& p);
-    static double cdf(const ColumnParameters& p, double x);
-    static double draw(Draws& draws, const ColumnParameters& p);
 };
 
 // Returns body(C{}) for the struct C that implements a column's family.
@@ -261,5 +239,54 @@ SHOAL_HD auto with_column(ColumnFamily family, const Body& body) {
     }
     __builtin_unreachable();
 }
+
+// The members of an EmissionFamily that follow from the ColumnLaw of each dimension alone.
+struct Marginals {
+    // Angles get their circular mean and variance.
+    static void moments(const Model& model, std::size_t state, const Moments& moments);
+    static double cdf(const Model& model, std::size_t state, std::size_t dimension, double x);
+
+    // The dimensions must be independent.
+    class Sampler {
+    public:
+        Sampler(const Job& /*job*/, const Model& model) : model_(model) {}
+        void draw(Random& random, std::size_t state, const SampledStep& step);
+
+    private:
+        const Model& model_;
+        std::normal_distribution<double> normal_;
+    };
+};
+
+// The members for every step of a family whose dimensions are all columns C. Each dimension has the rows of
+// C.
+template <class C>
+struct RepeatedColumn {
+    static constexpr bool has_centres = std::same_as<C, GaussianColumn>;
+
+    static EmissionSizes sizes(const Model& model) {
+        const std::size_t n = model.dimensions;
+        return {C::parameter_rows * n, C::statistic_rows * n, has_centres ? n : 0, static_cast<double>(n)};
+    }
+
+    template <std::size_t N>
+    SHOAL_HD static void score(const EmissionData& data, std::size_t step, std::size_t first,
+                               double (&scores)[N]) {
+        const double* x = data.numbers_of(step);
+        for (std::size_t d = 0; d < data.dimensions; ++d) {
+            const double* own = data.parameters + C::parameter_rows * d * data.states + first;
+            if (!is_missing(x[d])) C::score(x + d, own, data.states, scores);
+        }
+    }
+
+    SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
+                                    const WeightedStep& weighted) {
+        const double* x = data.numbers_of(step);
+        for (std::size_t d = 0; d < data.dimensions; ++d) {
+            if (!is_missing(x[d]))
+                C::accumulate(x + d, nullptr, weighted.column(has_centres ? d : 0, C::statistic_rows * d));
+        }
+    }
+};
 
 }  // namespace shoal::hmm

@@ -1,5 +1,6 @@
 #include "engines/hmm/emissions/columns/columns.hpp"
 
+#include "core/algorithms.hpp"
 #include "engines/hmm/emissions/prepared_sequences.hpp"
 #include "engines/hmm/emissions/seeding.hpp"
 
@@ -11,13 +12,6 @@ template <class Body>
 void for_families(const Model& model, const Body& body) {
     for (std::size_t d = 0; d < model.column_families.size(); ++d)
         with_column(model.column_families[d], [&](auto column) { body(column, d); });
-}
-
-template <class Size>
-std::size_t sum_over_columns(const Model& model, const Size& size_of) {
-    std::size_t sum = 0;
-    for_families(model, [&](auto column, std::size_t /*d*/) { sum += size_of(column); });
-    return sum;
 }
 
 // The range keeps squares, inverses and logarithms finite.
@@ -69,11 +63,9 @@ void read_column(const Job& job, ColumnFields& given, std::size_t d, Model& mode
 // Gives each state the parameters that have about the means and variances in its rows.
 void set_guesses(Cpu& cpu, const DataSummary& data, const SeededGaussians& seeded, Model& model) {
     const std::size_t n = model.dimensions;
-    model.columns.resize(model.states * n);
-    cpu.for_each(model.columns.size(), [&](std::size_t i) {
-        const ColumnGuess guess{seeded.means[i], seeded.variances[i], data, i % n};
-        model.columns[i] =
-            with_column(model.column_families[i % n], [&]<class C>(C) { return C::guess(guess); });
+    model.columns = tabulate<ColumnParameters>(cpu, model.states * n, [&](std::size_t i) {
+        return law_of(model.column_families[i % n])
+            .guess({seeded.means[i], seeded.variances[i], data, i % n});
     });
 }
 
@@ -141,24 +133,22 @@ std::size_t Columns::free_parameters(const Model& model) {
     return count * model.states;
 }
 
-void Columns::moments(const Model& model, std::size_t state, const Moments& moments) {
-    for_families(model, [&]<class C>(C, std::size_t d) {
-        const ColumnMoments own = C::moments(model.columns[state * model.dimensions + d]);
-        moments.means[d] = own.mean;
-        moments.variances[d] = own.variance;
+EmissionSizes Columns::sizes(const Model& model) {
+    constexpr std::size_t logarithm_work = 10;
+    EmissionSizes sizes{.centres = model.dimensions};
+    for_families(model, [&]<class C>(C, std::size_t /*d*/) {
+        sizes.parameters += 1 + C::parameter_rows;
+        sizes.statistics += C::statistic_rows;
+        sizes.score_work += std::same_as<C, StudentColumn> ? logarithm_work : C::numbers;
     });
-}
-
-double Columns::cdf(const Model& model, std::size_t state, std::size_t dimension, double x) {
-    return with_column(model.column_families[dimension], [&]<class C>(C) {
-        return C::cdf(model.columns[state * model.dimensions + dimension], x);
-    });
+    return sizes;
 }
 
 void Columns::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
     const std::size_t n = model.dimensions;
-    const std::size_t width = sequences.numbers_per_step =
-        sum_over_columns(model, []<class C>(C) { return C::numbers; });
+    std::size_t width = 0;
+    for_families(model, [&]<class C>(C, std::size_t /*d*/) { width += C::numbers; });
+    sequences.numbers_per_step = width;
     const bool has_counts = std::ranges::count(model.column_families, ColumnFamily::poisson) > 0;
     if (has_counts) sequences.shared_scores.resize(sequences.steps());
     if (width > n) sequences.derived_numbers.resize(sequences.steps() * width);
@@ -178,26 +168,13 @@ void Columns::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences
     if (width > n) sequences.numbers = sequences.derived_numbers;
 }
 
-std::size_t Columns::parameter_rows(const Model& model) {
-    return sum_over_columns(model, []<class C>(C) { return 1 + C::parameter_rows; });
-}
-
 void Columns::write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
                                FunctionRef<void(double)> append) {
-    for_families(model, [&]<class C>(C, std::size_t d) {
+    for (std::size_t d = 0; d < model.dimensions; ++d) {
         append(static_cast<int>(model.column_families[d]));
-        C::write_parameters(model.columns[state * model.dimensions + d], append);
-    });
-}
-
-double Columns::score_work(const Model& model) {
-    constexpr std::size_t logarithm_work = 10;
-    return static_cast<double>(sum_over_columns(
-        model, []<class C>(C) { return std::same_as<C, StudentColumn> ? logarithm_work : C::numbers; }));
-}
-
-std::size_t Columns::statistic_rows(const Model& model) {
-    return sum_over_columns(model, []<class C>(C) { return C::statistic_rows; });
+        law_of(model.column_families[d])
+            .write_parameters(model.columns[state * model.dimensions + d], append);
+    }
 }
 
 // Flags and counts cannot collapse, and neither can the shape that a gamma keeps for lack of positive values.
@@ -217,10 +194,11 @@ void Columns::update(const StateUpdate& update) {
     Model& model = update.model;
     std::size_t row = 0;
     for_families(model, [&]<class C>(C, std::size_t d) {
-        C::update(
-            {&update.statistic(row), model.states, update.counts.centres[d * model.states + update.state],
-             update.variance_floors[d], update.pseudocount},
-            model.columns[update.state * model.dimensions + d]);
+        law_of(model.column_families[d])
+            .update(
+                {&update.statistic(row), model.states, update.counts.centres[d * model.states + update.state],
+                 update.variance_floors[d], update.pseudocount},
+                model.columns[update.state * model.dimensions + d]);
         row += C::statistic_rows;
     });
 }
@@ -255,13 +233,6 @@ void Columns::mix(Cpu& cpu, Model& model, const Model& other, double share) {
         if (traits.observations == ObservationKind::numbers) return;
         const std::size_t last = traits.parameter_count() - 1;
         model.columns[i].at(last) = std::lerp(model.columns[i].at(last), other.columns[i].at(last), share);
-    });
-}
-
-void Columns::Sampler::draw(Random& random, std::size_t state, const SampledStep& step) {
-    Draws draws{random, normal_};
-    for_families(model_, [&]<class C>(C, std::size_t d) {
-        step.numbers[d] = C::draw(draws, model_.columns[state * model_.dimensions + d]);
     });
 }
 

@@ -5,21 +5,18 @@
 
 namespace shoal::hmm {
 
-struct Columns {
+struct Columns : Marginals {
     static void read(const Job& job, Fields& fields, Model& model);
     // Undoes read().
     static Vector<ColumnFields> fields(const Model& model);
     static std::size_t free_parameters(const Model& model);
-    // Angles get their circular mean and variance.
-    static void moments(const Model& model, std::size_t state, const Moments& moments);
-    static double cdf(const Model& model, std::size_t state, std::size_t dimension, double x);
+    static EmissionSizes sizes(const Model& model);
 
     // Replaces each observation by the numbers that its family derives from it.
     static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
 
     // Each column has a row that holds the number of its family, and then that family's rows. So a kernel
     // needs nothing else to know the families, and each fit of a batch can have its own.
-    static std::size_t parameter_rows(const Model& model);
     static void write_parameters(const Job& job, const Model& model, std::size_t state,
                                  FunctionRef<void(double)> append);
 
@@ -30,9 +27,7 @@ struct Columns {
             if (!is_missing(x[0])) decltype(column)::score(x, own + first, data.states, scores);
         });
     }
-    static double score_work(const Model& model);
 
-    static std::size_t statistic_rows(const Model& model);
     SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
                                     const WeightedStep& weighted) {
         WeightedStep part = weighted;
@@ -41,7 +36,6 @@ struct Columns {
             part = part.column(1, decltype(column)::statistic_rows);
         });
     }
-    static std::size_t centre_rows(const Model& model) { return model.dimensions; }
     static double centre(const Model& model, std::size_t state, std::size_t row) {
         return model.columns[state * model.dimensions + row][0];
     }
@@ -52,16 +46,6 @@ struct Columns {
     static void randomise(const Seeding& seeding, Model& model);
     // Moves the probabilities and rates by that share towards those of another model.
     static void mix(Cpu& cpu, Model& model, const Model& other, double share);
-
-    class Sampler {
-    public:
-        Sampler(const Job& /*job*/, const Model& model) : model_(model) {}
-        void draw(Random& random, std::size_t state, const SampledStep& step);
-
-    private:
-        const Model& model_;
-        std::normal_distribution<double> normal_;
-    };
 
 private:
     // Calls body(C{}, its numbers, its parameters) for each column of a step.

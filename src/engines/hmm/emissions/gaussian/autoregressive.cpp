@@ -19,44 +19,43 @@ std::span<const double> coefficients_of(const Model& model, std::size_t state) {
 
 // The least-squares regression of a state's errors on the earlier numbers.
 struct Regression {
-    Regression(const Model& model, const Counts& counts, std::size_t state);
+    // Each lag in turn is eliminated from the scatter matrix. A lag that is constant, or that the earlier
+    // ones
+    // explain, gets no slope.
+    Regression(const Model& model, const Counts& counts, std::size_t state) : slopes(model.lags, 0) {
+        constexpr double least_own_share = 1e-13;
+        const std::size_t n = 1 + model.lags;
+        const GaussianCounts own(model, counts, state, 0);
+        if (own.statistic(0) < negligible_count) return;
+        weight = own.statistic(0);
+        Vector<double> scatter(n * n, 0);
+        FullGaussian::add_scatter(own, n, scatter.data());
+        for (std::size_t lag = 1; lag < n; ++lag) {
+            double* pivot_row = &scatter[lag * n];
+            const double pivot = pivot_row[lag];
+            const double second_moment = own.statistic(1 + n + lag * (lag + 1) / 2 + lag);
+            const bool adds_nothing = pivot <= least_own_share * second_moment;
+            for (std::size_t column = 0; column < n; ++column)
+                pivot_row[column] = adds_nothing ? 0 : pivot_row[column] / pivot;
+            for (std::size_t row = 0; row < n; ++row) {
+                const double factor = row == lag ? 0 : scatter[row * n + lag];
+                for (std::size_t column = 0; column < n; ++column)
+                    scatter[row * n + column] -= factor * pivot_row[column];
+            }
+        }
+        squared_residuals = scatter[0];
+        intercept = own.statistic(1) / weight;
+        for (std::size_t lag = 1; lag < n; ++lag) {
+            slopes[lag - 1] = scatter[lag * n];
+            intercept -= slopes[lag - 1] * (own.centre(0) + own.statistic(1 + lag) / weight);
+        }
+    }
 
     double weight = 0;
     double intercept = 0;
     Vector<double> slopes;
     double squared_residuals = 0;
 };
-
-// Each lag in turn is eliminated from the scatter matrix. A lag that is constant, or that the earlier ones
-// explain, gets no slope.
-Regression::Regression(const Model& model, const Counts& counts, std::size_t state) : slopes(model.lags, 0) {
-    constexpr double least_own_share = 1e-13;
-    const std::size_t n = 1 + model.lags;
-    const GaussianCounts own(model, counts, state, 0);
-    if (own.statistic(0) < negligible_count) return;
-    weight = own.statistic(0);
-    Vector<double> scatter(n * n, 0);
-    FullGaussian::add_scatter(own, n, scatter.data());
-    for (std::size_t lag = 1; lag < n; ++lag) {
-        double* pivot_row = &scatter[lag * n];
-        const double pivot = pivot_row[lag];
-        const double second_moment = own.statistic(1 + n + lag * (lag + 1) / 2 + lag);
-        const bool adds_nothing = pivot <= least_own_share * second_moment;
-        for (std::size_t column = 0; column < n; ++column)
-            pivot_row[column] = adds_nothing ? 0 : pivot_row[column] / pivot;
-        for (std::size_t row = 0; row < n; ++row) {
-            const double factor = row == lag ? 0 : scatter[row * n + lag];
-            for (std::size_t column = 0; column < n; ++column)
-                scatter[row * n + column] -= factor * pivot_row[column];
-        }
-    }
-    squared_residuals = scatter[0];
-    intercept = own.statistic(1) / weight;
-    for (std::size_t lag = 1; lag < n; ++lag) {
-        slopes[lag - 1] = scatter[lag * n];
-        intercept -= slopes[lag - 1] * (own.centre(0) + own.statistic(1 + lag) / weight);
-    }
-}
 
 // Returns the correlation of neighbouring numbers, from -1 to 1.
 double autocorrelation(const Sequences& sample, double mean) {

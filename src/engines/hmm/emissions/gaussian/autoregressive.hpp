@@ -9,6 +9,9 @@ namespace shoal::hmm {
 struct Autoregressive {
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model);
+    static EmissionSizes sizes(const Model& model) {
+        return {3 + model.lags, FullGaussian::rows(1 + model.lags), 1, static_cast<double>(1 + model.lags)};
+    }
     // The mean is the level to which the state returns, and the variance is that of one step.
     static void moments(const Model& model, std::size_t state, const Moments& moments);
 
@@ -21,7 +24,6 @@ struct Autoregressive {
 
     // The rows are the intercept, the P coefficients, 1 / the standard deviation, and the log of the peak
     // density.
-    static std::size_t parameter_rows(const Model& model) { return 3 + model.lags; }
     static void write_parameters(const Job& job, const Model& model, std::size_t state,
                                  FunctionRef<void(double)> append);
 
@@ -38,12 +40,10 @@ struct Autoregressive {
             scores[n] = std::isnan(score) ? -infinity : score;  // An overflow may give NaN.
         });
     }
-    static double score_work(const Model& model) { return static_cast<double>(1 + model.lags); }
 
     // The statistics are the moments of a vector: the error of the current prediction, and the P numbers
     // before. The M step regresses that error on them, which loses fewer digits than regressing the number
     // itself.
-    static std::size_t statistic_rows(const Model& model) { return FullGaussian::rows(1 + model.lags); }
     SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
                                     const WeightedStep& weighted) {
         const double* x = data.numbers_of(step);
@@ -60,7 +60,6 @@ struct Autoregressive {
             });
         }
     }
-    static std::size_t centre_rows(const Model& /*model*/) { return 1; }
     static double centre(const Model& model, std::size_t state, std::size_t row);
     static void count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
                             std::span<double> weights);

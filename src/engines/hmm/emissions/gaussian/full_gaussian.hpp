@@ -12,10 +12,13 @@ struct FullGaussian : Gaussian {
         return 1 + dimensions + dimensions * (dimensions + 1) / 2;
     }
 
+    static EmissionSizes sizes(const Model& model) {
+        const std::size_t n = model.dimensions;
+        return {rows(n), rows(n), n, static_cast<double>(n * n) / 2};
+    }
     static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
 
     // The rows are the log density at the mean, the D means, and the lower triangle of the whitening matrix.
-    static std::size_t parameter_rows(const Model& model) { return rows(model.dimensions); }
     static void write_parameters(const Job& job, const Model& model, std::size_t gaussian,
                                  FunctionRef<void(double)> append);
 
@@ -44,9 +47,6 @@ struct FullGaussian : Gaussian {
             scores[n] = std::isnan(score) ? -infinity : score;  // An overflow may give NaN.
         });
     }
-    static double score_work(const Model& model) {
-        return static_cast<double>(model.dimensions * model.dimensions) / 2;
-    }
 
     // The rows are the weight, the D first moments, and the lower triangle of the second moments. This adds
     // the vector whose elements are value(dimension, state).
@@ -62,7 +62,6 @@ struct FullGaussian : Gaussian {
     // Adds to a full matrix the weighted products of the differences from the mean.
     static void add_scatter(const GaussianCounts& counts, std::size_t dimensions, double* matrix);
 
-    static std::size_t statistic_rows(const Model& model) { return rows(model.dimensions); }
     SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
                                     const WeightedStep& weighted) {
         if (const Index gap = data.gap(step); gap != no_index) {

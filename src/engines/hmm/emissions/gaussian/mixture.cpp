@@ -12,7 +12,7 @@ void MixtureBase::read(const Job& job, Fields& fields, Model& model) {
     if (weights.shape.size() != 2 || weights.shape[0] != model.states || weights.values.empty())
         reject_shape("weights", weights, concat(model.states, " x C, for C components"));
     model.components = weights.shape[1];
-    read_gaussians(job, fields, weights.shape, {Family::diagonal_mixture, Family::full_mixture}, model);
+    read_gaussians(job, fields, weights.shape, model);
     model.weights = checked_distributions(job, "weights", std::move(weights));
 }
 

@@ -21,14 +21,18 @@ struct MixtureBase : Gaussian {
 
 template <class G>
 struct Mixture : MixtureBase {
+    static EmissionSizes sizes(const Model& model) {
+        constexpr double exponential_work = 10;
+        const std::size_t c = model.components;
+        const EmissionSizes one = G::sizes(model);
+        return {c * (1 + one.parameters), c * (1 + one.statistics), c * one.centres,
+                static_cast<double>(c) * (exponential_work + one.score_work)};
+    }
     static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
         G::prepare(cpu, model, sequences);
     }
 
     // Each component has the log of its weight, and then the rows of G.
-    static std::size_t parameter_rows(const Model& model) {
-        return model.components * (1 + G::rows(model.dimensions));
-    }
     static void write_parameters(const Job& job, const Model& model, std::size_t state,
                                  FunctionRef<void(double)> append) {
         for (std::size_t g = state * model.components; g < (state + 1) * model.components; ++g) {
@@ -43,13 +47,8 @@ struct Mixture : MixtureBase {
         if (data.gap(step) != no_index) return G::score(data, step, first, scores);
         if (!is_missing_step(data, step)) add_components(data, step, first, scores);
     }
-    static double score_work(const Model& model) {
-        constexpr double exponential_work = 10;
-        return static_cast<double>(model.components) * (exponential_work + G::score_work(model));
-    }
 
     // Each component has the rows of G. A row of weights for each follows them all.
-    static std::size_t statistic_rows(const Model& model) { return parameter_rows(model); }
     SHOAL_HD static void accumulate(const EmissionData& data, std::size_t step,
                                     const WeightedStep& weighted) {
         if (data.gap(step) != no_index) return G::accumulate(data, step, weighted);

@@ -57,10 +57,9 @@ Vector<Index> train_in_lockstep(Cpu& host, BatchDevice& device, const BatchTrain
 bool is_small_fit(const TrainingRequest& row) {
     constexpr std::size_t most_steps = std::size_t{1} << 16;
     constexpr std::size_t most_emission_rows = 1024;
-    const Model& model = row.model;
-    return model.states <= wide_fit && row.sequences.steps() <= most_steps &&
-           EmissionSizes(model).parameters <= most_emission_rows &&
-           EmissionSizes(model).statistics <= most_emission_rows;
+    const EmissionSizes rows = emission_sizes(row.model);
+    return row.model.states <= wide_fit && row.sequences.steps() <= most_steps &&
+           std::max(rows.parameters, rows.statistics) <= most_emission_rows;
 }
 
 bool needs_whole_device(const TrainingRequest& row) {

@@ -16,7 +16,7 @@ class RowSearch {
 public:
     RowSearch(Cpu& cpu, const TrainingRequest& request, std::size_t width)
         : search_(cpu, request),
-          rows_(search_.basis()),
+          rows_(emission_sizes(search_.basis())),
           width_(width),
           all_(cpu, request.sequences, search_.basis()) {
         if (search_.sample().count() > 0) sample_.emplace(cpu, search_.sample(), search_.basis());
@@ -240,7 +240,7 @@ std::size_t lockstep_bytes(const TrainingRequest& row) {
         row.has_initial_model()
             ? 2
             : finalists + std::min<std::size_t>(row.options.restarts, most_starts_at_once);
-    const std::size_t rows = ChainRows::count(width) + EmissionSizes(model).statistics;
+    const std::size_t rows = ChainRows::count(width) + emission_sizes(model).statistics;
     const std::size_t values =
         row.sequences.steps() *
         (1 + (model.family == Family::columns ? 2 : 1) * model.dimensions + model.lags);
