@@ -59,8 +59,8 @@ fuzzed = $(patsubst %,$(BUILD)/fuzz/%.cpp.o,$(1))
 $(BUILD)/fuzz/geometry: $(call fuzzed,src/pg/postgis/stored_geometry)
 $(BUILD)/fuzz/model_text $(BUILD)/fuzz/model_binary: \
 	$(call fuzzed,$(basename $(shell find $(addprefix src/engines/hmm/,model emissions formats) -name '*.cpp')) \
-		src/core/cpu src/core/thread src/core/thread_pool)
-$(FUZZERS): $(BUILD)/fuzz/%: $(call fuzzed,test/fuzz/% src/core/job src/core/memory src/core/text)
+		src/core/cpu src/core/thread)
+$(FUZZERS): $(BUILD)/fuzz/%: $(call fuzzed,test/fuzz/% src/core/memory src/core/text)
 	@mkdir -p $@.corpus
 	$(FUZZ_CXX) $(FUZZ_FLAGS) $^ -o $@
 
