@@ -1,12 +1,12 @@
 // The public header of change detection. The engine says what became of each polygon between two layers.
 // Rows are numbered as in cocluster.hpp, and every result has the same bits on either device.
 //
-// steps.cpp runs these steps:
+// changes.cpp runs these steps:
 //   1. Estimate the offset of each polygon of b, and move it back (alignment/alignment.hpp).
 //   2. Measure all pairs that overlap, with a cocluster::Overlay.
-//   3. Divide the linked rows into groups (grouping/grouping.hpp), and name their changes (change_table.hpp).
+//   3. Divide the linked rows into groups (grouping/grouping.hpp), and name their changes.
 //   4. Measure the 1:1 pairs that differ once more, with their centroids laid together.
-//      With a tolerance, compare their outlines instead (outline_distance.hpp).
+//      With a tolerance, compare their outlines instead (outline_distance.cpp).
 #pragma once
 
 #include <functional>

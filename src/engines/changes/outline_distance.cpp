@@ -1,8 +1,7 @@
 // Only a vertex that is farther than the greatest distance so far matters, so the search for its nearest edge
 // ends at the first that is close enough. That is mostly in the chunk that served the vertex before, or in
 // the next one. A tree over the chunks serves the other searches.
-#include "engines/changes/outline_distance.hpp"
-
+#include "engines/changes/steps.hpp"
 #include "geometry/distance.hpp"
 #include "spatial/boxes/strip_tree.hpp"
 

@@ -1,4 +1,4 @@
-// Runs the steps that changes.hpp lists. What they need of a device is behind `overlay` and `align`.
+// The steps that changes.hpp lists, as both devices call them.
 #pragma once
 
 #include "engines/changes/alignment/features.hpp"
@@ -19,6 +19,17 @@ Alignment align(Cpu& cpu, const Vector<Feature>& a, const Vector<Feature>& b, do
 
 using Align = FunctionRef<Alignment(const Vector<Feature>& a, const Vector<Feature>& b)>;
 
+// What the steps need of a device is behind `overlay` and `align`.
 ChangesResult find_changes(Cpu& cpu, const ChangesRequest& request, cocluster::Overlay& overlay, Align align);
+
+// A row of a layer, which must have area.
+struct LayerRow {
+    const Layer& layer;
+    std::size_t row;
+};
+
+// Returns the greatest distance from a vertex of either polygon to the outline of the other, after `b` has
+// been moved back by `offset`. This is what PostGIS's ST_HausdorffDistance measures.
+double outline_distance(const Job& job, LayerRow a, LayerRow b, Point offset);
 
 }  // namespace shoal::changes

@@ -45,6 +45,8 @@ struct MatchRequest {
     bool assume_valid = false;
     // Tests set this. Otherwise the engine chooses for the device.
     std::optional<Tuning> tuning = std::nullopt;
+
+    double area(std::size_t row) const { return row < a.rows() ? a.area(row) : b.area(row - a.rows()); }
 };
 
 // The totals of both layers. They allow an estimate before the layers have been read.
@@ -116,7 +118,7 @@ class Overlay {
 public:
     virtual ~Overlay() = default;
 
-    // See ClustersResult.
+    // See ClustersResult. There are none if the request assumes so.
     virtual Vector<Index> possibly_invalid_rows() = 0;
     // From now on, each row of b lies at its place in the layer minus its offset. Keep the offsets alive.
     virtual void move_b_back(std::span<const Point> offsets) = 0;

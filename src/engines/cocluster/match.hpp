@@ -81,14 +81,13 @@ void append_links(Device& device, TileView tile, std::span<const Pair> pairs, do
                     concat("the layers have more than ", max_rows, " links"),
                     "Split the job, or raise min_overlap if the function has it.");
     }
-    ArrayOn<Device, Link> found(kept.size());
     const Index* which = kept.data();
-    Link* out = found.data();
-    device.for_each(kept.size(), [=] SHOAL_HD(std::size_t i) {
-        const Pair pair = pairs[which[i]];
-        out[i] = {tile.a.first_row + pair.a, tile.b.first_row + (pair.b - tile.a.rows), pair.shared_area};
-    });
-    const Vector<Link> batch = device.download(std::move(found));
+    const Vector<Link> batch =
+        device.download(tabulate<Link>(device, kept.size(), [=] SHOAL_HD(std::size_t i) {
+            const Pair pair = pairs[which[i]];
+            return Link{tile.a.first_row + pair.a, tile.b.first_row + (pair.b - tile.a.rows),
+                        pair.shared_area};
+        }));
     links.insert(links.end(), batch.begin(), batch.end());
 }
 
@@ -108,10 +107,8 @@ Vector<Link> find_links(Device& device, Tiling<Device>& tiling, double min_overl
 template <class Device>
 ClustersResult clusters_on(Device& device, const MatchRequest& request, const Tuning& tuning) {
     Tiling<Device> tiling(device, request, tuning);
-    if (!request.assume_valid) {
-        if (Vector<Index> rows = tiling.possibly_invalid_rows(); !rows.empty())
-            return {.possibly_invalid = std::move(rows)};
-    }
+    if (Vector<Index> rows = tiling.possibly_invalid_rows(); !rows.empty())
+        return {.possibly_invalid = std::move(rows)};
     ClusterBuilder builder(device.host(), request);
     tiling.for_each_tile([&](Slice<Device>& a, Slice<Device>& b) {
         join_links(device, a, b, request.min_overlap, tuning, builder);
@@ -129,10 +126,8 @@ ClustersResult clusters_on(Device& device, const MatchRequest& request, const Tu
 template <class Device>
 OverlapsResult overlaps_on(Device& device, const MatchRequest& request, const Tuning& tuning) {
     Tiling<Device> tiling(device, request, tuning);
-    if (!request.assume_valid) {
-        if (Vector<Index> rows = tiling.possibly_invalid_rows(); !rows.empty())
-            return {.possibly_invalid = std::move(rows)};
-    }
+    if (Vector<Index> rows = tiling.possibly_invalid_rows(); !rows.empty())
+        return {.possibly_invalid = std::move(rows)};
     const Vector<Link> links = find_links(device, tiling, request.min_overlap, tuning);
     device.job().enter("sorting links");
     return order_overlaps(device.host(), request, links);

@@ -84,9 +84,9 @@ ArrayOn<Device, CellRange> cell_ranges(Device& device, TileView tile, Slice<Devi
     });
     if (nested.empty()) return {};
     const Index* row = nested.data();
-    ArrayOn<Device, NestedPolygon> polygons(nested.size());
-    NestedPolygon* polygon = polygons.data();
-    device.for_each(nested.size(), [=] SHOAL_HD(std::size_t i) { polygon[i] = {tile.box(row[i]), row[i]}; });
+    auto polygons = tabulate<NestedPolygon>(device, nested.size(), [=] SHOAL_HD(std::size_t i) {
+        return NestedPolygon{tile.box(row[i]), row[i]};
+    });
 
     const auto test_shells = [&](const Vector<ShellTest>& host_tests) {
         const auto tests = device.upload(host_tests);
@@ -112,10 +112,9 @@ template <class Device>
 ArrayOn<Device, Index> order_by_cells(Device& device, std::span<const Rectangle> boxes,
                                       const CellRange* ranges) {
     auto order = spatial::order_of_centres(device, boxes);
-    ArrayOn<Device, std::uint64_t> keys(order.size());
     const Index* row = order.data();
-    std::uint64_t* key = keys.data();
-    device.for_each(order.size(), [=] SHOAL_HD(std::size_t i) { key[i] = sort_key(ranges[row[i]].low[0]); });
+    auto keys = tabulate<std::uint64_t>(
+        device, order.size(), [=] SHOAL_HD(std::size_t i) { return sort_key(ranges[row[i]].low[0]); });
     device.sort_pairs(keys, order);
     return order;
 }

@@ -17,18 +17,16 @@ void measure_partners(Device& device, Slice<Device>& a, Slice<Device>& b, std::s
         const Index in_slice = partner[row] - tile.a.first_row;
         return in_slice < tile.a.rows && area_of(intersection(tile.a.boxes[in_slice], tile.b.boxes[row])) > 0;
     });
-    ArrayOn<Device, Hit> hits(std::min(rows.size(), tuning.batch_size));
     PairMeasurer<Device> measurer(device, a, b, tuning);
-    for (std::size_t begin = 0; begin < rows.size(); begin += hits.size()) {
+    for (std::size_t begin = 0; begin < rows.size(); begin += tuning.batch_size) {
         device.job().enter("measuring moved polygons", begin, rows.size());
-        const std::size_t size = std::min(hits.size(), rows.size() - begin);
+        const std::size_t size = std::min(tuning.batch_size, rows.size() - begin);
         const Index* row = rows.data() + begin;
-        Hit* hit = hits.data();
-        device.for_each(size, [=] SHOAL_HD(std::size_t i) {
-            hit[i] = {partner[row[i]] - tile.a.first_row, tile.a.rows + row[i]};
+        const auto hits = tabulate<Hit>(device, size, [=] SHOAL_HD(std::size_t i) {
+            return Hit{partner[row[i]] - tile.a.first_row, tile.a.rows + row[i]};
         });
         Vector<Link> found;
-        append_links(device, tile, measurer.measure({hit, size}), 0, found);
+        append_links(device, tile, measurer.measure({hits.data(), size}), 0, found);
         device.host().for_each(found.size(),
                                [&](std::size_t i) { shared_areas[found[i].b] = found[i].shared_area; });
     }

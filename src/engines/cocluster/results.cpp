@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cassert>
-#include <functional>
 
 #include "core/union_find.hpp"
 
@@ -62,10 +61,7 @@ bool ClusterBuilder::form_clusters() {
         if (is_last && !is_b) cluster.b_begin = place + 1;
         if (is_last) cluster.end = place + 1;
     });
-    const auto needs_second_pass = [&](std::size_t row) {
-        return may_have_unlinked(static_cast<Index>(row));
-    };
-    return cpu_.reduce(a_rows_, false, needs_second_pass, std::logical_or());
+    return sum_over(cpu_, a_rows_, [&](Index row) { return may_have_unlinked(row); }) > 0;
 }
 
 // A cluster with only one polygon on one side is a star, so all of its pairs are links.
@@ -76,15 +72,9 @@ bool ClusterBuilder::may_have_unlinked(Index row) const {
 }
 
 Vector<Index> ClusterBuilder::clusters_to_revisit(TileRows rows) const {
-    Vector<Index> clusters(rows.size());
-    cpu_.for_each(rows.size(), [&](std::size_t i) {
-        clusters[i] = may_have_unlinked(rows[i]) ? cluster_of_[rows[i]] : no_index;
+    return tabulate<Index>(cpu_, rows.size(), [&](std::size_t i) {
+        return may_have_unlinked(rows[i]) ? cluster_of_[rows[i]] : no_index;
     });
-    return clusters;
-}
-
-double ClusterBuilder::area(Index row) const {
-    return row < a_rows_ ? request_.a.polygons[row].area : request_.b.polygons[row - a_rows_].area;
 }
 
 ClustersResult ClusterBuilder::finish() {
@@ -94,9 +84,10 @@ ClustersResult ClusterBuilder::finish() {
         cluster.a_area = cluster.b_area = cluster.shared_area = 0;
         for (Index place = cluster.a_begin; place < cluster.end; ++place) {
             const Index row = result_.members[place];
-            if (area(row) == 0) continue;
-            (place < cluster.b_begin ? cluster.a_area : cluster.b_area) += area(row);
-            cluster.shared_area += linked_.shared_sums[row].value() / shared_sum_scale(area(row));
+            const double area = request_.area(row);
+            if (area == 0) continue;
+            (place < cluster.b_begin ? cluster.a_area : cluster.b_area) += area;
+            cluster.shared_area += linked_.shared_sums[row].value() / shared_sum_scale(area);
         }
         cluster.shared_area = std::min({cluster.shared_area, cluster.a_area, cluster.b_area});
     });
@@ -105,9 +96,8 @@ ClustersResult ClusterBuilder::finish() {
 
 OverlapsResult order_overlaps(Cpu& cpu, const MatchRequest& request, const Vector<Link>& links) {
     const int b_bits = static_cast<int>(std::bit_width(request.b.rows()));
-    Vector<std::uint64_t> keys(links.size());
-    cpu.for_each(links.size(),
-                 [&](std::size_t i) { keys[i] = std::uint64_t{links[i].a} << b_bits | links[i].b; });
+    auto keys = tabulate<std::uint64_t>(
+        cpu, links.size(), [&](std::size_t i) { return std::uint64_t{links[i].a} << b_bits | links[i].b; });
     Vector<Index> order = indices(cpu, links.size());
     cpu.sort_pairs(keys, order, b_bits + static_cast<int>(std::bit_width(request.a.rows())));
 

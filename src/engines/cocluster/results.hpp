@@ -54,7 +54,6 @@ public:
 private:
     // This is put off, because a tile that holds all rows can be taken over without a copy.
     void allocate_if_needed();
-    double area(Index row) const;
     bool may_have_unlinked(Index row) const;
 
     Cpu& cpu_;

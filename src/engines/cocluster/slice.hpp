@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cassert>
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -103,21 +102,17 @@ void build_trees(Device& device, SliceView slice, std::size_t slots, Index most_
 // fill little of their boxes could make more pairs than there are rows.
 template <class Device>
 ArrayOn<Device, Strip> strips_of_rows(Device& device, SliceView slice) {
-    const auto is_slender = [=] SHOAL_HD(std::size_t row) -> std::size_t {
-        return area_of(slice.boxes[row]) > 8 * slice.polygons[row].area ? 1 : 0;
-    };
-    const std::size_t slender = device.reduce(slice.rows, std::size_t{0}, is_slender, std::plus());
-    ArrayOn<Device, Strip> result(slender * slender > slice.rows ? slice.rows : 0);
-    Strip* strips = result.data();
-    device.for_each(result.size(), [=] SHOAL_HD(std::size_t row) {
+    const std::size_t slender = sum_over(device, slice.rows, [=] SHOAL_HD(std::size_t row) {
+        return area_of(slice.boxes[row]) > 8 * slice.polygons[row].area;
+    });
+    if (slender * slender <= slice.rows) return {};
+    return tabulate<Strip>(device, slice.rows, [=] SHOAL_HD(std::size_t row) {
         const Outline outline = slice.outline(static_cast<Index>(row));
         const StripTree& tree = outline.tree;
         const Index vertices = tree.leaves > 0 ? outline.chunks[tree.leaves - 1].last() : 0;
-        strips[row] = tree.strips != nullptr
-                          ? *tree.strip_of(tree.root())
-                          : spatial::strip_over(slice.boxes[row], outline.points, vertices);
+        return tree.strips != nullptr ? *tree.strip_of(tree.root())
+                                      : spatial::strip_over(slice.boxes[row], outline.points, vertices);
     });
-    return result;
 }
 
 // Writes each row's points, minus the row's offset, to `moved`. Rounding may make two consecutive points
@@ -138,14 +133,11 @@ void subtract_offsets(Device& device, SliceView slice, std::size_t slots, const 
     });
 }
 
-struct Larger {
-    SHOAL_HD Index operator()(Index a, Index b) const { return a > b ? a : b; }
-};
-
 template <class Device>
 Index most_chunks_in(Device& device, SliceView slice) {
     return device.reduce(
-        slice.rows, Index{0}, [=] SHOAL_HD(std::size_t row) { return slice.polygons[row].chunks; }, Larger{});
+        slice.rows, Index{0}, [=] SHOAL_HD(std::size_t row) { return slice.polygons[row].chunks; },
+        [] SHOAL_HD(Index a, Index b) { return a > b ? a : b; });
 }
 
 // A loop body captures this to search a SliceIndex.

@@ -23,28 +23,28 @@ inline std::size_t device_bytes(const Layer& layer, RowRange rows) {
 // This is the same bound for each pair of a batch.
 inline constexpr std::size_t pair_bytes = 112;
 
-struct BoxUnion {
-    SHOAL_HD Rectangle operator()(Rectangle box, const Rectangle& other) const {
-        box.include(other);
-        return box;
-    }
-};
-
 template <class Device>
 Rectangle extent_of(Device& device, SliceView slice) {
+    const auto unite = [] SHOAL_HD(Rectangle box, const Rectangle& other) {
+        box.include(other);
+        return box;
+    };
     return device.reduce(
-        slice.rows, Rectangle::empty(), [=] SHOAL_HD(std::size_t row) { return slice.boxes[row]; },
-        BoxUnion{});
+        slice.rows, Rectangle::empty(), [=] SHOAL_HD(std::size_t row) { return slice.boxes[row]; }, unite);
 }
 
 template <class Device>
 class Tiling {
 public:
     Tiling(Device& device, const MatchRequest& request, const Tuning& tuning)
-        : device_(device), a_(request.a, tuning.slice_bytes), b_(request.b, tuning.slice_bytes) {}
+        : device_(device),
+          assumes_valid_(request.assume_valid),
+          a_(request.a, tuning.slice_bytes),
+          b_(request.b, tuning.slice_bytes) {}
 
     Vector<Index> possibly_invalid_rows() {
         Vector<Index> rows;
+        if (assumes_valid_) return rows;
         for (Side* side : {&a_, &b_}) {
             const auto first_row = static_cast<Index>(side == &a_ ? 0 : a_.layer.rows());
             for (SliceBounds& bounds : side->slices) {
@@ -113,6 +113,7 @@ private:
     };
 
     Device& device_;
+    bool assumes_valid_;
     Side a_;
     Side b_;
 };

@@ -10,9 +10,7 @@ namespace shoal::cocluster {
 
 // Returns true if the ring turns back on itself at this corner.
 SHOAL_HD inline bool is_spike(Point before, Point corner, Point after) {
-    const double alignment =
-        (before.x - corner.x) * (after.x - corner.x) + (before.y - corner.y) * (after.y - corner.y);
-    return alignment > 0 && orientation(before, after, corner) == 0;
+    return dot(before - corner, after - corner) > 0 && orientation(before, after, corner) == 0;
 }
 
 // Returns true if both ends of the edge are strictly on the same side of the line.
@@ -100,17 +98,12 @@ enum class Validity : Index { unknown, valid, possibly_invalid };
 // tries the fast test, and then a thread for each chunk tests the rows that remain.
 template <class Device>
 Vector<Index> find_possibly_invalid(Device& device, SliceView slice, std::size_t slots) {
-    ArrayOn<Device, Validity> validities(slice.rows);
-    Validity* validity = validities.data();
     const auto test_row = [=] SHOAL_HD(std::size_t row) {
-        if (slice.polygons[row].fault != Fault::none) {
-            validity[row] = Validity::possibly_invalid;
-        } else {
-            validity[row] =
-                is_short_star(slice.outline(static_cast<Index>(row))) ? Validity::valid : Validity::unknown;
-        }
+        if (slice.polygons[row].fault != Fault::none) return Validity::possibly_invalid;
+        return is_short_star(slice.outline(static_cast<Index>(row))) ? Validity::valid : Validity::unknown;
     };
-    device.for_each(slice.rows, test_row, 256);
+    auto validities = tabulate<Validity>(device, slice.rows, test_row, 256);
+    Validity* validity = validities.data();
 
     const StopToken stop = device.stop_token();
     const auto test_chunk = [=] SHOAL_HD(std::size_t slot) {

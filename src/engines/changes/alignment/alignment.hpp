@@ -3,7 +3,7 @@
 //   2. Let each polygon of b that clearly has a partner in a vote for its displacement (votes.hpp).
 //   3. At each polygon of b, fit the offset to the nearest votes of the others (offset_fit.hpp).
 //   4. Where that gives no evidence, find the offset at which the neighbours overlap a best
-//   (correlation.hpp).
+//      (correlation.hpp).
 //
 // Every sum runs within one thread in a fixed order, so both devices give the same bits.
 //
@@ -14,7 +14,6 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 
 #include "engines/changes/alignment/correlation.hpp"
 #include "engines/changes/steps.hpp"
@@ -34,13 +33,8 @@ template <class Device>
 FeaturesAlongCurve<Device> sort_features(Device& device, const Vector<Feature>& host_features) {
     device.job().enter("sorting centroids");
     const auto uploaded = device.upload(host_features);
-    const Feature* features = uploaded.data();
-    auto rows = std::move(index_places(
-                              device, uploaded.size(),
-                              [=] SHOAL_HD(std::size_t row) { return features[row].size > 0; },
-                              [=] SHOAL_HD(std::size_t row) { return features[row].centroid; })
-                              .order.rows);
-    auto sorted = gather(device, features, {rows.data(), rows.size()});
+    auto rows = std::move(index_centroids(device, {uploaded.data(), uploaded.size()}).order.rows);
+    auto sorted = gather(device, uploaded.data(), {rows.data(), rows.size()});
     return {std::move(rows), std::move(sorted)};
 }
 
@@ -51,11 +45,8 @@ struct OffsetField {
 
     std::size_t rows_with_confidence(Device& device, float least) const {
         const OffsetEstimate* estimate = estimates.data();
-        return device.reduce(
-            estimates.size(), std::size_t{0},
-            [=]
-            SHOAL_HD(std::size_t row) -> std::size_t { return estimate[row].confidence >= least ? 1 : 0; },
-            std::plus());
+        return sum_over(device, estimates.size(),
+                        [=] SHOAL_HD(std::size_t row) { return estimate[row].confidence >= least; });
     }
 };
 
@@ -91,16 +82,14 @@ OffsetField<Device> estimate_offsets(Device& device, VoteSearch search) {
     const NearestView voters = nearest.view();
 
     device.job().enter("fitting offsets");
-    ArrayOn<Device, OffsetEstimate> estimates(rows);
-    OffsetEstimate* estimate = estimates.data();
     const auto fit = [=] SHOAL_HD(std::size_t row) {
         const std::span<const Index> near = voters[row].empty() ? neighbours[row] : voters[row];
-        estimate[row] =
+        OffsetEstimate estimate =
             OffsetFit(static_cast<Index>(row), near, search.b.data(), vote).estimate(search.max_shift);
-        estimate[row].is_remote = has_no_votes_around(row, {vote, rows});
+        estimate.is_remote = has_no_votes_around(row, {vote, rows});
+        return estimate;
     };
-    device.for_each(rows, fit, 256);
-    return {std::move(estimates), votes.crowded_rows};
+    return {tabulate<OffsetEstimate>(device, rows, fit, 256), votes.crowded_rows};
 }
 
 template <class Device>
@@ -115,9 +104,8 @@ void keep_better(Device& device, OffsetField<Device>& field, const OffsetField<D
 // Returns the size that `rank` polygons come before, if the largest is first.
 template <class Device>
 double size_at_rank(Device& device, std::span<const Feature> features, std::size_t rank) {
-    ArrayOn<Device, std::uint64_t> keys(features.size());
-    std::uint64_t* key = keys.data();
-    device.for_each(keys.size(), [=] SHOAL_HD(std::size_t row) { key[row] = ~sort_key(features[row].size); });
+    auto keys = tabulate<std::uint64_t>(
+        device, features.size(), [=] SHOAL_HD(std::size_t row) { return ~sort_key(features[row].size); });
     auto rows = indices(device, keys.size());
     device.sort_pairs(keys, rows);
     return from_sort_key(~device.read(keys.data() + rank));
@@ -145,9 +133,7 @@ void look_farther(Device& device, VoteSearch search, std::size_t with_area, Offs
 }
 
 inline std::size_t rows_with_area(Cpu& cpu, const Vector<Feature>& features) {
-    return cpu.reduce(
-        features.size(), std::size_t{0},
-        [&](std::size_t row) -> std::size_t { return features[row].size > 0 ? 1 : 0; }, std::plus());
+    return sum_over(cpu, features.size(), [&](std::size_t row) { return features[row].size > 0; });
 }
 
 template <class Device>

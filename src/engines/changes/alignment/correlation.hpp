@@ -295,21 +295,16 @@ void correlate(Device& device, const VoteSearch& search, FunctionRef<double()> t
     const std::size_t rows = lacking.size();
     const auto features = gather(device, all_b.data(), {row_of, rows});
     const Feature* b = features.data();
-    const auto in_b = index_places(
-        device, rows, [] SHOAL_HD(std::size_t /*row*/) { return true; },
-        [=] SHOAL_HD(std::size_t row) { return b[row].centroid; });
+    const auto in_b = index_centroids(device, {b, rows});
 
+    const auto radius = [=] SHOAL_HD(Index row) { return reach(b[row], max_shift); };
     const DisplacementGrid grid(typical_size(), max_shift);
     ArrayOn<Device, std::uint8_t> fits(rows * grid.cells());
     ArrayOn<Device, Chance> chances(rows);
     const FitMaps maps{grid, b, fits.data(), chances.data()};
     {
-        const auto in_a = index_places(
-            device, a.size(), [=] SHOAL_HD(std::size_t row) { return a[row].size > 0; },
-            [=] SHOAL_HD(std::size_t row) { return a[row].centroid; });
         const Nearest<Device> nearest =
-            find_nearest(device, in_b, in_a, Candidates::searched,
-                         [=] SHOAL_HD(Index row) { return reach(b[row], max_shift); });
+            find_nearest(device, in_b, index_centroids(device, a), Candidates::searched, radius);
         const NearestView near = nearest.view();
         device.job().enter("mapping fits");
         device.for_each(
@@ -317,8 +312,7 @@ void correlate(Device& device, const VoteSearch& search, FunctionRef<double()> t
             128);
     }
 
-    const Nearest<Device> nearest = find_nearest(
-        device, in_b, in_b, neighbourhood, [=] SHOAL_HD(Index row) { return reach(b[row], max_shift); });
+    const Nearest<Device> nearest = find_nearest(device, in_b, in_b, neighbourhood, radius);
     const NearestView neighbours = nearest.view();
     device.job().enter("pooling fits");
     device.for_each(

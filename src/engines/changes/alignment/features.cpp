@@ -3,6 +3,8 @@
 #include <cmath>
 #include <span>
 
+#include "core/algorithms.hpp"
+
 namespace shoal::changes {
 namespace {
 
@@ -59,11 +61,9 @@ Feature describe(const Layer& layer, const cocluster::Polygon& polygon) {
 }  // namespace
 
 Vector<Feature> describe_polygons(Cpu& cpu, const Layer& layer) {
-    Vector<Feature> features(layer.rows());
-    cpu.for_each(
-        layer.rows(), [&](std::size_t row) { features[row] = describe(layer, layer.polygons[row]); },
+    return tabulate<Feature>(
+        cpu, layer.rows(), [&](std::size_t row) { return describe(layer, layer.polygons[row]); },
         layer.rows_per_range());
-    return features;
 }
 
 }  // namespace shoal::changes

@@ -1,7 +1,7 @@
 // Finds the nearest centroids to each polygon, among any subset of a layer.
 #pragma once
 
-#include "engines/changes/changes.hpp"
+#include "engines/changes/alignment/features.hpp"
 #include "spatial/points/tree_neighbours.hpp"
 #include "spatial/top_k.hpp"
 
@@ -24,6 +24,14 @@ PlaceTree<Device> index_places(Device& device, std::size_t rows, Includes includ
         out[2 * row + 1] = place.y;
     });
     return spatial::build_point_tree<PlaneSpace>(device, {out, nullptr, 2, rows});
+}
+
+// Indexes the centroids of the polygons that are larger than `min_size`.
+template <class Device>
+PlaceTree<Device> index_centroids(Device& device, std::span<const Feature> features, double min_size = 0) {
+    return index_places(
+        device, features.size(), [=] SHOAL_HD(std::size_t row) { return features[row].size > min_size; },
+        [=] SHOAL_HD(std::size_t row) { return features[row].centroid; });
 }
 
 // A loop body captures this to read the results of a search.

@@ -6,8 +6,6 @@
 // known as relaxation labelling.
 #pragma once
 
-#include <functional>
-
 #include "engines/changes/alignment/nearest.hpp"
 #include "engines/changes/alignment/offset_fit.hpp"
 
@@ -183,10 +181,7 @@ std::size_t find_candidates(Device& device, VoteSearch search, Candidates candid
         return search.b[row].size > search.min_size &&
                (search.expected == nullptr || search.expected[row].has_evidence());
     };
-    const auto in_a = index_places(
-        device, search.a.size(),
-        [=] SHOAL_HD(std::size_t row) { return search.a[row].size > search.min_size; },
-        [=] SHOAL_HD(std::size_t row) { return search.a[row].centroid; });
+    const auto in_a = index_centroids(device, search.a, search.min_size);
     const auto in_b = index_places(device, search.b.size(), takes_part,
                                    [=] SHOAL_HD(std::size_t row) { return search.place_to_look(row); });
     const Nearest<Device> nearest =
@@ -195,14 +190,11 @@ std::size_t find_candidates(Device& device, VoteSearch search, Candidates candid
 
     device.job().enter("comparing shapes");
     const NearestView found = nearest.view();
-    ArrayOn<Device, std::uint8_t> flags(search.b.size());
-    std::uint8_t* is_crowded = flags.data();
-    device.for_each(flags.size(), [=] SHOAL_HD(std::size_t row) {
-        is_crowded[row] = candidates.choose(static_cast<Index>(row), search, found[row]) ? 1 : 0;
+    const auto flags = tabulate<std::uint8_t>(device, search.b.size(), [=] SHOAL_HD(std::size_t row) {
+        return candidates.choose(static_cast<Index>(row), search, found[row]);
     });
-    return device.reduce(
-        flags.size(), std::size_t{0},
-        [=] SHOAL_HD(std::size_t row) -> std::size_t { return is_crowded[row]; }, std::plus());
+    const std::uint8_t* is_crowded = flags.data();
+    return sum_over(device, flags.size(), [=] SHOAL_HD(std::size_t row) { return is_crowded[row]; });
 }
 
 template <class Device>
@@ -248,14 +240,11 @@ Votes<Device> find_votes(Device& device, const VoteSearch& search) {
     const auto weights = weigh_candidates(device, candidates, neighbours);
 
     device.job().enter("voting");
-    ArrayOn<Device, Vote> votes(rows);
     const float* weight = weights.data();
-    Vote* vote = votes.data();
     const auto cast = [=] SHOAL_HD(std::size_t row) {
-        vote[row] = candidates.vote(static_cast<Index>(row), neighbours[row], weight);
+        return candidates.vote(static_cast<Index>(row), neighbours[row], weight);
     };
-    device.for_each(rows, cast, 512);
-    return {std::move(votes), std::move(nearest), crowded_rows};
+    return {tabulate<Vote>(device, rows, cast, 512), std::move(nearest), crowded_rows};
 }
 
 }  // namespace shoal::changes

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "engines/changes/grouping/overlap_graph.hpp"
+#include "engines/changes/grouping/grouping.hpp"
 
 namespace shoal::changes {
 

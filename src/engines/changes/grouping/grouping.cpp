@@ -45,8 +45,7 @@ private:
         const UnionFind sets{parents_.data()};
         cpu_.for_each(rows.size(), [&](std::size_t i) { parents_[rows[i]] = rows[i]; });
         cpu_.for_each(rows.size(), [&](std::size_t i) { join(rows[i], sets); });
-        Vector<Index> lowest(rows.size());
-        cpu_.for_each(rows.size(), [&](std::size_t i) { lowest[i] = sets.find(rows[i]); });
+        auto lowest = tabulate<Index>(cpu_, rows.size(), [&](std::size_t i) { return sets.find(rows[i]); });
         return {cpu_, std::move(rows), std::move(lowest)};
     }
 

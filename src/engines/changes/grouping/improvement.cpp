@@ -61,8 +61,8 @@ public:
             cpu_, rows_.data(),
             indices_where(cpu_, rows_.size(), [&](std::size_t i) { return is_waiting_[rows_[i]] != 0; }));
         cpu_.for_each(rows_.size(), [&](std::size_t i) { best_rank_[rows_[i]] = ~std::uint64_t{0}; });
-        Vector<Proposal> proposals(waiting.size());
-        cpu_.for_each(waiting.size(), [&](std::size_t i) { proposals[i] = propose(waiting[i]); }, 64);
+        const auto proposals =
+            tabulate<Proposal>(cpu_, waiting.size(), [&](std::size_t i) { return propose(waiting[i]); }, 64);
         cpu_.for_each(waiting.size(), [&](std::size_t i) {
             is_waiting_[waiting[i]] = proposals[i].neighbour != no_index ? 1 : 0;
         });

@@ -1,9 +1,9 @@
-#include "engines/changes/grouping/overlap_graph.hpp"
 
 #include <algorithm>
 #include <bit>
 
 #include "core/algorithms.hpp"
+#include "engines/changes/grouping/grouping.hpp"
 
 namespace shoal::changes {
 
@@ -15,12 +15,10 @@ Index place_in(RowList rows, Index row) {
 OverlapGraph::OverlapGraph(Cpu& cpu, const ChangesRequest& request, const Vector<Link>& pairs)
     : job_(cpu.job()),
       a_rows_(static_cast<Index>(request.a.rows())),
-      areas_(request.a.rows() + request.b.rows()),
+      areas_(tabulate<double>(cpu, a_rows_ + request.b.rows(),
+                              [&](std::size_t row) { return request.area(row); })),
       starts_(filled(cpu, areas_.size() + 1, Index{0})),
       overlaps_(2 * pairs.size()) {
-    cpu.for_each(rows(), [&](std::size_t row) {
-        areas_[row] = row < a_rows_ ? request.a.area(row) : request.b.area(row - a_rows_);
-    });
     cpu.for_each(pairs.size(), [&](std::size_t i) {
         atomic::add(starts_[pairs[i].a], Index{1});
         atomic::add(starts_[a_rows_ + pairs[i].b], Index{1});

@@ -6,7 +6,6 @@
 
 #include "core/portable.hpp"
 #include "engine/engines/changes/scenes.hpp"
-#include "engines/changes/outline_distance.hpp"
 #include "engines/changes/steps.hpp"
 #include "geometry/distance.hpp"
 
