@@ -128,10 +128,7 @@ Vector<LineStretch> match_on(Device& device, const LineMatchRequest& request, st
         if (edges_in(begin, end) > max_rows) reject_crowding(request);
         const std::size_t size = samples_in(begin, end);
         // The largest array is kept, since the CPU would pay for each of its pages again.
-        if (entries.size() < LineCandidate::kept * size) {
-            entries = ArrayOn<Device, LineCandidate>();
-            entries = ArrayOn<Device, LineCandidate>(LineCandidate::kept * size);
-        }
+        make_room(entries, LineCandidate::kept * size);
         ArrayOn<Device, std::uint8_t> counts(size);
         ArrayOn<Device, Index> paths(size);
         const LineBatch batch{samples,      {b_vertices.data(), b_parts.data()},

@@ -96,10 +96,8 @@ private:
 MeasuredLines measure_lines(Cpu& cpu, const LineSource& source, double max_distance) {
     cpu.job().enter("measuring lines");
     const Measurer measurer(source, max_distance);
-    Vector<std::uint64_t> starts(source.stored.paths.size() - 1);
-    cpu.for_each(
-        starts.size(),
-        [&](std::size_t path) { starts[path] = measurer.vertices_of(static_cast<Index>(path)); }, 256);
+    auto starts = tabulate<std::uint64_t>(
+        cpu, source.stored.paths.size() - 1, [&](Index path) { return measurer.vertices_of(path); }, 256);
     const std::uint64_t vertices = cpu.exclusive_scan(starts);
     if (vertices > max_vertices) {
         throw Error(sqlstate::program_limit_exceeded,

@@ -2,8 +2,6 @@
 // near the same edges, so a block of them shares one search.
 #pragma once
 
-#include <functional>
-
 #include "engines/lines/model.hpp"
 #include "spatial/boxes/box_tree.hpp"
 
@@ -99,16 +97,12 @@ struct EdgeTree {
 template <class Device>
 EdgeTree<Device> index_pieces(Device& device, std::span<const LineVertex> vertices, double piece_length) {
     device.job().enter("indexing lines");
-    ArrayOn<Device, Index> starts(vertices.size() + 1);
-    Index* start = starts.data();
-    device.for_each(starts.size(), [=] SHOAL_HD(std::size_t i) {
-        const bool is_edge = i + 1 < vertices.size() && vertices[i].part == vertices[i + 1].part;
-        start[i] =
-            is_edge
-                ? static_cast<Index>(std::ceil((vertices[i + 1].along - vertices[i].along) / piece_length))
-                : 0;
+    auto starts = tabulate<Index>(device, vertices.size() + 1, [=] SHOAL_HD(std::size_t i) {
+        if (i + 1 >= vertices.size() || vertices[i].part != vertices[i + 1].part) return Index{0};
+        return static_cast<Index>(std::ceil((vertices[i + 1].along - vertices[i].along) / piece_length));
     });
     const std::size_t pieces = device.exclusive_scan(starts);
+    const Index* start = starts.data();
 
     ArrayOn<Device, geometry::Box<3>> boxes(pieces);
     ArrayOn<Device, Index> edges(pieces);
@@ -168,12 +162,10 @@ void check_crowding(Device& device, const LineMatchRequest& request, const Sampl
     if (stride < 2) return;
     const auto share =
         static_cast<std::uint64_t>(2 * plan.max_tests / static_cast<double>(stride * decisive));
-    ArrayOn<Device, std::uint64_t> results(trials);
-    std::uint64_t* tests = results.data();
     const auto run_trial = [=] SHOAL_HD(std::size_t i) {
-        tests[i] = std::min(search.count(i * stride) * search.samples.block(i * stride).size(), share);
+        return std::min(search.count(i * stride) * search.samples.block(i * stride).size(), share);
     };
-    device.for_each(trials, run_trial, 1);
+    auto results = tabulate<std::uint64_t>(device, trials, run_trial, 1);
     if (device.exclusive_scan(results) >= decisive * share) reject_crowding(request);
 }
 
@@ -187,9 +179,8 @@ ArrayOn<Device, std::uint64_t> count_near_edges(Device& device, const LineMatchR
     auto counts = filled(device, blocks + 1, std::uint64_t{0});
     std::uint64_t* count = counts.data();
     device.for_each(blocks, [=] SHOAL_HD(std::size_t i) { count[i] = search.count(i); }, 16);
-    const std::uint64_t tests = device.reduce(
-        blocks, std::uint64_t{0},
-        [=] SHOAL_HD(std::size_t i) { return count[i] * search.samples.block(i).size(); }, std::plus());
+    const std::uint64_t tests = sum_over(
+        device, blocks, [=] SHOAL_HD(std::size_t i) { return count[i] * search.samples.block(i).size(); });
     if (static_cast<double>(tests) > plan.max_tests) reject_crowding(request);
     device.exclusive_scan(counts);
     return counts;

@@ -2,7 +2,7 @@
 // (fixes/traces.hpp), and built a network of the roads in reach (roads.hpp).
 //
 // 1. The noise is estimated (fixes/noise.hpp), and key fixes are chosen and given candidates
-// (fixes/keys.hpp).
+//    (fixes/keys.hpp).
 // 2. Viterbi chooses a state for each key (search/viterbi.hpp), with one route search a step.
 // 3. The routes between the chosen states are written out (search/legs.hpp).
 // 4. The other fixes are placed on those routes (routes/placing.hpp).
@@ -19,8 +19,8 @@ template <class Device>
 PlacedFixes place_fixes(Device& device, const TraceRequest& request, const SearchTuning& tuning,
                         const Pruning& pruning) {
     device.job().enter("loading fixes and roads");
-    const NetworkOn<Device> loaded_network(device, *request.network);
-    const NetworkView network = loaded_network.view();
+    const NetworkOn<Device> loaded_network = upload(device, *request.network);
+    const NetworkView network = view_of(loaded_network);
     const auto loaded_trips = device.upload(request.traces.trips);
     const auto loaded_fixes = device.upload(request.traces.fixes);
     const TripsView trips = view_of(request.traces, loaded_trips.data(), loaded_fixes.data());

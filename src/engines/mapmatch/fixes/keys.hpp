@@ -158,9 +158,7 @@ Keys<Device> choose_keys(Device& device, NetworkView network, Noise noise) {
         indices_where(device, spaced_count, [=] SHOAL_HD(std::size_t i) { return found[i].count > 0; });
     const Index* kept = on_map.data();
     const std::size_t key_count = on_map.size();
-    ArrayOn<Device, Key> keys(key_count);
-    Key* key = keys.data();
-    device.for_each(key_count, [=] SHOAL_HD(std::size_t k) {
+    auto keys = tabulate<Key>(device, key_count, [=] SHOAL_HD(std::size_t k) {
         const Index i = kept[k];
         const auto is_on_same_trip = [&](std::size_t other) {
             return other < key_count && trips.fixes[fix[kept[other]]].trip == trips.fixes[fix[i]].trip;
@@ -170,8 +168,9 @@ Keys<Device> choose_keys(Device& device, NetworkView network, Noise noise) {
         own.ends_trip = !is_on_same_trip(k + 1);
         own.is_cut_off = own.starts_trip || i - kept[k - 1] - 1 > model::max_keys_off_map;
         own.off_map_emission = static_cast<float>(off_map_emission(own, trips.radius));
-        key[k] = own;
+        return own;
     });
+    Key* key = keys.data();
     device.for_each(key_count, [=] SHOAL_HD(std::size_t k) {
         const double given = trips.max_speed * key[k].metre;
         key[k].top_speed =

@@ -47,40 +47,31 @@ ArrayOn<Device, float> estimate_scatters(Device& device, NetworkView network, Tr
     });
     const Index* sample = sampled.data();
     const auto samples = static_cast<Index>(sampled.size());
-    ArrayOn<Device, float> distances(samples);
+    const auto measure = [=] SHOAL_HD(std::size_t i) {
+        const Trip& trip = trips.trip_of(sample[i]);
+        return static_cast<float>(distance_to_roads(network, trips.fixes[sample[i]].at, trip.mode,
+                                                    model::scatter_radius * trip.metre));
+    };
+    auto distances = tabulate<float>(device, samples, measure, 64);
     float* distance = distances.data();
-    device.for_each(
-        samples,
-        [=] SHOAL_HD(std::size_t i) {
-            const Trip& trip = trips.trip_of(sample[i]);
-            distance[i] = static_cast<float>(distance_to_roads(network, trips.fixes[sample[i]].at, trip.mode,
-                                                               model::scatter_radius * trip.metre));
-        },
-        64);
 
-    ArrayOn<Device, float> scatters(trips.trip_count);
-    float* scatter = scatters.data();
-    device.for_each(
-        trips.trip_count,
-        [=] SHOAL_HD(std::size_t t) {
-            const Trip trip = trips.trips[t];
-            const double spacing = model::key_spacing_sigmas * model::map_error * trip.metre;
-            const Index first =
-                partition_point(Index{0}, samples, [&](Index i) { return sample[i] < trip.begin; });
-            float* sorted = distance + first;
-            Index count = 0;
-            const TripFix* last = nullptr;
-            for (Index i = first; i < samples && sample[i] < trip.end; ++i) {
-                const TripFix* fix = trips.fixes + sample[i];
-                if (last != nullptr && length(fix->at - last->at) < spacing) continue;
-                last = fix;
-                if (distance[i] < infinity) spatial::insert_sorted(sorted, count++, distance[i], std::less());
-            }
-            scatter[t] =
-                count == 0 ? 0 : static_cast<float>(model::sigmas_per_median * sorted[(count - 1) / 2]);
-        },
-        64);
-    return scatters;
+    const auto scatter_of = [=] SHOAL_HD(std::size_t t) {
+        const Trip trip = trips.trips[t];
+        const double spacing = model::key_spacing_sigmas * model::map_error * trip.metre;
+        const Index first =
+            partition_point(Index{0}, samples, [&](Index i) { return sample[i] < trip.begin; });
+        float* sorted = distance + first;
+        Index count = 0;
+        const TripFix* last = nullptr;
+        for (Index i = first; i < samples && sample[i] < trip.end; ++i) {
+            const TripFix* fix = trips.fixes + sample[i];
+            if (last != nullptr && length(fix->at - last->at) < spacing) continue;
+            last = fix;
+            if (distance[i] < infinity) spatial::insert_sorted(sorted, count++, distance[i], std::less());
+        }
+        return count == 0 ? 0 : static_cast<float>(model::sigmas_per_median * sorted[(count - 1) / 2]);
+    };
+    return tabulate<float>(device, trips.trip_count, scatter_of, 64);
 }
 
 }  // namespace shoal::mapmatch

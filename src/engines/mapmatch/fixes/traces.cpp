@@ -231,7 +231,6 @@ Vector<Rectangle> reach_of(Cpu& cpu, const Traces& traces) {
     constexpr Index fixes_per_box = 64;
     const TripsView trips = view_of(traces);
     const Vector<Index> firsts = block_starts(cpu, trips, fixes_per_box);
-    Vector<Rectangle> boxes(firsts.size());
     const auto find_box = [&](std::size_t b) {
         const Trip& trip = trips.trip_of(firsts[b]);
         Rectangle box = Rectangle::empty();
@@ -243,10 +242,9 @@ Vector<Rectangle> reach_of(Cpu& cpu, const Traces& traces) {
             if (fix.count > 1)
                 margin = std::max(margin, length(position_of(traces.options.surface, point) - fix.at));
         }
-        boxes[b] = widened(traces.options.surface, box, trip.reach + margin);
+        return widened(traces.options.surface, box, trip.reach + margin);
     };
-    cpu.for_each(firsts.size(), find_box, Cpu::default_grain / fixes_per_box);
-    return boxes;
+    return tabulate<Rectangle>(cpu, firsts.size(), find_box, Cpu::default_grain / fixes_per_box);
 }
 
 }  // namespace shoal::mapmatch

@@ -20,8 +20,8 @@ void check_size(std::uint64_t count) {
 
 // Roads that share an id are ordered by their contents, so that the order of the input decides no tie.
 void sort_by_id(Cpu& cpu, const Roads& roads, Vector<Index>& chosen) {
-    Vector<std::uint64_t> ids(chosen.size());
-    cpu.for_each(chosen.size(), [&](std::size_t i) { ids[i] = roads.roads[chosen[i]].id ^ sign_bit; });
+    auto ids = tabulate<std::uint64_t>(cpu, chosen.size(),
+                                       [&](std::size_t i) { return roads.roads[chosen[i]].id ^ sign_bit; });
     cpu.sort_pairs(ids, chosen);
     const auto is_before = [&](Index i, Index j) {
         cpu.job().check_stop();
@@ -199,8 +199,7 @@ private:
             return std::min(from(other), from(other ^ 1));
         };
         Vector<Index> ends = indices(cpu_, 2 * chosen_.size());
-        Vector<Index> nodes(ends.size());
-        cpu_.for_each(ends.size(), [&](std::size_t i) { nodes[i] = nodes_[vertex(i)]; });
+        auto nodes = tabulate<Index>(cpu_, ends.size(), [&](Index i) { return nodes_[vertex(i)]; });
         cpu_.sort_pairs(nodes, ends);
 
         // Each end is compared with its neighbours among those of its node.
@@ -304,9 +303,8 @@ private:
 
     void index_links() {
         const Vector<RoadLink>& links = network_.links;
-        Vector<Index> starts(links.size());
-        cpu_.for_each(links.size(), [&](std::size_t i) {
-            starts[i] = divide_up(links[i].vertices[1] - links[i].vertices[0], stretch_segments);
+        auto starts = tabulate<Index>(cpu_, links.size(), [&](std::size_t i) {
+            return divide_up(links[i].vertices[1] - links[i].vertices[0], stretch_segments);
         });
         Vector<Stretch> stretches(cpu_.exclusive_scan(starts));
         Vector<geometry::Box<3>> boxes(stretches.size());
@@ -315,10 +313,8 @@ private:
             for (Index begin = first, s = starts[i]; begin < last; begin += stretch_segments, ++s) {
                 stretches[s] = {static_cast<Index>(i), begin, std::min(last, begin + stretch_segments)};
                 boxes[s] = geometry::Box<3>::empty();
-                for (Index v = begin; v <= stretches[s].end; ++v) {
-                    const auto [x, y, z] = network_.vertices[v].at;
-                    boxes[s].include({{x, y, z}, {x, y, z}});
-                }
+                for (Index v = begin; v <= stretches[s].end; ++v)
+                    boxes[s].include(box_of(network_.vertices[v].at));
             }
         });
         const Vector<Index> order = spatial::order_of_centres<Cpu, 3>(cpu_, boxes);

@@ -142,44 +142,34 @@ void forbid_turns(Cpu& cpu, std::span<const TurnRestriction> restrictions, Netwo
 
 // Keeps a network readable on a device.
 template <class Device>
-class NetworkOn {
-public:
-    NetworkOn(Device& device, const Network& network)
-        : vertices_(device.upload(network.vertices)),
-          links_(device.upload(network.links)),
-          exit_starts_(device.upload(network.exit_starts)),
-          exits_(device.upload(network.exits)),
-          stretches_(device.upload(network.stretches)),
-          tree_nodes_(device.upload(network.tree_nodes)),
-          forbidden_turns_(device.upload(network.forbidden_turns)) {}
-
-    NetworkView view() const {
-        return {vertices_.data(),
-                links_.data(),
-                exit_starts_.data(),
-                exits_.data(),
-                stretches_.data(),
-                {tree_nodes_.data(), static_cast<Index>(stretches_.size())},
-                {forbidden_turns_.data(), forbidden_turns_.size()}};
-    }
-
-private:
-    UploadedTo<Device, RoadPlace> vertices_;
-    UploadedTo<Device, RoadLink> links_;
-    UploadedTo<Device, Index> exit_starts_;
-    UploadedTo<Device, ArcId> exits_;
-    UploadedTo<Device, Stretch> stretches_;
-    UploadedTo<Device, geometry::Box<3>> tree_nodes_;
-    UploadedTo<Device, std::uint64_t> forbidden_turns_;
+struct NetworkOn {
+    UploadedTo<Device, RoadPlace> vertices;
+    UploadedTo<Device, RoadLink> links;
+    UploadedTo<Device, Index> exit_starts;
+    UploadedTo<Device, ArcId> exits;
+    UploadedTo<Device, Stretch> stretches;
+    UploadedTo<Device, geometry::Box<3>> tree_nodes;
+    UploadedTo<Device, std::uint64_t> forbidden_turns;
 };
 
-// Returns the view for code on the host.
-inline NetworkView view_of(const Network& network) {
-    return {
-        network.vertices.data(),    network.links.data(),
-        network.exit_starts.data(), network.exits.data(),
-        network.stretches.data(),   {network.tree_nodes.data(), static_cast<Index>(network.stretches.size())},
-        network.forbidden_turns};
+template <class Device>
+NetworkOn<Device> upload(Device& device, const Network& network) {
+    return {device.upload(network.vertices),       device.upload(network.links),
+            device.upload(network.exit_starts),    device.upload(network.exits),
+            device.upload(network.stretches),      device.upload(network.tree_nodes),
+            device.upload(network.forbidden_turns)};
+}
+
+// Takes a NetworkOn, or a Network for code on the host.
+template <class Arrays>
+NetworkView view_of(const Arrays& network) {
+    return {network.vertices.data(),
+            network.links.data(),
+            network.exit_starts.data(),
+            network.exits.data(),
+            network.stretches.data(),
+            {network.tree_nodes.data(), static_cast<Index>(network.stretches.size())},
+            {network.forbidden_turns.data(), network.forbidden_turns.size()}};
 }
 
 }  // namespace shoal::mapmatch

@@ -348,16 +348,14 @@ Vector<Piece> find_pieces(Cpu& cpu, const Traces& traces, const PlacedFixes& pla
                traces.fixes[i].seconds - traces.fixes[before].last_seconds() > traces.options.max_gap;
     });
     const auto trace_of = [&](Index fix) { return traces.trips[traces.fixes[fix].trip].trace; };
-    Vector<Piece> pieces(starts.size());
-    cpu.for_each(starts.size(), [&](std::size_t p) {
+    return tabulate<Piece>(cpu, starts.size(), [&](std::size_t p) {
         const Index last = last_placed(spots, p + 1 < starts.size() ? starts[p + 1] : spots.size());
         const auto first_of_trace =
             std::ranges::lower_bound(starts, trace_of(last), {}, trace_of) - starts.begin();
         // Pieces that a gap has parted may share an arc, so each is shifted by one.
-        pieces[p] = {starts[p], last + 1, static_cast<Index>(p - first_of_trace),
+        return Piece{starts[p], last + 1, static_cast<Index>(p - first_of_trace),
                      static_cast<Index>(spots[starts[p]].index + p)};
     });
-    return pieces;
 }
 
 }  // namespace

@@ -81,10 +81,7 @@ struct Routes {
 template <class Device>
 Index scan_arc_counts(Device& device, ArrayOn<Device, Index>& counts) {
     const Index* count = counts.data();
-    const std::uint64_t total = device.reduce(
-        counts.size(), std::uint64_t{0}, [=] SHOAL_HD(std::size_t leg) { return std::uint64_t{count[leg]}; },
-        [] SHOAL_HD(std::uint64_t a, std::uint64_t b) { return a + b; });
-    if (total > max_rows)
+    if (sum_over(device, counts.size(), [=] SHOAL_HD(std::size_t leg) { return count[leg]; }) > max_rows)
         throw Error(sqlstate::program_limit_exceeded, "the routes have too many edges",
                     "Match fewer fixes in one trace.");
     return device.exclusive_scan(counts);
@@ -123,9 +120,9 @@ Routes<Device> find_routes(Device& device, Legs legs, const SearchTuning& tuning
     const RouteWriter draft{legs, room, drafts.data(), counts.data()};
     search_for_each(device, tuning, indices(device, legs.count), draft);
 
-    ArrayOn<Device, Index> starts(counts.size());
-    Index* start = starts.data();
-    device.for_each(starts.size(), [=] SHOAL_HD(std::size_t leg) { start[leg] = draft.counts[leg]; });
+    auto starts =
+        tabulate<Index>(device, counts.size(), [=] SHOAL_HD(std::size_t leg) { return draft.counts[leg]; });
+    const Index* start = starts.data();
     ArrayOn<Device, RouteArc> arcs(scan_arc_counts(device, starts));
     const RouteWriter exact{legs, start, arcs.data(), counts.data()};
     device.for_each(legs.count, [=] SHOAL_HD(std::size_t leg) {
