@@ -2,8 +2,8 @@
 
 #include "core/algorithms.hpp"
 #include "engines/hmm/emissions/counts.hpp"
+#include "engines/hmm/emissions/row_sampler.hpp"
 #include "engines/hmm/emissions/seeding.hpp"
-#include "engines/hmm/model/fields.hpp"
 
 namespace shoal::hmm {
 
@@ -13,7 +13,6 @@ void Categorical::read(const Job& job, Fields& fields, Model& model) {
         reject_shape("emission", emission, concat(model.states, " x M, for M symbols"));
     }
     const std::size_t symbols = emission.shape[1];
-    model.family = Family::categorical;
     check_size(model.family, {model.states, symbols});
     model.emission = checked_distributions(job, "emission", std::move(emission));
     model.symbols =
@@ -22,14 +21,13 @@ void Categorical::read(const Job& job, Fields& fields, Model& model) {
     model.unknown_is_missing = parse_unknown(std::exchange(fields.unknown, std::nullopt).value_or("error"));
 }
 
-void Categorical::moments(const Model& model, std::size_t state, const Moments& moments) {
+Moments Categorical::moments(const Model& model, std::size_t state, std::size_t /*dimension*/) {
     const std::span<const double> row(&model.emission[state * model.symbols.size()], model.symbols.size());
     double mean = 0;
     double variance = 0;
     for (std::size_t i = 0; i < row.size(); ++i) mean += row[i] * static_cast<double>(i);
     for (std::size_t i = 0; i < row.size(); ++i) variance += row[i] * square(static_cast<double>(i) - mean);
-    moments.means[0] = mean;
-    moments.variances[0] = variance;
+    return {mean, variance};
 }
 
 void Categorical::update(const StateUpdate& update) {
@@ -55,6 +53,13 @@ void Categorical::randomise(const Seeding& seeding, Model& model) {
         std::copy(frequencies.begin() + 1, frequencies.end(), row.begin());
         perturb_distribution(seeding.random, row);
     }
+}
+
+Sampler Categorical::sampler(const Job& job, const Model& model) {
+    return [rows = RowSampler(job, model.emission, model.symbols.size())](Draws& draws, std::size_t state,
+                                                                          const SampledStep& step) {
+        step.code = static_cast<std::int32_t>(rows.draw(draws.random, state) + 1);
+    };
 }
 
 }  // namespace shoal::hmm

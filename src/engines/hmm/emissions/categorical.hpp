@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engines/hmm/emissions/family.hpp"
-#include "engines/hmm/emissions/row_sampler.hpp"
 
 namespace shoal::hmm {
 
@@ -12,7 +11,7 @@ struct Categorical : WithoutVariances {
     static EmissionSizes sizes(const Model& model) {
         return {1 + model.symbols.size(), 1 + model.symbols.size()};
     }
-    static void moments(const Model& model, std::size_t state, const Moments& moments);
+    static Moments moments(const Model& model, std::size_t state, std::size_t dimension);
 
     static double log_probability(const Model& model, std::size_t state, std::size_t code) {
         return code == missing_code ? 0 : std::log(model.emission[state * model.symbols.size() + code - 1]);
@@ -42,16 +41,7 @@ struct Categorical : WithoutVariances {
     static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
     static void randomise(const Seeding& seeding, Model& model);
 
-    class Sampler {
-    public:
-        Sampler(const Job& job, const Model& model) : rows_(job, model.emission, model.symbols.size()) {}
-        void draw(Random& random, std::size_t state, const SampledStep& step) const {
-            step.code = static_cast<std::int32_t>(rows_.draw(random, state) + 1);
-        }
-
-    private:
-        RowSampler rows_;
-    };
+    static Sampler sampler(const Job& job, const Model& model);
 };
 
 }  // namespace shoal::hmm

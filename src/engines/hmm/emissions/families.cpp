@@ -11,11 +11,13 @@ StateMoments::StateMoments(Cpu& cpu, const Model& model)
     : width(std::max<std::size_t>(model.dimensions, 1)),
       means(model.states * width),
       variances(means.size()) {
-    const auto describe = [&](std::size_t state) {
-        const Moments own{{&means[state * width], width}, {&variances[state * width], width}};
-        with_family(model.family, [&]<class F>(F) { F::moments(model, state, own); });
+    const auto describe = [&](std::size_t i) {
+        const Moments own =
+            with_family(model.family, [&]<class F>(F) { return F::moments(model, i / width, i % width); });
+        means[i] = own.mean;
+        variances[i] = own.variance;
     };
-    cpu.for_each(model.states, describe, grain_for(model.components * model.width()));
+    cpu.for_each(means.size(), describe, grain_for(model.components * model.width() / width));
 }
 
 PreparedSequences::PreparedSequences(Cpu& cpu, const Sequences& sequences, const Model& model)

@@ -11,6 +11,7 @@
 
 #include <array>
 #include <concepts>
+#include <functional>
 #include <random>
 
 #include "core/cpu.hpp"
@@ -116,10 +117,15 @@ struct WeightedStep {
     }
 };
 
-// The mean and the variance of what one state emits, in each dimension.
+// These describe one dimension of what a state emits.
 struct Moments {
-    std::span<double> means;
-    std::span<double> variances;
+    double mean;
+    double variance;
+};
+
+struct Draws {
+    Random random;
+    std::normal_distribution<double> normal{};
 };
 
 // Where a sampler writes one step. It fills whichever of the two its family emits.
@@ -128,21 +134,22 @@ struct SampledStep {
     std::span<double> numbers;
 };
 
+// Draws what a state emits. It refers to the job and the model for which it was made.
+using Sampler = std::function<void(Draws& draws, std::size_t state, const SampledStep& step)>;
+
 template <class F>
 concept EmissionFamily = requires(
     Cpu& cpu, const Job& job, const Model& model, Model& changed, Fields& fields, std::size_t size,
-    const Counts& counts, const Moments& moments, PreparedSequences& sequences, const EmissionData& data,
+    const Counts& counts, std::span<double> weights, PreparedSequences& sequences, const EmissionData& data,
     double (&scores)[1], FunctionRef<void(double)> append, const WeightedStep& step,
-    const DataSummary& summary, const StateUpdate& update, const Seeding& seeding,
-    typename F::Sampler sampler, Random& random, const SampledStep& sampled) {
+    const DataSummary& summary, const StateUpdate& update, const Seeding& seeding) {
     // 1. The model.
-    // Checks its fields, and moves them into a model that has its states. It sets the family and
-    // dimensions.
+    // Checks its fields, and moves them into a model that has its kind and states. It sets the dimensions.
     F::read(job, fields, changed);
     { F::free_parameters(model) } -> std::same_as<std::size_t>;
     { F::sizes(model) } -> std::same_as<EmissionSizes>;
-    // Writes one state's moments. A symbol counts as its position.
-    F::moments(model, size, moments);
+    // Returns the moments of a state in a dimension. A symbol counts as its position.
+    { F::moments(model, size, size) } -> std::same_as<Moments>;
 
     // 2. Scoring.
     // Works out what the scores of these sequences have in common under all models of the family.
@@ -160,7 +167,7 @@ concept EmissionFamily = requires(
     // Returns a state's centre in a row of Counts::centres.
     { F::centre(model, size, size) } -> std::same_as<double>;
     // Writes the expected number of steps in which a Gaussian emitted each dimension.
-    F::count_steps(model, counts, size, moments.means);
+    F::count_steps(model, counts, size, weights);
     // Sets one state's parameters from the statistics (the M step).
     F::update(update);
     // Gives all states the same parameters, and then makes them differ at random.
@@ -168,8 +175,7 @@ concept EmissionFamily = requires(
     F::randomise(seeding, changed);
 
     // 4. Sampling.
-    requires std::constructible_from<typename F::Sampler, const Job&, const Model&>;
-    sampler.draw(random, size, sampled);
+    { F::sampler(job, model) } -> std::same_as<Sampler>;
 };
 
 // A family without variances inherits the members that concern them from this.

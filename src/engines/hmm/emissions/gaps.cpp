@@ -1,10 +1,10 @@
-#include "engines/hmm/emissions/gaps.hpp"
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 
 #include "engines/hmm/emissions/gaussian/full_gaussian.hpp"
+#include "engines/hmm/emissions/prepared_sequences.hpp"
 #include "engines/hmm/model/covariance.hpp"
 #include "engines/hmm/model/semirings.hpp"
 
@@ -63,7 +63,7 @@ void Gaps::for_patterns(Cpu& cpu, const Model& model, const Visit& visit) const 
 Vector<double> Gaps::gaussian_scores(Cpu& cpu, const Model& model) const {
     Vector<double> scores(count() * model.gaussians());
     const auto score = [&](std::size_t g, const PartialGaussian& partial, std::size_t gap, std::size_t end) {
-        const double log_weight = model.weights.empty() ? 0 : std::log(model.weights[g]);
+        const double log_weight = std::log(model.weight_of(g));
         for (; gap < end; ++gap) {
             cpu.job().check_stop();
             scores[gap * model.gaussians() + g] =

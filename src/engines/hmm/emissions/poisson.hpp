@@ -8,9 +8,6 @@ namespace shoal::hmm {
 struct Poisson : Marginals, RepeatedColumn<PoissonColumn>, WithoutVariances {
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model) { return model.rates.size(); }
-    static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
-    static void write_parameters(const Job& job, const Model& model, std::size_t state,
-                                 FunctionRef<void(double)> append);
     static void update(const StateUpdate& update);
     static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
     static void randomise(const Seeding& seeding, Model& model);

@@ -8,15 +8,13 @@ namespace shoal::hmm {
 
 struct GivenScores : WithoutVariances {
     static void read(const Job& /*job*/, Fields& /*fields*/, Model& model) {
-        model.family = Family::scores;
         model.dimensions = model.states;
     }
     static std::size_t free_parameters(const Model& /*model*/) { return 0; }
     static EmissionSizes sizes(const Model& /*model*/) { return {.score_work = 1}; }
     // The observations name the states by their position. Equal moments keep them in that order.
-    static void moments(const Model& /*model*/, std::size_t /*state*/, const Moments& moments) {
-        std::ranges::fill(moments.means, 0);
-        std::ranges::fill(moments.variances, 0);
+    static Moments moments(const Model& /*model*/, std::size_t /*state*/, std::size_t /*dimension*/) {
+        return {0, 0};
     }
 
     static void prepare(Cpu& /*cpu*/, const Model& /*model*/, PreparedSequences& /*sequences*/) {}
@@ -34,10 +32,9 @@ struct GivenScores : WithoutVariances {
     static void set_uniform(Cpu& /*cpu*/, const DataSummary& /*data*/, Model& /*model*/) {}
     static void randomise(const Seeding& /*seeding*/, Model& /*model*/) {}
 
-    struct Sampler {
-        Sampler(const Job& /*job*/, const Model& /*model*/) {}
-        static void draw(Random& /*random*/, std::size_t /*state*/, const SampledStep& /*step*/) {}
-    };
+    static Sampler sampler(const Job& /*job*/, const Model& /*model*/) {
+        return [](Draws& /*draws*/, std::size_t /*state*/, const SampledStep& /*step*/) {};
+    }
 };
 
 }  // namespace shoal::hmm

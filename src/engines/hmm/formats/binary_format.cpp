@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::uint8_t version = 1;
 constexpr std::size_t fixed_bytes = 32;  // The header and the fit take this much.
-constexpr std::size_t values_between_checks = 4096;
 
 enum Flag : std::uint16_t {
     has_state_names = 1,
@@ -105,12 +104,10 @@ public:
         const std::size_t count = element_count(shape);
         const std::string_view bytes = take(count * sizeof(double));
         Tensor tensor{std::move(shape), Vector<double>(count)};
-        for (std::size_t first = 0; first < count; first += values_between_checks) {
-            job_.check_stop();
-            const std::size_t end = std::min(count, first + values_between_checks);
-            for (std::size_t i = first; i < end; ++i)
+        job_.for_blocks(count, [&](std::size_t begin, std::size_t end) {
+            for (std::size_t i = begin; i < end; ++i)
                 tensor.values[i] = decode<double>(&bytes[i * sizeof(double)]);
-        }
+        });
         return tensor;
     }
 

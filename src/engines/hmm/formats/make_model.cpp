@@ -78,9 +78,8 @@ std::vector<std::uint32_t> checked_states(const Job& job, Tensor given, std::siz
 
 Model make_model(Fields fields, const Job& job) {
     if (!fields.kind) throw Error(sqlstate::null_value_not_allowed, "the model needs kind");
-    const Family family = family_of_kind(*fields.kind);
-
     Model model;
+    const Family family = model.family = family_of_kind(*fields.kind);
     Tensor start = take_field(fields.start, "start");
     if (start.shape.size() != 1 || start.values.empty()) reject_shape("start", start, "K, for K states");
     const std::size_t k = model.states = start.values.size();

@@ -29,16 +29,13 @@ std::size_t dimensions_of(std::string_view name, const Tensor& tensor, const Sha
 template <class Allowed>
 void check_values(const Job& job, std::string_view name, Tensor& tensor, std::string_view rule,
                   Allowed allowed) {
-    constexpr std::size_t values_between_checks = 512;
     const auto is_wrong = [&](double value) { return !std::isfinite(value) || !allowed(value); };
-    for (std::size_t first = 0; first < tensor.values.size(); first += values_between_checks) {
-        job.check_stop();
-        const std::span<double> part(&tensor.values[first],
-                                     std::min(values_between_checks, tensor.values.size() - first));
+    job.for_blocks(tensor.values.size(), [&](std::size_t begin, std::size_t end) {
+        const std::span<double> part(&tensor.values[begin], end - begin);
         for (double& value : part) value += 0.0;
         const auto wrong = std::ranges::find_if(part, is_wrong);
-        if (wrong != part.end()) reject_element(name, tensor, first + (wrong - part.begin()), rule);
-    }
+        if (wrong != part.end()) reject_element(name, tensor, begin + (wrong - part.begin()), rule);
+    });
 }
 
 void check_finite(const Job& job, std::string_view name, Tensor& tensor);

@@ -81,25 +81,13 @@ std::size_t Model::numbers() const {
 }
 
 Model copy_parameters(const Job& job, const Model& model) {
-    constexpr std::size_t values_between_checks = std::size_t{1} << 16;
     Model copy;
-    copy.family = model.family;
-    copy.states = model.states;
-    copy.dimensions = model.dimensions;
-    copy.components = model.components;
-    copy.lags = model.lags;
-    copy.constraint = model.constraint;
-    copy.state_names = model.state_names;
-    copy.symbols = model.symbols;
-    copy.unknown_is_missing = model.unknown_is_missing;
-    copy.column_families = model.column_families;
-    copy.floored_states = model.floored_states;
+    static_cast<ModelHeader&>(copy) = model;
     const auto copy_array = [&](const auto& from, auto& to) {
         to.resize(from.size());
-        for (std::size_t first = 0; first < from.size(); first += values_between_checks) {
-            job.check_stop();
-            std::copy_n(&from[first], std::min(values_between_checks, from.size() - first), &to[first]);
-        }
+        job.for_blocks(from.size(), [&](std::size_t begin, std::size_t end) {
+            std::copy_n(&from[begin], end - begin, &to[begin]);
+        });
     };
     for (const TensorField& field : tensor_fields) copy_array(model.*field.values, copy.*field.values);
     copy_array(model.columns, copy.columns);

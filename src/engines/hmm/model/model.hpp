@@ -143,8 +143,8 @@ struct Sizes {
     bool has_log_start = false;
 };
 
-// Matrices are row-major, with one row for each state. The arrays that belong to other families are empty.
-struct Model {
+// All of a model but its parameters and its fit.
+struct ModelHeader {
     Family family = Family::categorical;
     std::size_t states = 0;
     std::size_t dimensions = 0;  // A step has this many numbers: 0 if categorical, and `states` for scores.
@@ -154,6 +154,13 @@ struct Model {
     Names state_names;  // There may be none.
     Names symbols;
     bool unknown_is_missing = false;
+    std::vector<ColumnFamily> column_families;
+    // In these states, training stopped a variance from shrinking further. They ascend, and count from 0.
+    std::vector<std::uint32_t> floored_states;
+};
+
+// Matrices are row-major, with one row for each state. The arrays that belong to other families are empty.
+struct Model : ModelHeader {
     Vector<double> start;
     Vector<double> log_start;  // It is 0 where the start is not tiny_start, and empty if none is.
     Vector<double> transition;
@@ -165,14 +172,13 @@ struct Model {
     Vector<double> intercepts;
     Vector<double> coefficients;
     Vector<double> variances;
-    Vector<double> history;  // Up to `lags` values precede every sequence. The oldest comes first.
-    std::vector<ColumnFamily> column_families;
+    Vector<double> history;            // Up to `lags` values precede every sequence. The oldest comes first.
     Vector<ColumnParameters> columns;  // Each state has a row of all dimensions.
-    // In these states, training stopped a variance from shrinking further. They ascend, and count from 0.
-    std::vector<std::uint32_t> floored_states;
     std::optional<Fit> fit;
 
     bool has_symbols() const { return traits_of(family).observations == ObservationKind::symbol; }
+    bool has_variances() const { return traits_of(family).variance_form != VarianceForm::none; }
+    bool has_matrices() const { return traits_of(family).variance_form == VarianceForm::matrix; }
     bool emits_numbers() const { return !has_symbols() && family != Family::scores; }
     // Returns the number of symbols or of dimensions, whichever the model has.
     std::size_t width() const { return has_symbols() ? symbols.size() : dimensions; }
@@ -181,6 +187,13 @@ struct Model {
     double log_of_start(std::size_t state) const;
     // Gaussian g is component g % components of state g / components.
     std::size_t gaussians() const { return states * components; }
+    // Returns a Gaussian's probability within its state.
+    double weight_of(std::size_t gaussian) const { return weights.empty() ? 1 : weights[gaussian]; }
+    // Returns the family of one dimension of a model that emits numbers.
+    ColumnFamily family_of(std::size_t dimension) const {
+        if (family == Family::columns) return column_families[dimension];
+        return family == Family::poisson ? ColumnFamily::poisson : ColumnFamily::gaussian;
+    }
     // Counts the numbers in all the arrays.
     std::size_t numbers() const;
 };

@@ -7,10 +7,6 @@
 namespace shoal::hmm {
 namespace {
 
-bool has_matrices(const Model& model) {
-    return traits_of(model.family).variance_form == VarianceForm::matrix;
-}
-
 // Returns the array that holds the variances.
 auto& array_in(auto& model) {
     return model.family == Family::autoregressive ? model.variances : model.covariances;
@@ -53,11 +49,11 @@ double variance_of(const Model& model, std::size_t gaussian, std::size_t dimensi
     const std::size_t i = gaussian * model.dimensions + dimension;
     if (model.family == Family::columns)
         return column_variance(model.column_families[dimension], model.columns[i]);
-    return array_in(model)[has_matrices(model) ? i * model.dimensions + dimension : i];
+    return array_in(model)[model.has_matrices() ? i * model.dimensions + dimension : i];
 }
 
 double rounding_floor(const Model& model, std::size_t gaussian, std::size_t dimension) {
-    if (has_matrices(model)) return least_conditional_share * variance_of(model, gaussian, dimension);
+    if (model.has_matrices()) return least_conditional_share * variance_of(model, gaussian, dimension);
     if (model.family != Family::columns) return 0;
     const ColumnFamily family = model.column_families[dimension];
     if (family == ColumnFamily::von_mises) return least_conditional_share;
@@ -76,7 +72,7 @@ void set_variances(Cpu& cpu, Model& model, Vector<double> variances) {
         for (std::size_t i = rows.size(); i-- > 0;) rows[i] = rows[i % n] / static_cast<double>(tied);
     }
     if (model.constraint == Constraint::spherical) average_runs(variances, n);
-    if (has_matrices(model)) {
+    if (model.has_matrices()) {
         model.covariances = filled(cpu, variances.size() * n, 0.0);
         cpu.for_each(variances.size(),
                      [&](std::size_t i) { model.covariances[i * n + i % n] = variances[i]; });
@@ -92,7 +88,7 @@ std::size_t tied_gaussians(const Model& model) {
 
 std::size_t free_variances(const Model& model) {
     const std::size_t n = model.dimensions;
-    const std::size_t each = has_matrices(model)                         ? n * (n + 1) / 2
+    const std::size_t each = model.has_matrices()                        ? n * (n + 1) / 2
                              : model.constraint == Constraint::spherical ? 1
                                                                          : n;
     return model.gaussians() / tied_gaussians(model) * each;
@@ -110,7 +106,7 @@ void constrain(const Job& job, Model& model, Constraint constraint) {
     const auto reject = [&](std::string_view why) {
         reject_model(concat("covariance is \"", name_of(constraint), "\", but ", why));
     };
-    if (n > 1 && is_tied != has_matrices(model))
+    if (n > 1 && is_tied != model.has_matrices())
         reject(is_tied ? "the covariances are not D x D matrices" : "the covariances are matrices");
     const Vector<double>& values = array_in(model);
     const std::size_t size = is_tied ? values.size() / model.gaussians() : 1;
@@ -127,7 +123,7 @@ void constrain(const Job& job, Model& model, Constraint constraint) {
 // variance would force a worse model, so it is lowered to that variance.
 Vector<double> floors_from_data(const Model& initial, const DataSummary& data) {
     constexpr double share = 1e-9;
-    if (traits_of(initial.family).variance_form == VarianceForm::none) return {};
+    if (!initial.has_variances()) return {};
     Vector<double> floors = data.spacing;
     for (double& floor : floors) floor = std::max(share * square(floor), least_variance);
     lower_floors(initial, 1, floors);
@@ -136,7 +132,7 @@ Vector<double> floors_from_data(const Model& initial, const DataSummary& data) {
 
 Vector<double> floors_from_model(const Model& model) {
     constexpr double share = 1e-12;
-    if (traits_of(model.family).variance_form == VarianceForm::none) return {};
+    if (!model.has_variances()) return {};
     Vector<double> floors(model.dimensions, infinity);
     lower_floors(model, share, floors);
     return floors;
@@ -155,7 +151,7 @@ void raise_variances(Cpu& cpu, Model& model, std::span<const double> floors) {
     Vector<double>& values = array_in(model);
     const auto raise = [&](std::size_t g) {
         const std::span<const double> own = floors.subspan(g / model.components * n % floors.size(), n);
-        if (has_matrices(model)) return floor_covariance(cpu.job(), &values[g * n * n], own);
+        if (model.has_matrices()) return floor_covariance(cpu.job(), &values[g * n * n], own);
         const double least = std::ranges::min(own);
         for (std::size_t d = 0; d < n; ++d) {
             const double floor = model.constraint == Constraint::spherical ? least : own[d];
@@ -166,7 +162,7 @@ void raise_variances(Cpu& cpu, Model& model, std::span<const double> floors) {
             }
         }
     };
-    cpu.for_each(model.gaussians(), raise, has_matrices(model) ? 1 : grain_for(n));
+    cpu.for_each(model.gaussians(), raise, model.has_matrices() ? 1 : grain_for(n));
 }
 
 double typical_variance(std::span<WeightedVariance> variances) {

@@ -39,7 +39,7 @@ Vector<double> state_probabilities(Cpu& cpu, const Model& model, std::size_t ste
 }
 
 // An angle with the circular variance v is a vector of the length 1 - v, and a mixture adds these vectors.
-ColumnMoments mix_angles(std::span<const double> weights, const StateMoments& moments, std::size_t d) {
+Moments mix_angles(std::span<const double> weights, const StateMoments& moments, std::size_t d) {
     std::complex<double> sum = 0;
     for (std::size_t j = 0; j < weights.size(); ++j)
         sum += std::polar(weights[j] * (1 - moments.variances[j * moments.width + d]),
@@ -49,22 +49,22 @@ ColumnMoments mix_angles(std::span<const double> weights, const StateMoments& mo
 
 // Writes the moments of the mixture of the states that has these weights.
 void mix(const Job& job, const Model& model, const StateMoments& states, std::span<const double> weights,
-         const Moments& mixed) {
+         std::span<double> means, std::span<double> variances) {
     const std::size_t n = model.dimensions;
-    std::ranges::fill(mixed.means, 0);
-    std::ranges::fill(mixed.variances, 0);
-    add_weighted_rows(job, weights, states.means.data(), mixed.means);
+    std::ranges::fill(means, 0);
+    std::ranges::fill(variances, 0);
+    add_weighted_rows(job, weights, states.means.data(), means);
     for (std::size_t j = 0; j < model.states; ++j) {
         for (std::size_t d = 0; d < n && weights[j] > 0; ++d)
-            mixed.variances[d] +=
-                weights[j] * (states.variances[j * n + d] + square(states.means[j * n + d] - mixed.means[d]));
+            variances[d] +=
+                weights[j] * (states.variances[j * n + d] + square(states.means[j * n + d] - means[d]));
     }
     for (std::size_t d = 0; d < model.column_families.size(); ++d) {
         if (model.column_families[d] != ColumnFamily::von_mises) continue;
         job.check_stop();
-        const ColumnMoments angle = mix_angles(weights, states, d);
-        mixed.means[d] = angle.mean;
-        mixed.variances[d] = angle.variance;
+        const Moments angle = mix_angles(weights, states, d);
+        means[d] = angle.mean;
+        variances[d] = angle.variance;
     }
 }
 
@@ -76,7 +76,7 @@ void mix_moments(Cpu& cpu, const Model& model, std::size_t steps, ForecastResult
     const std::size_t n = model.dimensions;
     const auto mix_step = [&](std::size_t step) {
         mix(cpu.job(), model, moments, {&forecast.state_probabilities[step * k], k},
-            {{&forecast.means[step * n], n}, {&forecast.variances[step * n], n}});
+            {&forecast.means[step * n], n}, {&forecast.variances[step * n], n});
     };
     cpu.for_each(steps, mix_step, grain_for(k * n));
 }
@@ -191,8 +191,8 @@ public:
             request_.outputs.forecasts.subspan(step * forecast_parts * n, forecast_parts * n);
         std::ranges::fill(out, missing_number);
         if (!weigh_states(step, first) || (given_lags_ && !follow_lags(step, first))) return;
-        mix(job_, model_, given_lags_ ? *given_lags_ : moments_, weights_,
-            {out.subspan(forecast_mean * n, n), out.subspan(forecast_variance * n, n)});
+        mix(job_, model_, given_lags_ ? *given_lags_ : moments_, weights_, out.subspan(forecast_mean * n, n),
+            out.subspan(forecast_variance * n, n));
         for (std::size_t d = 0; d < n; ++d) {
             const double x = request_.sequences.numbers[step * n + d];
             if (is_missing(x)) continue;

@@ -38,7 +38,7 @@ constexpr double twin_difference = 0.1;
 // Returns the variance of each Gaussian in each dimension, given the dimensions before it.
 Vector<double> conditional_variances(const Job& job, const Model& model) {
     const std::size_t n = model.dimensions;
-    const bool has_matrices = traits_of(model.family).variance_form == VarianceForm::matrix;
+    const bool has_matrices = model.has_matrices();
     Vector<double> variances(model.gaussians() * n);
     for (std::size_t g = 0; g < model.gaussians(); ++g) {
         job.check_stop();
@@ -84,8 +84,7 @@ double distance(const Model& model, std::size_t gaussian, std::size_t other) {
     double most = 0;
     for (std::size_t d = 0; d < model.dimensions; ++d) {
         const double gap = mean_of(model, gaussian, d) - mean_of(model, other, d);
-        const bool is_angle =
-            !model.column_families.empty() && model.column_families[d] == ColumnFamily::von_mises;
+        const bool is_angle = model.family_of(d) == ColumnFamily::von_mises;
         most = std::max(most, std::abs(is_angle ? std::remainder(gap, 2 * std::numbers::pi) : gap) /
                                   std::sqrt(variance_of(model, other, d)));
     }
@@ -100,11 +99,10 @@ double steps_in(const Model& model, std::span<const double> weights, std::size_t
 
 bool is_regime(const Model& model, std::size_t gaussian, std::size_t dimension, double weight, double steps) {
     // With v degrees, Student's scale shrinks to 0 as soon as v / (v + 1) of a state's values are equal.
-    if (!model.columns.empty() && model.column_families[dimension] == ColumnFamily::student_t)
+    if (model.family_of(dimension) == ColumnFamily::student_t)
         weight /= 1 + 1 / model.columns[gaussian * model.dimensions + dimension][2];
     const std::size_t state = gaussian / model.components;
-    const double staying = model.transition[state * model.states + state] *
-                           (model.weights.empty() ? 1 : model.weights[gaussian]);
+    const double staying = model.transition[state * model.states + state] * model.weight_of(gaussian);
     return weight >= least_repeats &&
            weight >=
                steps * (staying >= lasting_probability && weight >= few_steps ? lasting_share : common_share);
@@ -116,11 +114,11 @@ bool are_close(double a, double b, double scale) {
 
 bool are_alike_gaussians(const Model& model, std::size_t g, std::size_t h) {
     const std::size_t n = model.dimensions;
-    if (!model.weights.empty() && !are_close(model.weights[g], model.weights[h], 1)) return false;
+    if (!are_close(model.weight_of(g), model.weight_of(h), 1)) return false;
     for (std::size_t d = 0; d < n; ++d) {
         const double variance = variance_of(model, g, d);
         if (!are_close(variance, variance_of(model, h, d), variance)) return false;
-        for (std::size_t e = 0; e < d && traits_of(model.family).variance_form == VarianceForm::matrix; ++e) {
+        for (std::size_t e = 0; e < d && model.has_matrices(); ++e) {
             if (!are_close(model.covariances[(g * n + d) * n + e], model.covariances[(h * n + d) * n + e],
                            std::sqrt(variance) * std::sqrt(variance_of(model, g, e))))
                 return false;
@@ -171,7 +169,7 @@ bool has_many_steps(const Model& model, std::span<const double> weights, std::si
 }
 
 bool has_twin_states(Cpu& cpu, const Model& model) {
-    if (traits_of(model.family).variance_form == VarianceForm::none) return false;
+    if (!model.has_variances()) return false;
     const StateMoments moments(cpu, model);
     for (std::size_t i = 0; i < model.states; ++i) {
         cpu.job().check_stop();

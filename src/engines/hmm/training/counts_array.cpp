@@ -28,8 +28,7 @@ double fingerprint_of(const Job& job, const Model& model) {
 void check_counts(Cpu& cpu, const Model& model, std::span<const double> array) {
     constexpr double tolerance = 1e-10;
     const std::size_t chain_end = header_size + (model.states + 1) * model.states;
-    const std::size_t unsigned_end =
-        traits_of(model.family).variance_form == VarianceForm::none ? array.size() : chain_end;
+    const std::size_t unsigned_end = model.has_variances() ? chain_end : array.size();
     for (std::size_t i = 0; i < array.size(); ++i) {
         cpu.job().check_stop();
         if (std::isfinite(array[i]) && (array[i] >= 0 || i == log_likelihood || i >= unsigned_end)) continue;

@@ -64,10 +64,9 @@ Model TrainingOptions::outline(const Job& job, Family usual) const {
 }
 
 Model TrainingOptions::applied_to(const Job& job, Model initial) const {
-    const bool has_matrices = traits_of(initial.family).variance_form == VarianceForm::matrix;
     check_options_apply(*this, emission.value_or(initial.family));
     if (traits_of(emission.value_or(initial.family)).kind != traits_of(initial.family).kind ||
-        (covariance && initial.dimensions > 1 && needs_matrices(*covariance) != has_matrices)) {
+        (covariance && initial.dimensions > 1 && needs_matrices(*covariance) != initial.has_matrices())) {
         throw Error(sqlstate::invalid_parameter_value,
                     "the options \"emission\" and \"covariance\" must agree with init",
                     "Leave them out: the initial model decides both.");

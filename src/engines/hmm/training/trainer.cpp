@@ -49,7 +49,7 @@ void Trainer::fit_labels(const Updater& updater, CandidateFit& candidate,
     assert(labels.size() == sequences_.steps());
     const Model& model = candidate.model;
     // Moments are accurate only about a centre near the mean, so a first round finds the means.
-    const int plain_rounds = traits_of(model.family).variance_form == VarianceForm::none ? 1 : 2;
+    const int plain_rounds = model.has_variances() ? 2 : 1;
     const int rounds = sequences_.gaps.count() > 0 || model.components > 1 ||
                                std::ranges::count(model.column_families, ColumnFamily::student_t) > 0
                            ? rounds_with_unknowns

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "engines/hmm/emissions/columns/special_functions.hpp"
-#include "engines/hmm/emissions/counts.hpp"
+#include "engines/hmm/emissions/prepared_sequences.hpp"
 #include "engines/hmm/model/covariance.hpp"
 #include "engines/hmm/model/variances.hpp"
 
@@ -43,7 +43,7 @@ struct GaussianLaw final : ColumnLaw {
 
     ColumnParameters guess(const ColumnGuess& guess) const override { return {guess.mean, guess.variance}; }
 
-    ColumnMoments moments(const ColumnParameters& p) const override { return {p[0], p[1]}; }
+    Moments moments(const ColumnParameters& p) const override { return {p[0], p[1]}; }
 
     double cdf(const ColumnParameters& p, double x) const override {
         return normal_cdf((x - p[0]) / std::sqrt(p[1]));
@@ -83,7 +83,7 @@ struct StudentLaw final : ColumnLaw {
         return {guess.mean, std::sqrt(variance * (degrees - 2) / degrees), degrees};
     }
 
-    ColumnMoments moments(const ColumnParameters& p) const override {
+    Moments moments(const ColumnParameters& p) const override {
         return {p[0], p[2] > 2 ? square(p[1]) * (p[2] / (p[2] - 2)) : infinity};
     }
 
@@ -133,7 +133,7 @@ struct GammaLaw final : ColumnLaw {
                     : std::clamp(std::pow(zeros, mean / overall), small_share * zeros, (1 + zeros) / 2)};
     }
 
-    ColumnMoments moments(const ColumnParameters& p) const override {
+    Moments moments(const ColumnParameters& p) const override {
         const auto [mean, variance, zero] = p;
         return {(1 - zero) * mean, (1 - zero) * (variance + zero * square(mean))};
     }
@@ -168,7 +168,7 @@ struct VonMisesLaw final : ColumnLaw {
                 std::min(1 / guess.variance, 1 / least_conditional_share)};
     }
 
-    ColumnMoments moments(const ColumnParameters& p) const override {
+    Moments moments(const ColumnParameters& p) const override {
         return {std::remainder(p[0], 2 * pi), 1 - mean_resultant(p[1])};
     }
 
@@ -207,7 +207,7 @@ struct BernoulliLaw final : ColumnLaw {
         return {std::lerp(guess.mean, guess.data.mean[guess.dimension], 0.3)};
     }
 
-    ColumnMoments moments(const ColumnParameters& p) const override { return {p[0], p[0] * (1 - p[0])}; }
+    Moments moments(const ColumnParameters& p) const override { return {p[0], p[0] * (1 - p[0])}; }
 
     double cdf(const ColumnParameters& p, double x) const override {
         return x == 0 ? (1 - p[0]) / 2 : 1 - p[0] / 2;
@@ -235,7 +235,7 @@ struct PoissonLaw final : ColumnLaw {
         return {std::lerp(guess.mean, typical, 0.05)};
     }
 
-    ColumnMoments moments(const ColumnParameters& p) const override { return {p[0], p[0]}; }
+    Moments moments(const ColumnParameters& p) const override { return {p[0], p[0]}; }
 
     // There are at least n events if the waiting time for the n-th, which is gamma, is at most the rate.
     double cdf(const ColumnParameters& p, double x) const override {
@@ -286,13 +286,9 @@ double PoissonColumn::shared_score(double count) {
     return is_missing(count) ? 0 : -log_gamma(count + 1);
 }
 
-void Marginals::moments(const Model& model, std::size_t state, const Moments& moments) {
-    for (std::size_t d = 0; d < model.dimensions; ++d) {
-        const auto [law, parameters] = marginal_of(model, state, d);
-        const ColumnMoments own = law.moments(parameters);
-        moments.means[d] = own.mean;
-        moments.variances[d] = own.variance;
-    }
+Moments Marginals::moments(const Model& model, std::size_t state, std::size_t dimension) {
+    const auto [law, parameters] = marginal_of(model, state, dimension);
+    return law.moments(parameters);
 }
 
 double Marginals::cdf(const Model& model, std::size_t state, std::size_t dimension, double x) {
@@ -300,12 +296,49 @@ double Marginals::cdf(const Model& model, std::size_t state, std::size_t dimensi
     return law.cdf(parameters, x);
 }
 
-void Marginals::Sampler::draw(Random& random, std::size_t state, const SampledStep& step) {
-    Draws draws{random, normal_};
-    for (std::size_t d = 0; d < model_.dimensions; ++d) {
-        const auto [law, parameters] = marginal_of(model_, state, d);
-        step.numbers[d] = law.draw(draws, parameters);
+void Marginals::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
+    const std::size_t n = model.dimensions;
+    std::size_t width = 0;
+    bool has_counts = false;
+    for_families(model, [&]<class C>(C, std::size_t /*d*/) {
+        width += C::numbers;
+        has_counts |= std::same_as<C, PoissonColumn>;
+    });
+    sequences.numbers_per_step = width;
+    if (has_counts) sequences.shared_scores.resize(sequences.steps());
+    if (width > n) sequences.derived_numbers.resize(sequences.steps() * width);
+    const auto prepare_step = [&](std::size_t step) {
+        std::size_t next = step * width;
+        double shared = 0;
+        for_families(model, [&]<class C>(C, std::size_t d) {
+            const double x = sequences.numbers[step * n + d];
+            if (width > n) C::derive(x, &sequences.derived_numbers[next]);
+            if constexpr (std::same_as<C, PoissonColumn>) shared += C::shared_score(x);
+            next += C::numbers;
+        });
+        if (has_counts) sequences.shared_scores[step] = shared;
+    };
+    if (has_counts || width > n)
+        cpu.for_each(sequences.steps(), prepare_step, divide_up(Cpu::default_grain, n));
+    if (width > n) sequences.numbers = sequences.derived_numbers;
+}
+
+void Marginals::write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
+                                 FunctionRef<void(double)> append) {
+    for (std::size_t d = 0; d < model.dimensions; ++d) {
+        if (model.family == Family::columns) append(static_cast<int>(model.column_families[d]));
+        const auto [law, parameters] = marginal_of(model, state, d);
+        law.write_parameters(parameters, append);
     }
+}
+
+Sampler Marginals::sampler(const Job& /*job*/, const Model& model) {
+    return [&model](Draws& draws, std::size_t state, const SampledStep& step) {
+        for (std::size_t d = 0; d < model.dimensions; ++d) {
+            const auto [law, parameters] = marginal_of(model, state, d);
+            step.numbers[d] = law.draw(draws, parameters);
+        }
+    };
 }
 
 }  // namespace shoal::hmm

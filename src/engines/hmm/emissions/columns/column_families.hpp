@@ -31,16 +31,6 @@ struct ColumnGuess {
     std::size_t dimension;
 };
 
-struct ColumnMoments {
-    double mean;
-    double variance;
-};
-
-struct Draws {
-    Random& random;
-    std::normal_distribution<double>& normal;
-};
-
 // The members are those of an EmissionFamily, but for one dimension and one state.
 class ColumnLaw {
 public:
@@ -48,7 +38,7 @@ public:
     virtual void update(const ColumnCounts& counts, ColumnParameters& p) const = 0;
     // Returns the parameters with about that mean and variance.
     virtual ColumnParameters guess(const ColumnGuess& guess) const = 0;
-    virtual ColumnMoments moments(const ColumnParameters& p) const = 0;
+    virtual Moments moments(const ColumnParameters& p) const = 0;
     // Returns the probability of a smaller value, plus half that of an equal one.
     virtual double cdf(const ColumnParameters& p, double x) const = 0;
     virtual double draw(Draws& draws, const ColumnParameters& p) const = 0;
@@ -240,22 +230,28 @@ SHOAL_HD auto with_column(ColumnFamily family, const Body& body) {
     __builtin_unreachable();
 }
 
-// The members of an EmissionFamily that follow from the ColumnLaw of each dimension alone.
+// Calls body(C{}, dimension) for each column of a model.
+template <class Body>
+void for_families(const Model& model, const Body& body) {
+    const std::size_t count =
+        model.family == Family::columns ? model.column_families.size() : model.dimensions;
+    for (std::size_t d = 0; d < count; ++d)
+        with_column(model.family_of(d), [&](auto column) { body(column, d); });
+}
+
+// The members of an EmissionFamily whose dimensions are independent, and so follow from each one's ColumnLaw.
 struct Marginals {
     // Angles get their circular mean and variance.
-    static void moments(const Model& model, std::size_t state, const Moments& moments);
+    static Moments moments(const Model& model, std::size_t state, std::size_t dimension);
     static double cdf(const Model& model, std::size_t state, std::size_t dimension, double x);
 
-    // The dimensions must be independent.
-    class Sampler {
-    public:
-        Sampler(const Job& /*job*/, const Model& model) : model_(model) {}
-        void draw(Random& random, std::size_t state, const SampledStep& step);
-
-    private:
-        const Model& model_;
-        std::normal_distribution<double> normal_;
-    };
+    // Replaces each observation by the numbers that its family derives from it.
+    static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
+    // In Family::columns, a row with the number of each column's family comes before that family's rows. So a
+    // kernel needs nothing else to know the families, and each fit of a batch can have its own.
+    static void write_parameters(const Job& job, const Model& model, std::size_t state,
+                                 FunctionRef<void(double)> append);
+    static Sampler sampler(const Job& job, const Model& model);
 };
 
 // The members for every step of a family whose dimensions are all columns C. Each dimension has the rows of

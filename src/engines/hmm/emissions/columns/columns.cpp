@@ -1,18 +1,11 @@
 #include "engines/hmm/emissions/columns/columns.hpp"
 
 #include "core/algorithms.hpp"
-#include "engines/hmm/emissions/prepared_sequences.hpp"
+#include "engines/hmm/emissions/counts.hpp"
 #include "engines/hmm/emissions/seeding.hpp"
 
 namespace shoal::hmm {
 namespace {
-
-// Calls body(C{}, dimension) for each column.
-template <class Body>
-void for_families(const Model& model, const Body& body) {
-    for (std::size_t d = 0; d < model.column_families.size(); ++d)
-        with_column(model.column_families[d], [&](auto column) { body(column, d); });
-}
 
 // The range keeps squares, inverses and logarithms finite.
 void check_parameter(const Job& job, ColumnFamily family, std::string_view parameter, std::string_view place,
@@ -94,7 +87,6 @@ void Columns::read(const Job& job, Fields& fields, Model& model) {
     if (!fields.columns || fields.columns->empty())
         throw Error(sqlstate::null_value_not_allowed, "the model needs at least one column in columns");
     Vector<ColumnFields> given = *std::exchange(fields.columns, std::nullopt);
-    model.family = Family::columns;
     model.dimensions = given.size();
     check_size(model.family, model.sizes());
     model.column_families.resize(model.dimensions);
@@ -142,39 +134,6 @@ EmissionSizes Columns::sizes(const Model& model) {
         sizes.score_work += std::same_as<C, StudentColumn> ? logarithm_work : C::numbers;
     });
     return sizes;
-}
-
-void Columns::prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
-    const std::size_t n = model.dimensions;
-    std::size_t width = 0;
-    for_families(model, [&]<class C>(C, std::size_t /*d*/) { width += C::numbers; });
-    sequences.numbers_per_step = width;
-    const bool has_counts = std::ranges::count(model.column_families, ColumnFamily::poisson) > 0;
-    if (has_counts) sequences.shared_scores.resize(sequences.steps());
-    if (width > n) sequences.derived_numbers.resize(sequences.steps() * width);
-    const auto prepare_step = [&](std::size_t step) {
-        std::size_t next = step * width;
-        double shared = 0;
-        for_families(model, [&]<class C>(C, std::size_t d) {
-            const double x = sequences.numbers[step * n + d];
-            if (width > n) C::derive(x, &sequences.derived_numbers[next]);
-            if constexpr (std::same_as<C, PoissonColumn>) shared += C::shared_score(x);
-            next += C::numbers;
-        });
-        if (has_counts) sequences.shared_scores[step] = shared;
-    };
-    if (has_counts || width > n)
-        cpu.for_each(sequences.steps(), prepare_step, divide_up(Cpu::default_grain, n));
-    if (width > n) sequences.numbers = sequences.derived_numbers;
-}
-
-void Columns::write_parameters(const Job& /*job*/, const Model& model, std::size_t state,
-                               FunctionRef<void(double)> append) {
-    for (std::size_t d = 0; d < model.dimensions; ++d) {
-        append(static_cast<int>(model.column_families[d]));
-        law_of(model.column_families[d])
-            .write_parameters(model.columns[state * model.dimensions + d], append);
-    }
 }
 
 // Flags and counts cannot collapse, and neither can the shape that a gamma keeps for lack of positive values.

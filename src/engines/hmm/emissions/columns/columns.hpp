@@ -12,14 +12,6 @@ struct Columns : Marginals {
     static std::size_t free_parameters(const Model& model);
     static EmissionSizes sizes(const Model& model);
 
-    // Replaces each observation by the numbers that its family derives from it.
-    static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences);
-
-    // Each column has a row that holds the number of its family, and then that family's rows. So a kernel
-    // needs nothing else to know the families, and each fit of a batch can have its own.
-    static void write_parameters(const Job& job, const Model& model, std::size_t state,
-                                 FunctionRef<void(double)> append);
-
     template <std::size_t N>
     SHOAL_HD static void score(const EmissionData& data, std::size_t step, std::size_t first,
                                double (&scores)[N]) {

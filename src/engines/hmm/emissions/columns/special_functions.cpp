@@ -28,15 +28,16 @@ double solve_nearly_linear(const F& f, double x, double slope) {
     return x;
 }
 
+// This falls from infinity to 0.
+double digamma_gap(double x) {
+    return std::log(x) - cephes::digamma(x);
+}
+
 }  // namespace
 
 double log_gamma(double x) {
     int sign = 0;  // Plain lgamma writes the sign to a global, which threads would share.
     return lgamma_r(x, &sign);
-}
-
-double digamma_gap(double x) {
-    return std::log(x) - cephes::digamma(x);
 }
 
 double log_scaled_bessel(double x) {

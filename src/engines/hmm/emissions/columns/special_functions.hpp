@@ -4,15 +4,13 @@
 namespace shoal::hmm {
 
 double log_gamma(double x);
-// Returns log(x) - digamma(x), which falls from infinity to 0.
-double digamma_gap(double x);
 // Returns log(I0(x)) - x, for the modified Bessel function I0.
 double log_scaled_bessel(double x);
 
 // These solve the equations of the likeliest parameters.
-// Returns the shape a with digamma_gap(a) = gap.
+// Returns the shape a with g(a) = gap, where g(x) = log(x) - digamma(x).
 double gamma_shape(double gap);
-// Returns the degrees v with digamma_gap(v / 2) - digamma_gap((v + 1) / 2) = gap.
+// Returns the degrees v with g(v / 2) - g((v + 1) / 2) = gap.
 double student_degrees(double gap);
 // Returns the concentration whose mean_resultant is `length`.
 double concentration_of(double length);

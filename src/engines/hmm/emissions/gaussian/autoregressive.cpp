@@ -7,7 +7,6 @@
 #include "engines/hmm/emissions/prepared_sequences.hpp"
 #include "engines/hmm/emissions/seeding.hpp"
 #include "engines/hmm/model/covariance.hpp"
-#include "engines/hmm/model/fields.hpp"
 #include "engines/hmm/model/variances.hpp"
 
 namespace shoal::hmm {
@@ -20,8 +19,7 @@ std::span<const double> coefficients_of(const Model& model, std::size_t state) {
 // The least-squares regression of a state's errors on the earlier numbers.
 struct Regression {
     // Each lag in turn is eliminated from the scatter matrix. A lag that is constant, or that the earlier
-    // ones
-    // explain, gets no slope.
+    // ones explain, gets no slope.
     Regression(const Model& model, const Counts& counts, std::size_t state) : slopes(model.lags, 0) {
         constexpr double least_own_share = 1e-13;
         const std::size_t n = 1 + model.lags;
@@ -79,7 +77,6 @@ void Autoregressive::read(const Job& job, Fields& fields, Model& model) {
     Tensor coefficients = take_field(fields.coefficients, "coefficients");
     Tensor variances = take_field(fields.variances, "variances");
     Tensor history = std::exchange(fields.history, std::nullopt).value_or(Tensor{{0}, {}});
-    model.family = Family::autoregressive;
     model.dimensions = 1;
     model.lags = coefficients.values.size() / k;
     if (intercepts.shape != Shape{k}) reject_shape("intercepts", intercepts, to_text(k));
@@ -101,11 +98,6 @@ void Autoregressive::read(const Job& job, Fields& fields, Model& model) {
 
 std::size_t Autoregressive::free_parameters(const Model& model) {
     return model.states * (1 + model.lags) + free_variances(model);
-}
-
-void Autoregressive::moments(const Model& model, std::size_t state, const Moments& moments) {
-    moments.means[0] = centre(model, state, 0);
-    moments.variances[0] = model.variances[state];
 }
 
 double Autoregressive::earlier_number(const Model& model, std::span<const double> sequence, std::size_t step,
@@ -147,11 +139,6 @@ double Autoregressive::centre(const Model& model, std::size_t state, std::size_t
     const std::span<const double> coefficients = coefficients_of(model, state);
     const double pull = 1 - std::accumulate(coefficients.begin(), coefficients.end(), 0.0);
     return model.intercepts[state] / (pull > least_pull ? pull : 1);
-}
-
-void Autoregressive::count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
-                                 std::span<double> weights) {
-    weights[0] = GaussianCounts(model, counts, gaussian, 0).statistic(0);
 }
 
 void Autoregressive::update(const StateUpdate& update) {
@@ -201,16 +188,15 @@ void Autoregressive::randomise(const Seeding& seeding, Model& model) {
     set_variances(seeding.cpu, model, std::move(seeded.variances));
 }
 
-Autoregressive::Sampler::Sampler(const Job& /*job*/, const Model& model)
-    : model_(model), before_(model.lags, 0) {
-    std::ranges::reverse_copy(model.history, before_.begin());
-}
-
-void Autoregressive::Sampler::draw(Random& random, std::size_t state, const SampledStep& step) {
-    const double mean = std::inner_product(before_.begin(), before_.end(),
-                                           coefficients_of(model_, state).begin(), model_.intercepts[state]);
-    std::shift_right(before_.begin(), before_.end(), 1);
-    step.numbers[0] = before_[0] = mean + std::sqrt(model_.variances[state]) * normal_(random);
+Sampler Autoregressive::sampler(const Job& /*job*/, const Model& model) {
+    std::vector<double> before(model.lags, 0);  // The latest value comes first.
+    std::ranges::reverse_copy(model.history, before.begin());
+    return [&model, before](Draws& draws, std::size_t state, const SampledStep& step) mutable {
+        const double mean = std::inner_product(
+            before.begin(), before.end(), coefficients_of(model, state).begin(), model.intercepts[state]);
+        std::shift_right(before.begin(), before.end(), 1);
+        step.numbers[0] = before[0] = mean + std::sqrt(model.variances[state]) * draws.normal(draws.random);
+    };
 }
 
 }  // namespace shoal::hmm

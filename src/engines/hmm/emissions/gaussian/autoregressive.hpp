@@ -13,7 +13,9 @@ struct Autoregressive {
         return {3 + model.lags, FullGaussian::rows(1 + model.lags), 1, static_cast<double>(1 + model.lags)};
     }
     // The mean is the level to which the state returns, and the variance is that of one step.
-    static void moments(const Model& model, std::size_t state, const Moments& moments);
+    static Moments moments(const Model& model, std::size_t state, std::size_t /*dimension*/) {
+        return {centre(model, state, 0), model.variances[state]};
+    }
 
     // Returns the number that many steps before a step of one sequence. It may lie in the history, or be
     // missing.
@@ -61,22 +63,12 @@ struct Autoregressive {
         }
     }
     static double centre(const Model& model, std::size_t state, std::size_t row);
-    static void count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
-                            std::span<double> weights);
+    static constexpr auto count_steps = FullGaussian::count_steps;
     static void update(const StateUpdate& update);
     static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
     static void randomise(const Seeding& seeding, Model& model);
 
-    class Sampler {
-    public:
-        Sampler(const Job& job, const Model& model);
-        void draw(Random& random, std::size_t state, const SampledStep& step);
-
-    private:
-        const Model& model_;
-        std::vector<double> before_;  // The latest value comes first.
-        std::normal_distribution<double> normal_;
-    };
+    static Sampler sampler(const Job& job, const Model& model);
 
 private:
     // Writes how far the number lies above each state's prediction.

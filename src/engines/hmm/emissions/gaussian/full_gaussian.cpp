@@ -78,13 +78,16 @@ void FullGaussian::update(const StateUpdate& update) {
     }
 }
 
-void FullGaussian::Sampler::draw(Random& random, std::size_t gaussian, const SampledStep& step) {
-    const std::size_t n = model_.dimensions;
-    Vector<double>& factor = factors_[gaussian];
-    if (factor.empty()) factor = cholesky_factor(job_, &model_.covariances[gaussian * n * n], n);
-    for (double& z : step.numbers) z = normal_(random);
-    multiply_in_place(factor, step.numbers);
-    for (std::size_t d = 0; d < n; ++d) step.numbers[d] += model_.means[gaussian * n + d];
+// A Gaussian's Cholesky factor is computed at its first visit.
+Sampler FullGaussian::sampler(const Job& job, const Model& model) {
+    std::vector<Vector<double>> factors(model.gaussians());
+    return [&job, &model, factors](Draws& draws, std::size_t g, const SampledStep& step) mutable {
+        const std::size_t n = model.dimensions;
+        if (factors[g].empty()) factors[g] = cholesky_factor(job, &model.covariances[g * n * n], n);
+        for (double& z : step.numbers) z = draws.normal(draws.random);
+        multiply_in_place(factors[g], step.numbers);
+        for (std::size_t d = 0; d < n; ++d) step.numbers[d] += model.means[g * n + d];
+    };
 }
 
 }  // namespace shoal::hmm

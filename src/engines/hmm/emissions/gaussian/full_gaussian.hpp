@@ -1,5 +1,5 @@
 // Each state emits D jointly normal numbers. `covariances` holds a D x D matrix for each state.
-// Steps that miss some dimensions are gaps, which the host handles (gaps.hpp).
+// Steps that miss some dimensions are gaps, which the host handles (prepared_sequences.hpp).
 #pragma once
 
 #include "engines/hmm/emissions/gaussian/gaussian.hpp"
@@ -77,17 +77,7 @@ struct FullGaussian : Gaussian {
                             std::span<double> weights);
     static void update(const StateUpdate& update);
 
-    class Sampler {
-    public:
-        Sampler(const Job& job, const Model& model) : job_(job), model_(model), factors_(model.gaussians()) {}
-        void draw(Random& random, std::size_t gaussian, const SampledStep& step);
-
-    private:
-        const Job& job_;
-        const Model& model_;
-        std::vector<Vector<double>> factors_;  // A Gaussian's Cholesky factor is computed at its first visit.
-        std::normal_distribution<double> normal_;
-    };
+    static Sampler sampler(const Job& job, const Model& model);
 };
 
 }  // namespace shoal::hmm

@@ -1,9 +1,9 @@
 #include "engines/hmm/emissions/gaussian/gaussian.hpp"
 
+#include "core/algorithms.hpp"
 #include "engines/hmm/emissions/counts.hpp"
 #include "engines/hmm/emissions/seeding.hpp"
 #include "engines/hmm/model/covariance.hpp"
-#include "engines/hmm/model/fields.hpp"
 #include "engines/hmm/model/variances.hpp"
 
 namespace shoal::hmm {
@@ -72,7 +72,18 @@ void update_variances(const StateUpdate& update, const Pool& pool) {
 
 }  // namespace
 
-void read_gaussians(const Job& job, Fields& fields, const Shape& arrangement, Model& model) {
+// The Gaussians are arranged in the shape K, or in a mixture K x C. The shape of the covariances decides
+// between the diagonal and the full family. In one dimension it is always the diagonal one.
+void Gaussian::read(const Job& job, Fields& fields, Model& model) {
+    Shape arrangement{model.states};
+    std::optional<Tensor> weights;
+    if (is_mixture(model.family)) {
+        weights = take_field(fields.weights, "weights");
+        arrangement = weights->shape;
+        if (arrangement.size() != 2 || arrangement[0] != model.states || weights->values.empty())
+            reject_shape("weights", *weights, concat(model.states, " x C, for C components"));
+        model.components = arrangement[1];
+    }
     Tensor means = take_field(fields.means, "means");
     Tensor covariances = take_field(fields.covariances, "covariances");
     const std::size_t d = model.dimensions = dimensions_of("means", means, arrangement);
@@ -85,8 +96,7 @@ void read_gaussians(const Job& job, Fields& fields, const Shape& arrangement, Mo
             d == 1 ? shape_text(arrangement) : concat(shape_text(vectors), " or ", shape_text(matrices)));
     }
     const bool has_matrices = shape == matrices && d > 1;
-    model.family = has_matrices ? Family::full_gaussian : Family::diagonal_gaussian;
-    if (arrangement.size() > 1) model.family = has_matrices ? Family::full_mixture : Family::diagonal_mixture;
+    if (has_matrices) model.family = weights ? Family::full_mixture : Family::full_gaussian;
     check_size(model.family, model.sizes());
     check_finite(job, "means", means);
     if (has_matrices) {
@@ -96,31 +106,49 @@ void read_gaussians(const Job& job, Fields& fields, const Shape& arrangement, Mo
     }
     model.means = std::move(means.values);
     model.covariances = std::move(covariances.values);
-}
-
-void Gaussian::read(const Job& job, Fields& fields, Model& model) {
-    read_gaussians(job, fields, {model.states}, model);
+    if (weights) model.weights = checked_distributions(job, "weights", std::move(*weights));
 }
 
 std::size_t Gaussian::free_parameters(const Model& model) {
-    return model.means.size() + free_variances(model);
+    return model.gaussians() - model.states + model.means.size() + free_variances(model);
+}
+
+Moments Gaussian::moments(const Model& model, std::size_t state, std::size_t dimension) {
+    const std::size_t first = state * model.components;
+    const auto mean_of = [&](std::size_t g) { return model.means[g * model.dimensions + dimension]; };
+    Moments sums{0, 0};
+    for (std::size_t g = first; g < first + model.components; ++g)
+        sums.mean += model.weight_of(g) * mean_of(g);
+    for (std::size_t g = first; g < first + model.components; ++g)
+        sums.variance +=
+            model.weight_of(g) * (variance_of(model, g, dimension) + square(mean_of(g) - sums.mean));
+    return sums;
+}
+
+double Gaussian::cdf(const Model& model, std::size_t state, std::size_t dimension, double x) {
+    double sum = 0;
+    for (std::size_t g = state * model.components; g < (state + 1) * model.components; ++g)
+        sum += model.weight_of(g) * Marginals::cdf(model, g, dimension, x);
+    return sum;
 }
 
 void Gaussian::set_uniform(Cpu& cpu, const DataSummary& data, Model& model) {
+    if (is_mixture(model.family))
+        model.weights = filled(cpu, model.gaussians(), 1 / static_cast<double>(model.components));
     model.means = repeated_row(cpu, data.mean, model.gaussians());
     set_variances(cpu, model, repeated_row(cpu, data.variance, model.gaussians()));
 }
 
 void Gaussian::randomise(const Seeding& seeding, Model& model) {
     SeededGaussians seeded = seed_gaussians(seeding, model.gaussians());
+    // In half of the attempts, each state of a mixture gets Gaussians that are neighbours.
+    if (is_mixture(model.family) && seeding.attempt % 4 < 2) {
+        const std::vector<std::size_t> order = order_of_rows(seeded.means, model.gaussians());
+        reorder_rows(seeding.cpu, seeded.means, order);
+        reorder_rows(seeding.cpu, seeded.variances, order);
+    }
     model.means = std::move(seeded.means);
     set_variances(seeding.cpu, model, std::move(seeded.variances));
-}
-
-void DiagonalGaussian::write_parameters(const Job& /*job*/, const Model& model, std::size_t gaussian,
-                                        FunctionRef<void(double)> append) {
-    for (std::size_t i = gaussian * model.dimensions; i < (gaussian + 1) * model.dimensions; ++i)
-        law_of(ColumnFamily::gaussian).write_parameters({model.means[i], model.covariances[i]}, append);
 }
 
 void DiagonalGaussian::count_steps(const Model& model, const Counts& counts, std::size_t gaussian,

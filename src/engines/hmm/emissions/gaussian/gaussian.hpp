@@ -10,6 +10,9 @@ namespace shoal::hmm {
 struct Gaussian : Marginals {
     static void read(const Job& job, Fields& fields, Model& model);
     static std::size_t free_parameters(const Model& model);
+    // These two mix the components of a state.
+    static Moments moments(const Model& model, std::size_t state, std::size_t dimension);
+    static double cdf(const Model& model, std::size_t state, std::size_t dimension, double x);
 
     // Moments are taken about the current means.
     static double centre(const Model& model, std::size_t state, std::size_t row) {
@@ -20,11 +23,6 @@ struct Gaussian : Marginals {
     static void randomise(const Seeding& seeding, Model& model);
 };
 
-// Reads the means and covariances of Gaussians that are arranged in the shape K, or in a mixture K x C. The
-// shape of the covariances decides between the diagonal and the full family. In one dimension it is always
-// the diagonal one.
-void read_gaussians(const Job& job, Fields& fields, const Shape& arrangement, Model& model);
-
 // Each state emits D independent normal numbers. `covariances` holds their variances.
 struct DiagonalGaussian : Gaussian, RepeatedColumn<GaussianColumn> {
     // A Gaussian has the rows of a GaussianColumn for each dimension, as many of parameters as of statistics.
@@ -32,9 +30,6 @@ struct DiagonalGaussian : Gaussian, RepeatedColumn<GaussianColumn> {
         return GaussianColumn::parameter_rows * dimensions;
     }
 
-    static void prepare(Cpu& /*cpu*/, const Model& /*model*/, PreparedSequences& /*sequences*/) {}
-    static void write_parameters(const Job& job, const Model& model, std::size_t gaussian,
-                                 FunctionRef<void(double)> append);
     static void count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
                             std::span<double> weights);
     static void update(const StateUpdate& update);

@@ -9,27 +9,14 @@
 
 namespace shoal::hmm {
 
-// What does not depend on the family of the components.
-struct MixtureBase : Gaussian {
-    static void read(const Job& job, Fields& fields, Model& model);
-    static std::size_t free_parameters(const Model& model);
-    static void moments(const Model& model, std::size_t state, const Moments& moments);
-    static double cdf(const Model& model, std::size_t state, std::size_t dimension, double x);
-    static void set_uniform(Cpu& cpu, const DataSummary& data, Model& model);
-    static void randomise(const Seeding& seeding, Model& model);
-};
-
 template <class G>
-struct Mixture : MixtureBase {
+struct Mixture : G {
     static EmissionSizes sizes(const Model& model) {
         constexpr double exponential_work = 10;
         const std::size_t c = model.components;
         const EmissionSizes one = G::sizes(model);
         return {c * (1 + one.parameters), c * (1 + one.statistics), c * one.centres,
                 static_cast<double>(c) * (exponential_work + one.score_work)};
-    }
-    static void prepare(Cpu& cpu, const Model& model, PreparedSequences& sequences) {
-        G::prepare(cpu, model, sequences);
     }
 
     // Each component has the log of its weight, and then the rows of G.
@@ -75,10 +62,6 @@ struct Mixture : MixtureBase {
             }
         }
     }
-    static void count_steps(const Model& model, const Counts& counts, std::size_t gaussian,
-                            std::span<double> weights) {
-        G::count_steps(model, counts, gaussian, weights);
-    }
     static void update(const StateUpdate& update) {
         Model& model = update.model;
         G::update(update);
@@ -87,21 +70,13 @@ struct Mixture : MixtureBase {
                             update.pseudocount);
     }
 
-    class Sampler {
-    public:
-        Sampler(const Job& job, const Model& model)
-            : components_(model.components),
-              weights_(job, model.weights, components_),
-              gaussians_(job, model) {}
-        void draw(Random& random, std::size_t state, const SampledStep& step) {
-            gaussians_.draw(random, state * components_ + weights_.draw(random, state), step);
-        }
-
-    private:
-        std::size_t components_;
-        RowSampler weights_;
-        typename G::Sampler gaussians_;
-    };
+    static Sampler sampler(const Job& job, const Model& model) {
+        return
+            [count = model.components, weights = RowSampler(job, model.weights, model.components),
+             gaussians = G::sampler(job, model)](Draws& draws, std::size_t state, const SampledStep& step) {
+                gaussians(draws, state * count + weights.draw(draws.random, state), step);
+            };
+    }
 
 private:
     // A GPU thread has one state, and the CPU fills a vector.
