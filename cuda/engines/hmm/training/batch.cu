@@ -40,12 +40,12 @@ __global__ void __launch_bounds__(warp_size, warps_per_multiprocessor)
 
 class GpuBatch final : public BatchDevice {
 public:
-    explicit GpuBatch(Gpu& gpu) : gpu_(gpu) {}
+    explicit GpuBatch(Gpu& gpu) : BatchDevice(gpu.host()), gpu_(gpu) {}
 
     // The other half is for the trellises.
     std::size_t available_bytes() const override { return gpu_.available_bytes() / 2; }
-    void use(const SequenceStore& observations) override {
-        on_host_ = observations.view();
+    void use(const Sequences& observations) override {
+        BatchDevice::use(observations);
         trellis_bytes_ = available_bytes();
         held_.bounds = gpu_.upload(observations.bounds);
         held_.codes = gpu_.upload(observations.codes);
@@ -58,8 +58,8 @@ public:
     // slow to converge, once the GPU has had a round.
     void sweep(FitRound& round) override {
         constexpr std::size_t fits_per_host_thread = 32;
-        if (!held_.fits.empty() && round.fits.size() < fits_per_host_thread * gpu_.host().threads())
-            return sweep_round(gpu_.host(), on_host_, round);
+        if (!held_.fits.empty() && round.fits.size() < fits_per_host_thread * host.threads())
+            return BatchDevice::sweep(round);
         const SmallFits all{.fits = {upload(round.fits, held_.fits), round.fits.size()},
                             .width = round.width,
                             .longest_sequence = round.longest_sequence,
@@ -115,7 +115,6 @@ private:
     };
 
     Gpu& gpu_;
-    Sequences on_host_;
     Arrays held_;
     std::size_t trellis_bytes_ = 0;
 };
@@ -124,7 +123,7 @@ private:
 
 BatchTrainingResult solve(Gpu& gpu, const BatchTrainingRequest& request) {
     GpuBatch device(gpu);
-    return train_batch(gpu.host(), device, request);
+    return train_batch(device, request);
 }
 
 }  // namespace shoal::hmm

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-
-#include "engines/hmm/sweep/transfer_matrices.hpp"
+#include <numeric>
 
 namespace shoal::hmm {
 namespace {
@@ -36,6 +35,30 @@ Index next_chunk(Index chunk, Direction direction) {
 
 Index previous_chunk(Index chunk, Direction direction) {
     return direction == Direction::forward ? chunk - 1 : chunk + 1;
+}
+
+// A chunk's effect on its entry vector is linear in the semiring, so it is a matrix, whose row i is the exit
+// that the chunk reaches from state i alone. This writes the exit that it would reach from `entry`, which is
+// exact in Max. Each row was rescaled on its own, so its weight is the entry times the scale that it lost.
+template <class S>
+void transfer(std::span<const PassResult> from_state, std::size_t chunk, const double* entry, double* exit) {
+    const std::size_t k = from_state.size();
+    std::vector<double> log_weights(k);
+    for (std::size_t i = 0; i < k; ++i) {
+        const ChunkResult& result = from_state[i].results[chunk];
+        const double log_entry = S::semiring == Semiring::real ? std::log(entry[i]) : entry[i];
+        log_weights[i] = (result.flags & impossible) != 0 ? -infinity : log_entry + result.log_scale;
+    }
+    std::fill_n(exit, k, S::zero);
+    const double peak = std::ranges::max(log_weights);
+    if (peak == -infinity) return;
+    for (std::size_t i = 0; i < k; ++i) {
+        const double weight = S::from_logs(log_weights[i], peak);
+        const double* reached = &from_state[i].exits[chunk * k];
+        for (std::size_t j = 0; j < k; ++j) exit[j] = S::multiply_add(weight, reached[j], exit[j]);
+    }
+    const double factor = S::inverse(std::accumulate(exit, exit + k, S::zero, S::plus));
+    for (std::size_t j = 0; j < k; ++j) exit[j] = S::floored(S::times(exit[j], factor));
 }
 
 }  // namespace
@@ -73,7 +96,7 @@ void ChunkedSweeps::likelihood() {
     Boundaries entries = guess_entries(Direction::forward);
     PassResult pass = passes_.sweep(semiring_, Direction::forward, chunks_, entries);
     record_all(std::move(pass.results));
-    correct_entries(Direction::forward, entries, pass.exits_of(Direction::forward));
+    correct_entries(Direction::forward, entries, pass.exits);
     sum_log_likelihoods();
 }
 
@@ -82,8 +105,7 @@ void ChunkedSweeps::filter() {
     Boundaries entries = guess_entries(Direction::forward);
     PassResult pass = passes_.filter(semiring_, chunks_, entries);
     record_all(std::move(pass.results));
-    const Vector<Index> wrong =
-        correct_entries(Direction::forward, entries, pass.exits_of(Direction::forward));
+    const Vector<Index> wrong = correct_entries(Direction::forward, entries, pass.exits);
     if (!wrong.empty()) passes_.filter(semiring_, select(wrong), select(entries, wrong));
     sum_log_likelihoods();
 }
@@ -100,8 +122,7 @@ void ChunkedSweeps::filter_in_order() {
         for (std::size_t i = 0; i < chosen.size(); ++i) {
             if (chunks_[chosen[i]].ends_sequence || (pass.results[i].flags & impossible) != 0) continue;
             next.push_back(chosen[i] + 1);
-            std::copy_n(&pass.exits_of(Direction::forward)[i * states_], states_,
-                        &entries[next.back() * states_]);
+            std::copy_n(&pass.exits[i * states_], states_, &entries[next.back() * states_]);
         }
         chosen = std::move(next);
     }
@@ -115,9 +136,8 @@ void ChunkedSweeps::smooth(FunctionRef<Counts*()> fresh_counts) {
     Boundaries backward = guess_entries(Direction::backward);
     PassResult pass = passes_.smooth(semiring_, chunks_, forward, backward, fresh_counts());
     record_all(std::move(pass.results));
-    const std::size_t wrong =
-        correct_entries(Direction::forward, forward, pass.exits_of(Direction::forward)).size() +
-        correct_entries(Direction::backward, backward, pass.exits_of(Direction::backward)).size();
+    const std::size_t wrong = correct_entries(Direction::forward, forward, pass.exits).size() +
+                              correct_entries(Direction::backward, backward, pass.backward_exits).size();
     if (wrong > 0) record_all(passes_.smooth(semiring_, chunks_, forward, backward, fresh_counts()).results);
     sum_log_likelihoods();
 }
@@ -140,8 +160,7 @@ void ChunkedSweeps::decode() {
     PassResult pass = passes_.decode(chunks_, entries);
     record_all(std::move(pass.results));
 
-    const Vector<Index> wrong =
-        correct_entries(Direction::forward, entries, pass.exits_of(Direction::forward));
+    const Vector<Index> wrong = correct_entries(Direction::forward, entries, pass.exits);
     if (!wrong.empty()) decode_again(wrong, entries);
     correct_end_states(entries);
     sum_log_likelihoods();
@@ -207,8 +226,7 @@ Boundaries ChunkedSweeps::guess_entries(Direction direction) {
         chunk.starts_sequence = chunk.ends_sequence = false;
     }
     const Boundaries flat(partial_chunks_ * states_, semiring_ == Semiring::real ? Real::one : Log::one);
-    PassResult pass = passes_.sweep(semiring_, direction, warm_ups, flat);
-    return std::move(pass.exits_of(direction));
+    return passes_.sweep(semiring_, direction, warm_ups, flat).exits;
 }
 
 // Makes each chunk's entry the exit of the chunk before, and returns the chunks whose entry was wrong. Their
@@ -231,18 +249,27 @@ Vector<Index> ChunkedSweeps::correct_entries(Direction direction, Boundaries& en
         const PassResult again = passes_.sweep(semiring_, direction, select(chosen), select(entries, chosen));
         for (std::size_t i = 0; i < chosen.size(); ++i) {
             record(chosen[i], again.results[i]);
-            std::copy_n(&again.exits_of(direction)[i * states_], states_, &exits[chosen[i] * states_]);
+            std::copy_n(&again.exits[i * states_], states_, &exits[chosen[i] * states_]);
         }
     };
     const auto scan = [&](std::span<const Index> chosen) {
-        const TransferMatrices transfers(passes_, semiring_, direction, select(chosen), states_);
-        for (std::size_t i = 0; i < chosen.size(); ++i) {
-            const Index p = chosen[i];
-            std::copy_n(&exits[previous_chunk(p, direction) * states_], states_, &entries[p * states_]);
-            if (!chunks_[p].is_last(direction))
-                transfers.apply(i, &entries[p * states_], &exits[p * states_]);
-            wrong.push_back(p);
-        }
+        Vector<Chunk> tried = select(chosen);
+        for (Chunk& chunk : tried) chunk.length -= std::exchange(chunk.lookahead, 0);
+        with_semiring(semiring_, [&]<class S>(S) {
+            std::vector<PassResult> from_state;
+            for (std::size_t state = 0; state < states_; ++state) {
+                Boundaries alone(tried.size() * states_, S::zero);
+                for (std::size_t i = state; i < alone.size(); i += states_) alone[i] = S::one;
+                from_state.push_back(passes_.sweep(semiring_, direction, tried, alone));
+            }
+            for (std::size_t i = 0; i < chosen.size(); ++i) {
+                const Index p = chosen[i];
+                std::copy_n(&exits[previous_chunk(p, direction) * states_], states_, &entries[p * states_]);
+                if (!chunks_[p].is_last(direction))
+                    transfer<S>(from_state, i, &entries[p * states_], &exits[p * states_]);
+                wrong.push_back(p);
+            }
+        });
     };
     repair_guesses(direction, {adopt, redo, scan});
     std::ranges::sort(wrong);

@@ -7,7 +7,7 @@
 // 4. Each guess is compared with the exit that the chunk before really reached. Wrong chunks are swept again,
 //    until none is left, so the answer is that of one unbroken sweep.
 //
-// For a small model that never forgets, a scan over TransferMatrices replaces the guesses. The entry vectors
+// For a small model that never forgets, a scan over transfer matrices replaces the guesses. The entry vectors
 // are also checkpoints: a slab can be recomputed from them, so no trellis is kept for a whole sequence.
 #pragma once
 

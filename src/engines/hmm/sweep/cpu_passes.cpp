@@ -3,6 +3,13 @@
 #include "engines/hmm/sweep/device_passes.hpp"
 
 namespace shoal::hmm {
+
+HWY_EXPORT(run_score);
+HWY_EXPORT(run_accumulate);
+HWY_EXPORT(run_sweep);
+HWY_EXPORT(run_trace);
+HWY_EXPORT(run_pair_products);
+
 namespace {
 
 // Work is divided as if for this many threads, so that no result depends on how many there really are.
@@ -80,11 +87,9 @@ struct CpuKernels {
     }
 
     static void clear(Cpu& cpu, std::span<double> values) {
-        constexpr std::size_t values_between_checks = std::size_t{1} << 16;
-        for (std::size_t first = 0; first < values.size(); first += values_between_checks) {
-            cpu.job().check_stop();
-            std::fill_n(&values[first], std::min(values_between_checks, values.size() - first), 0.0);
-        }
+        cpu.job().for_blocks(values.size(), [&](std::size_t begin, std::size_t end) {
+            std::fill_n(&values[begin], end - begin, 0.0);
+        });
     }
 
     // Calls body(team, step, row) for each step of the slab.
@@ -101,21 +106,18 @@ struct CpuKernels {
     static void score(Cpu& cpu, Semiring semiring, const Scoring& scoring, const Slab& slab) {
         if (semiring == Semiring::log)
             return for_steps(cpu, slab, scoring.data.states, ScoreSteps<Log>{scoring});
-        simd_score(semiring, scoring, slab.on_host, cpu.stop_token());
+        HWY_DYNAMIC_DISPATCH(run_score)(semiring, scoring, slab.on_host, cpu.stop_token());
         cpu.job().check_stop();
     }
 
     static void sweep(Cpu& cpu, Semiring semiring, const Sweep& sweep, const Slab& /*slab*/) {
-        if (semiring == Semiring::log) {
-            sweep_in_logs(cpu, sweep);
-        } else {
-            simd_sweep(semiring, sweep);
-            cpu.job().check_stop();
-        }
+        if (semiring == Semiring::log) return sweep_in_logs(cpu, sweep);
+        HWY_DYNAMIC_DISPATCH(run_sweep)(semiring, sweep);
+        cpu.job().check_stop();
     }
 
     static void trace(Cpu& cpu, const Backtrack& trace) {
-        simd_trace(trace);
+        HWY_DYNAMIC_DISPATCH(run_trace)(trace);
         cpu.job().check_stop();
     }
 
@@ -128,13 +130,13 @@ struct CpuKernels {
 
     // Adds to products[i * stride + j] the sum over the rows of trellis[i] * onward[j].
     static void add_pair_products(Cpu& cpu, const Sweep& smoothed, std::size_t rows, double* products) {
-        simd_add_pair_products(smoothed, rows, products);
+        HWY_DYNAMIC_DISPATCH(run_pair_products)(smoothed, rows, products);
         cpu.job().check_stop();
     }
 
     static void accumulate(Cpu& cpu, const Accumulator& accumulator, const Slab& slab,
                            std::span<double> sums) {
-        simd_accumulate(accumulator, slab.on_host, cpu.stop_token(), sums.data());
+        HWY_DYNAMIC_DISPATCH(run_accumulate)(accumulator, slab.on_host, cpu.stop_token(), sums.data());
         cpu.job().check_stop();
     }
 };

@@ -71,7 +71,7 @@ public:
     }
 
     EmissionRows symbol_rows(Semiring semiring) {
-        UploadedSymbols& held = symbols_[static_cast<std::size_t>(semiring)];
+        auto& held = symbols_[static_cast<std::size_t>(semiring)];
         if (held.values.empty()) {
             const SymbolTables& on_host = tables().symbols(device_.host(), semiring);
             held = {device_.upload(on_host.values), device_.upload(on_host.log_peaks)};
@@ -83,20 +83,6 @@ private:
     template <class T>
     using Uploaded = UploadedTo<Device, T>;
 
-    struct UploadedTransitions {
-        Uploaded<double> initial;
-        Uploaded<double> panels;
-        Uploaded<double> columns;
-        Uploaded<Index> column_start;
-        Uploaded<std::uint16_t> source;
-        Uploaded<double> weight;
-    };
-
-    struct UploadedSymbols {
-        Uploaded<double> values;
-        Uploaded<double> log_peaks;
-    };
-
     Device& device_;
     const PreparedSequences& sequences_;
     Uploaded<std::int32_t> codes_;
@@ -106,8 +92,8 @@ private:
 
     ModelTables* tables_ = nullptr;
     // They are indexed by semiring and direction.
-    std::array<std::array<UploadedTransitions, 2>, 3> transitions_;
-    std::array<UploadedSymbols, 3> symbols_;  // They are indexed by semiring.
+    std::array<std::array<TransitionArrays<Uploaded>, 2>, 3> transitions_;
+    std::array<SymbolArrays<Uploaded>, 3> symbols_;  // They are indexed by semiring.
     Uploaded<double> parameters_;
     Vector<double> host_gap_scores_;
     Uploaded<double> gap_scores_;

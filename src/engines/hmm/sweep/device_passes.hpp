@@ -94,7 +94,7 @@ public:
         const Pass pass{semiring, Direction::forward, chunks, forward_entries, is_training ? 3U : 1U};
         PassResult result =
             is_training ? count(pass, sweep_back, *counts) : runner_.run(pass, output_posterior);
-        result.exits_of(Direction::backward) = device_.download(std::move(exits));
+        result.backward_exits = device_.download(std::move(exits));
         return result;
     }
 

@@ -26,17 +26,19 @@ inline std::size_t product_cost(std::size_t states, std::size_t edges) {
 // Counts the transitions whose probability is not zero.
 std::size_t count_edges(const Model& model);
 
-// Owns the arrays that Transitions points to.
-struct TransitionTables {
-    Vector<double> initial;
-    Vector<double> panels;
-    Vector<double> columns;
-    Vector<Index> column_start;
-    Vector<std::uint16_t> source;
-    Vector<double> weight;
+// Owns the arrays that Transitions points to, on the host or on a device.
+template <template <class> class Array>
+struct TransitionArrays {
+    Array<double> initial;
+    Array<double> panels;
+    Array<double> columns;
+    Array<Index> column_start;
+    Array<std::uint16_t> source;
+    Array<double> weight;
 
     bool is_dense() const { return !panels.empty(); }
 };
+using TransitionTables = TransitionArrays<Vector>;
 
 // Adds to a K x K matrix of counts what the kernels summed with these forward tables. Sparse tables give one
 // count for each edge. Dense ones give a padded row for each state, which still lacks the factor of the
@@ -45,10 +47,12 @@ void add_transition_counts(Cpu& cpu, const Model& model, const TransitionTables&
                            std::span<const double> sums, std::span<double> counts);
 
 // Owns the arrays that EmissionRows points to, for a model with symbols.
-struct SymbolTables {
-    Vector<double> values;
-    Vector<double> log_peaks;
+template <template <class> class Array>
+struct SymbolArrays {
+    Array<double> values;
+    Array<double> log_peaks;
 };
+using SymbolTables = SymbolArrays<Vector>;
 
 class ModelTables {
 public:

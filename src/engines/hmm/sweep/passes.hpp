@@ -17,19 +17,12 @@ using Boundaries = Vector<double>;
 
 struct PassResult {
     Vector<ChunkResult> results;
-    std::array<Boundaries, 2> exits;  // They are indexed by direction.
-
-    Boundaries& exits_of(Direction direction) { return exits.at(static_cast<std::size_t>(direction)); }
-    const Boundaries& exits_of(Direction direction) const {
-        return exits.at(static_cast<std::size_t>(direction));
-    }
+    Boundaries exits;
+    Boundaries backward_exits{};  // Smoothing has these too.
 };
 
 class Passes {
 public:
-    Passes() = default;
-    Passes(const Passes&) = delete;
-    Passes& operator=(const Passes&) = delete;
     virtual ~Passes() = default;
 
     // Returns about how many chunks of a small model the device sweeps in the time of one.

@@ -104,9 +104,7 @@ public:
         });
 
         if (totals != nullptr) *totals = add_groups(device_.download(std::move(sums)), pass.sums);
-        PassResult result{device_.download(std::move(results)), {}};
-        result.exits_of(pass.direction) = device_.download(std::move(exits));
-        return result;
+        return {device_.download(std::move(results)), device_.download(std::move(exits))};
     }
 
 private:

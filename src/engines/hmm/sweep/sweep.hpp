@@ -107,6 +107,9 @@ struct EmissionRows {
     std::size_t stride;
 };
 
+// On the CPU, a slab has at most this many chunks.
+inline constexpr std::size_t most_simd_chunks = 16;
+
 // The arguments of a sweep in one direction over one slab. All pointers are into the device's memory.
 struct Sweep {
     Direction direction;

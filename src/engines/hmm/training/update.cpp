@@ -5,7 +5,6 @@
 #include "engines/hmm/emissions/seeding.hpp"
 #include "engines/hmm/model/stationary.hpp"
 #include "engines/hmm/model/variances.hpp"
-#include "engines/hmm/training/state_order.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -160,13 +159,6 @@ bool Updater::take_round(Cpu& cpu, CandidateFit& candidate, double log_likelihoo
     update(cpu, candidate, counts);
     ++fit.iterations;
     return true;
-}
-
-// Passing through make_model gives the result the bits that it has after being stored and read.
-TrainingResult result_of(Cpu& cpu, CandidateFit winner, std::optional<StateOrder> order) {
-    if (order && winner.model.state_names.empty()) sort_states(cpu, winner.model, *order);
-    return {make_model(fields_of(std::move(winner.model)), cpu.job()),
-            winner.collapse.variances > 0 || winner.collapse.has_regime_of_repeats};
 }
 
 }  // namespace shoal::hmm

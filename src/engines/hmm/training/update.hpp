@@ -70,7 +70,7 @@ private:
     Vector<double> floors_;  // Each is the greater of those two.
 };
 
-// Orders the states, if an order is given, and checks the model.
+// Orders the states, if they have no names and an order is given, and checks the model.
 TrainingResult result_of(Cpu& cpu, CandidateFit winner, std::optional<StateOrder> order);
 
 }  // namespace shoal::hmm

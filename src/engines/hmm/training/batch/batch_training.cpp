@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "engines/hmm/training/batch/lockstep.hpp"
 #include "engines/hmm/training/search.hpp"
 
 namespace shoal::hmm {
@@ -32,8 +31,8 @@ std::size_t size_class(const TrainingRequest& row) {
 
 // Trains small fits, as many at a time as memory allows. Returns the rows that must be trained alone after
 // all.
-Vector<Index> train_in_lockstep(Cpu& host, BatchDevice& device, const BatchTrainingRequest& request,
-                                Vector<Index> rows, BatchTrainingResult& results) {
+Vector<Index> train_in_lockstep(BatchDevice& device, const BatchTrainingRequest& request, Vector<Index> rows,
+                                BatchTrainingResult& results) {
     constexpr std::size_t most_bytes = std::size_t{1} << 30;
     const auto class_of = [&](Index row) { return size_class(request.rows[row]); };
     std::ranges::stable_sort(rows, {}, class_of);
@@ -46,7 +45,7 @@ Vector<Index> train_in_lockstep(Cpu& host, BatchDevice& device, const BatchTrain
             if (bytes > room) break;
         }
         const Vector<Index> failed =
-            run_in_lockstep(host, device, request, std::span(rows).subspan(first, end - first), results);
+            run_in_lockstep(device, request, std::span(rows).subspan(first, end - first), results);
         left_over.insert(left_over.end(), failed.begin(), failed.end());
     }
     return left_over;
@@ -67,7 +66,8 @@ bool needs_whole_device(const TrainingRequest& row) {
     return row.sequences.steps() * std::max(row.model.states, narrow_fit) > least_numbers;
 }
 
-BatchTrainingResult train_batch(Cpu& host, BatchDevice& device, const BatchTrainingRequest& request) {
+BatchTrainingResult train_batch(BatchDevice& device, const BatchTrainingRequest& request) {
+    Cpu& host = device.host;
     BatchTrainingResult results(request.rows.size());
     Vector<Index> small;
     Vector<Index> on_threads;
@@ -78,7 +78,7 @@ BatchTrainingResult train_batch(Cpu& host, BatchDevice& device, const BatchTrain
         if (!is_small_fit(row)) require_host_memory(least_training_bytes(row));
         (is_small_fit(row) ? small : needs_whole_device(row) ? in_turn : on_threads).push_back(i);
     }
-    const Vector<Index> left_over = train_in_lockstep(host, device, request, std::move(small), results);
+    const Vector<Index> left_over = train_in_lockstep(device, request, std::move(small), results);
     on_threads.insert(on_threads.end(), left_over.begin(), left_over.end());
 
     host.job().enter("training a model on each thread");

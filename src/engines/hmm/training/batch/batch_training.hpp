@@ -27,29 +27,37 @@ struct FitRound {
     Vector<double> log_likelihoods;
 };
 
-// Fills the round's outputs and log-likelihoods on the CPU.
-void sweep_round(Cpu& cpu, const Sequences& observations, FitRound& round);
-
-// All that a batch asks of a device.
+// All that a batch asks of a device. This class is the CPU, and the GPU's derives from it.
 class BatchDevice {
 public:
-    BatchDevice() = default;
-    BatchDevice(const BatchDevice&) = delete;
-    BatchDevice& operator=(const BatchDevice&) = delete;
+    explicit BatchDevice(Cpu& host) : host(host) {}
     virtual ~BatchDevice() = default;
 
-    virtual std::size_t available_bytes() const = 0;
+    virtual std::size_t available_bytes() const { return Cpu::available_bytes(); }
     // Sets the observations of the rounds that follow, which must outlive them. The bounds of each fit count
     // from 0.
-    virtual void use(const SequenceStore& observations) = 0;
+    virtual void use(const Sequences& observations) { observations_ = observations; }
     // Fills the round's outputs and log-likelihoods.
-    virtual void sweep(FitRound& round) = 0;
+    virtual void sweep(FitRound& round);
     // Frees what the rounds needed.
-    virtual void release() = 0;
+    virtual void release() {}
+    virtual TrainingResult train_alone(const TrainingRequest& row) { return solve(host, row); }
 
-    virtual TrainingResult train_alone(const TrainingRequest& row) = 0;
+    Cpu& host;
+
+private:
+    Sequences observations_;
 };
 
-BatchTrainingResult train_batch(Cpu& host, BatchDevice& device, const BatchTrainingRequest& request);
+BatchTrainingResult train_batch(BatchDevice& device, const BatchTrainingRequest& request);
+
+// Estimates the memory that a row takes during the rounds.
+std::size_t lockstep_bytes(const TrainingRequest& row);
+
+// Trains the chosen rows, which must be small fits of one width, and sets their results. Returns those that
+// need what only a single fit has: sweeps in logarithms, gaps, or the error that explains why they allow no
+// model.
+Vector<Index> run_in_lockstep(BatchDevice& device, const BatchTrainingRequest& request,
+                              std::span<const Index> chosen, BatchTrainingResult& results);
 
 }  // namespace shoal::hmm

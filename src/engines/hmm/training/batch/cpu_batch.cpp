@@ -34,40 +34,21 @@ namespace shoal::hmm {
 
 HWY_EXPORT(sweep_small_fit);
 
-namespace {
-
-class CpuBatch final : public BatchDevice {
-public:
-    explicit CpuBatch(Cpu& cpu) : cpu_(cpu) {}
-
-    std::size_t available_bytes() const override { return Cpu::available_bytes(); }
-    void use(const SequenceStore& observations) override { observations_ = observations.view(); }
-    void release() override { observations_ = {}; }
-    TrainingResult train_alone(const TrainingRequest& row) override { return solve(cpu_, row); }
-    void sweep(FitRound& round) override { sweep_round(cpu_, observations_, round); }
-
-private:
-    Cpu& cpu_;
-    Sequences observations_;
-};
-
-}  // namespace
-
-void sweep_round(Cpu& cpu, const Sequences& observations, FitRound& round) {
+void BatchDevice::sweep(FitRound& round) {
     const SmallFits all{.fits = round.fits,
                         .width = round.width,
                         .longest_sequence = round.longest_sequence,
                         .most_emission_rows = round.most_emission_rows,
-                        .bounds = observations.bounds.data(),
-                        .codes = observations.codes.data(),
-                        .numbers = observations.numbers.data(),
+                        .bounds = observations_.bounds.data(),
+                        .codes = observations_.codes.data(),
+                        .numbers = observations_.numbers.data(),
                         .inputs = round.inputs.data(),
                         .outputs = round.outputs.data(),
                         .log_likelihoods = round.log_likelihoods.data(),
-                        .stop = cpu.stop_token()};
+                        .stop = host.stop_token()};
     // Each thread holds a trellis, so a low memory limit allows fewer threads.
     const std::size_t affordable = Cpu::available_bytes() / 2 / (all.trellis_size() * sizeof(double));
-    const Cpu workers(cpu.job(), static_cast<int>(std::clamp<std::size_t>(affordable, 1, cpu.threads())));
+    const Cpu workers(host.job(), static_cast<int>(std::clamp<std::size_t>(affordable, 1, host.threads())));
     workers.for_ranges(all.fits.size(), grain_for(all.longest_sequence),
                        [&](std::size_t begin, std::size_t end) {
                            Vector<double> trellis(all.trellis_size());
@@ -78,8 +59,8 @@ void sweep_round(Cpu& cpu, const Sequences& observations, FitRound& round) {
 }
 
 BatchTrainingResult solve(Cpu& cpu, const BatchTrainingRequest& request) {
-    CpuBatch device(cpu);
-    return train_batch(cpu, device, request);
+    BatchDevice device(cpu);
+    return train_batch(device, request);
 }
 
 }  // namespace shoal::hmm

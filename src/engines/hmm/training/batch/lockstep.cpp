@@ -1,8 +1,9 @@
-#include "engines/hmm/training/batch/lockstep.hpp"
+// Runs the searches of many small fits in rounds.
 
 #include <numeric>
 
 #include "engines/hmm/emissions/prepared_sequences.hpp"
+#include "engines/hmm/training/batch/batch_training.hpp"
 #include "engines/hmm/training/search.hpp"
 
 namespace shoal::hmm {
@@ -248,8 +249,9 @@ std::size_t lockstep_bytes(const TrainingRequest& row) {
            2 * values * sizeof(double);
 }
 
-Vector<Index> run_in_lockstep(Cpu& host, BatchDevice& device, const BatchTrainingRequest& request,
+Vector<Index> run_in_lockstep(BatchDevice& device, const BatchTrainingRequest& request,
                               std::span<const Index> chosen, BatchTrainingResult& results) {
+    Cpu& host = device.host;
     FitRound round;
     round.width = width_for(request.rows[chosen.front()].model);
     Vector<Member> members;
@@ -273,7 +275,7 @@ Vector<Index> run_in_lockstep(Cpu& host, BatchDevice& device, const BatchTrainin
     });
     drop_leavers();
     const SequenceStore observations = gather_observations(host, members);
-    device.use(observations);
+    device.use(observations.view());
 
     while (!members.empty()) {
         const std::size_t done = chosen.size() - members.size();

@@ -1,7 +1,9 @@
-#include "engines/hmm/training/state_order.hpp"
+// Makes a trained model the result. Its states are renumbered, so that fits from different starts can be
+// compared.
 
 #include "engines/hmm/emissions/families.hpp"
 #include "engines/hmm/emissions/seeding.hpp"
+#include "engines/hmm/training/update.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -27,10 +29,7 @@ void sort_components(Cpu& cpu, Model& model) {
         reorder_rows(cpu, *matrix, order);
 }
 
-}  // namespace
-
 void sort_states(Cpu& cpu, Model& model, StateOrder key) {
-    assert(model.state_names.empty());
     const StateMoments moments(cpu, model);
     const std::vector<std::size_t> order =
         order_of_rows(key == StateOrder::mean ? moments.means : moments.variances, model.states);
@@ -42,6 +41,15 @@ void sort_states(Cpu& cpu, Model& model, StateOrder key) {
     for (std::uint32_t& state : model.floored_states) state = std::ranges::find(order, state) - order.begin();
     std::ranges::sort(model.floored_states);
     if (model.components > 1) sort_components(cpu, model);
+}
+
+}  // namespace
+
+// Passing through make_model gives the result the bits that it has after being stored and read.
+TrainingResult result_of(Cpu& cpu, CandidateFit winner, std::optional<StateOrder> order) {
+    if (order && winner.model.state_names.empty()) sort_states(cpu, winner.model, *order);
+    return {make_model(fields_of(std::move(winner.model)), cpu.job()),
+            winner.collapse.variances > 0 || winner.collapse.has_regime_of_repeats};
 }
 
 }  // namespace shoal::hmm
