@@ -4,12 +4,12 @@
 // A request owns nothing, and solve() leaves its input as it was, so it can be run again on another device.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <variant>
 
-#include <functional>
 #include "core/dispatch.hpp"
 #include "engines/hmm/formats/formats.hpp"
 #include "engines/hmm/model/sequences.hpp"

@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/algorithms.hpp"
 #include "engines/hmm/emissions/gaussian/full_gaussian.hpp"
 #include "engines/hmm/emissions/prepared_sequences.hpp"
 #include "engines/hmm/model/covariance.hpp"
@@ -13,11 +14,9 @@ namespace {
 
 // Adds each run of `width` probabilities, which are given and returned as logarithms.
 Vector<double> log_sums(Cpu& cpu, const Vector<double>& logs, std::size_t width) {
-    Vector<double> sums(logs.size() / width);
-    cpu.for_each(sums.size(), [&](std::size_t i) {
-        sums[i] = std::accumulate(&logs[i * width], &logs[i * width] + width, Log::zero, Log::plus);
+    return tabulate<double>(cpu, logs.size() / width, [&](std::size_t i) {
+        return std::accumulate(&logs[i * width], &logs[i * width] + width, Log::zero, Log::plus);
     });
-    return sums;
 }
 
 }  // namespace

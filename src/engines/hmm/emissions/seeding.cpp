@@ -88,9 +88,7 @@ void perturb_distribution(Random& random, std::span<double> row) {
 }
 
 Vector<double> repeated_row(Cpu& cpu, std::span<const double> row, std::size_t count) {
-    Vector<double> matrix(count * row.size());
-    cpu.for_each(matrix.size(), [&](std::size_t i) { matrix[i] = row[i % row.size()]; });
-    return matrix;
+    return tabulate<double>(cpu, count * row.size(), [&](std::size_t i) { return row[i % row.size()]; });
 }
 
 // This is k-means++ seeding (Arthur and Vassilvitskii, SODA 2007): each step is drawn with a weight that

@@ -1,6 +1,7 @@
 // Random choices from which the emission families build their starting parameters.
 #pragma once
 
+#include "core/algorithms.hpp"
 #include "engines/hmm/emissions/family.hpp"
 #include "engines/hmm/model/data_summary.hpp"
 
@@ -44,11 +45,9 @@ std::vector<std::size_t> order_of_rows(std::span<const double> matrix, std::size
 // Makes row i of a matrix what row order[i] was.
 template <class T>
 void reorder_rows(Cpu& cpu, Vector<T>& matrix, std::span<const std::size_t> order) {
-    const Vector<T> before = std::move(matrix);
-    const std::size_t width = before.size() / order.size();
-    matrix = Vector<T>(before.size());
-    cpu.for_each(before.size(),
-                 [&](std::size_t i) { matrix[i] = before[order[i / width] * width + i % width]; });
+    const std::size_t width = matrix.size() / order.size();
+    matrix = tabulate<T>(cpu, matrix.size(),
+                         [&](std::size_t i) { return matrix[order[i / width] * width + i % width]; });
 }
 
 }  // namespace shoal::hmm

@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <charconv>
 #include <variant>
+
 #include "engines/hmm/formats/formats.hpp"
 
 namespace shoal::hmm {

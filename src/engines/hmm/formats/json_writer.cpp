@@ -49,7 +49,6 @@ void write_columns(const Job& job, std::string& out, std::span<const ColumnField
 }  // namespace
 
 std::string to_json(Model model, const Job& job, Charset charset) {
-    const std::optional<Fit> fit = model.fit;
     const std::size_t numbers = model.numbers();
     const Fields fields = fields_of(std::move(model));
     std::string out = concat("{\"kind\": ", json_string(fields.kind.value()));
@@ -72,10 +71,10 @@ std::string to_json(Model model, const Job& job, Charset charset) {
         write_columns(job, out, *fields.columns);
     }
     add_tensor("floored_states", fields.floored_states);
-    if (fit) {
-        add("log_likelihood", to_text(fit->log_likelihood));
-        add("iterations", to_text(fit->iterations));
-        add("converged", fit->converged ? "true" : "false");
+    if (fields.converged) {
+        add("log_likelihood", to_text(*fields.log_likelihood));
+        add("iterations", to_text(*fields.iterations));
+        add("converged", *fields.converged ? "true" : "false");
     }
     if (fields.fixed) add("fixed", json_names(job, *fields.fixed, charset));
     out += '}';

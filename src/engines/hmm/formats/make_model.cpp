@@ -1,7 +1,7 @@
 // Converts between a model and its fields.
 #include <array>
-
 #include <set>
+
 #include "engines/hmm/emissions/families.hpp"
 #include "engines/hmm/formats/formats.hpp"
 #include "engines/hmm/model/variances.hpp"
@@ -29,12 +29,6 @@ void reject_unused_fields(const Fields& fields, Family family) {
     reject_if(fields.columns.has_value(), "columns");
     reject_if(fields.symbols.has_value(), "symbols");
     reject_if(fields.unknown.has_value(), "unknown");
-}
-
-Constraint constraint_named(std::string_view name) {
-    constexpr std::array constraints = {Constraint::tied, Constraint::spherical};
-    const std::array names = {name_of(constraints[0]), name_of(constraints[1])};
-    return constraints.at(choose("value for covariance", name, names));
 }
 
 std::optional<Fit> fit_of(const Fields& fields) {
@@ -92,7 +86,10 @@ Model make_model(Fields fields, const Job& job) {
     model.transition = checked_distributions(job, "transition", std::move(transition));
     with_family(family, [&]<class F>(F) { F::read(job, fields, model); });
     reject_unused_fields(fields, family);
-    if (fields.covariance) constrain(job, model, constraint_named(*fields.covariance));
+    if (fields.covariance)
+        constrain(job, model,
+                  static_cast<Constraint>(
+                      1 + choose("value for covariance", *fields.covariance, constraint_names)));
 
     if (fields.states) {
         check_names(job, "states", *fields.states, k);

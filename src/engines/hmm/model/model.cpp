@@ -112,11 +112,6 @@ Names names_of(Parts parts) {
     return names;
 }
 
-std::string_view name_of(Constraint constraint) {
-    assert(constraint != Constraint::none);
-    return constraint == Constraint::tied ? "tied" : "spherical";
-}
-
 void check_limit(std::size_t count, std::size_t most, std::string_view what) {
     if (count <= most) return;
     throw Error(sqlstate::program_limit_exceeded,

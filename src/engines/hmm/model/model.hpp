@@ -1,17 +1,17 @@
 // A hidden Markov model as a value: its kinds, the shapes of its arrays, and its limits.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bitset>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
-#include <array>
-#include <bitset>
-#include <map>
 #include "core/job.hpp"
 #include "core/memory.hpp"
 #include "engines/hmm/model/names.hpp"
@@ -48,6 +48,13 @@ enum class Constraint : std::uint8_t {
     tied,       // All states have one covariance. In a mixture, all components of a state do.
     spherical,  // All dimensions of a Gaussian have one variance.
 };
+
+inline constexpr std::array<std::string_view, 2> constraint_names = {"tied", "spherical"};
+
+// There must be a constraint.
+inline std::string_view name_of(Constraint constraint) {
+    return constraint_names.at(static_cast<std::size_t>(constraint) - 1);
+}
 
 // What one step of a sequence consists of.
 enum class ObservationKind : std::uint8_t {
@@ -283,9 +290,6 @@ Model copy_parameters(const Job& job, const Model& model);
 std::string a_model_of(Family family);
 
 Names names_of(Parts parts);
-
-// Returns "tied" or "spherical". There must be a constraint.
-std::string_view name_of(Constraint constraint);
 
 // Throws if a model has more than `most` of `what`.
 void check_limit(std::size_t count, std::size_t most, std::string_view what);

@@ -1,7 +1,7 @@
 // Works out the distribution of the states at each coming step, and from it that of the observation.
+#include <complex>
 #include <numeric>
 
-#include <complex>
 #include "core/algorithms.hpp"
 #include "engines/hmm/emissions/families.hpp"
 #include "engines/hmm/hmm.hpp"

@@ -1,4 +1,4 @@
-
+// Scores, decodes and advances: each request becomes sweeps in the semirings that it needs.
 #include "engines/hmm/sweep/chunked_sweeps.hpp"
 
 namespace shoal::hmm {

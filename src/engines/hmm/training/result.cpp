@@ -8,14 +8,6 @@
 namespace shoal::hmm {
 namespace {
 
-// The columns of a transition matrix are states too.
-void reorder_columns(Cpu& cpu, Vector<double>& matrix, std::span<const std::size_t> order) {
-    const Vector<double> before = std::move(matrix);
-    const std::size_t k = order.size();
-    matrix = Vector<double>(before.size());
-    cpu.for_each(before.size(), [&](std::size_t i) { matrix[i] = before[i - i % k + order[i % k]]; });
-}
-
 // Orders the components of each state by their means.
 void sort_components(Cpu& cpu, Model& model) {
     const std::size_t width = model.components * model.dimensions;
@@ -37,7 +29,10 @@ void sort_states(Cpu& cpu, Model& model, StateOrder key) {
         if (field.values != &Model::history) reorder_rows(cpu, model.*field.values, order);
     }
     reorder_rows(cpu, model.columns, order);
-    reorder_columns(cpu, model.transition, order);
+    // The columns of the transition matrix are states too.
+    const std::size_t k = model.states;
+    model.transition = tabulate<double>(
+        cpu, k * k, [&](std::size_t i) { return model.transition[i - i % k + order[i % k]]; });
     for (std::uint32_t& state : model.floored_states) state = std::ranges::find(order, state) - order.begin();
     std::ranges::sort(model.floored_states);
     if (model.components > 1) sort_components(cpu, model);

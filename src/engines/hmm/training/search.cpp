@@ -198,9 +198,7 @@ void Search::screen_or_converge(Cpu& cpu, std::size_t most_starts) {
     const std::int32_t updates = options.restarts > 1 ? std::min(options.max_iter, screening_updates) : 0;
     const Sequences steps = is_on_sample() ? sample() : request_.sequences;
     for (; attempts_ < wanted_attempts_ && candidates_.size() < most_starts; ++attempts_)
-        add_candidate(
-            cpu, {random_start(cpu, copy_parameters(cpu.job(), uniform_), steps, data_, options, attempts_)},
-            updates);
+        add_candidate(cpu, {random_start(cpu, uniform_, steps, data_, options, attempts_)}, updates);
 }
 
 // On some data every start collapses, so their number is limited. Returns false if that limit had been

@@ -29,8 +29,7 @@ Random random_for(const TrainingOptions& options, int attempt) {
 
 }  // namespace
 
-Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data) {
-    Model model = std::move(outline);
+Model uniform_model(Cpu& cpu, Model model, const DataSummary& data) {
     const std::size_t k = model.states;
     if (model.dimensions == 1) {
         // In one dimension, a matrix is a single variance.
@@ -47,11 +46,11 @@ Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data) {
     return model;
 }
 
-Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataSummary& data,
+Model random_start(Cpu& cpu, const Model& uniform, const Sequences& sample, const DataSummary& data,
                    const TrainingOptions& options, int attempt) {
     Random random = random_for(options, attempt);
     const Seeding seeding{cpu, random, sample, data, attempt};
-    Model model = std::move(uniform);
+    Model model = copy_parameters(cpu.job(), uniform);
     if (!options.fixed[transition_part]) randomise_transitions(seeding, model);
     with_family(model.family, [&]<class F>(F) { F::randomise(seeding, model); });
     return model;

@@ -7,11 +7,11 @@
 namespace shoal::hmm {
 
 // Takes a model that has only its family, sizes and names, and gives all its states the same parameters.
-Model uniform_model(Cpu& cpu, Model outline, const DataSummary& data);
+Model uniform_model(Cpu& cpu, Model model, const DataSummary& data);
 
 // Makes the states of a uniform model differ widely. Near a uniform model the likelihood is so flat that
 // Baum-Welch would stop at once. Successive attempts try different kinds of start.
-Model random_start(Cpu& cpu, Model uniform, const Sequences& sample, const DataSummary& data,
+Model random_start(Cpu& cpu, const Model& uniform, const Sequences& sample, const DataSummary& data,
                    const TrainingOptions& options, int attempt);
 
 // Makes the components of a uniform mixture differ, by seeding each state from the steps that have its label.

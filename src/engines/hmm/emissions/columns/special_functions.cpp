@@ -2,8 +2,8 @@
 
 #include <eigen3/unsupported/Eigen/SpecialFunctions>
 #include <numbers>
-
 #include <utility>
+
 #include "core/portable.hpp"
 
 namespace shoal::hmm {

@@ -35,7 +35,7 @@ void check_matrices(const Job& job, Tensor& covariances, const Shape& arrangemen
 }
 
 // The Gaussians and dimensions that have one variance.
-struct Pool {
+struct VariancePool {
     std::size_t first_gaussian;
     std::size_t end_gaussian;
     std::size_t first_dimension;
@@ -48,7 +48,7 @@ ColumnCounts counts_of(const Model& model, const Counts& counts, std::size_t gau
     return {own.sums + DiagonalGaussian::rows(dimension) * own.states, own.states, own.centre(dimension)};
 }
 
-void update_variances(const StateUpdate& update, const Pool& pool) {
+void update_variances(const StateUpdate& update, const VariancePool& pool) {
     Model& model = update.model;
     const std::size_t n = model.dimensions;
     double total_weight = 0;
