@@ -196,9 +196,10 @@ struct Model : ModelHeader {
     std::size_t gaussians() const { return states * components; }
     // Returns a Gaussian's probability within its state.
     double weight_of(std::size_t gaussian) const { return weights.empty() ? 1 : weights[gaussian]; }
-    // Returns the family of one dimension of a model that emits numbers.
+    // Returns the family of one dimension of a model that emits numbers. Before training, a single column
+    // family may stand for all.
     ColumnFamily family_of(std::size_t dimension) const {
-        if (family == Family::columns) return column_families[dimension];
+        if (family == Family::columns) return column_families[column_families.size() == 1 ? 0 : dimension];
         return family == Family::poisson ? ColumnFamily::poisson : ColumnFamily::gaussian;
     }
     // Counts the numbers in all the arrays.

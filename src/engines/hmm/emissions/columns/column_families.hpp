@@ -233,9 +233,7 @@ SHOAL_HD auto with_column(ColumnFamily family, const Body& body) {
 // Calls body(C{}, dimension) for each column of a model.
 template <class Body>
 void for_families(const Model& model, const Body& body) {
-    const std::size_t count =
-        model.family == Family::columns ? model.column_families.size() : model.dimensions;
-    for (std::size_t d = 0; d < count; ++d)
+    for (std::size_t d = 0; d < model.dimensions; ++d)
         with_column(model.family_of(d), [&](auto column) { body(column, d); });
 }
 

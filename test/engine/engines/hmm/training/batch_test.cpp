@@ -4,6 +4,7 @@
 
 #include "engine/devices.hpp"
 #include "engine/engines/hmm/training/training_oracles.hpp"
+#include "engines/hmm/training/batch/batch_training.hpp"
 
 namespace shoal::hmm {
 namespace {
@@ -111,6 +112,23 @@ TEST_F(HmmBatch, GivesABadRowItsErrorAndTrainsTheOthers) {
     for (std::size_t i = 0; i < 4; ++i)
         EXPECT_EQ(std::get<Error>(results[i]).state, sqlstate::data_exception);
     EXPECT_NEAR(std::get<TrainingResult>(results[4]).model.fit->log_likelihood, 0, 1e-12);
+}
+
+TEST_F(HmmBatch, CountsEveryColumnForWhichOneFamilyStands) {
+    TrainingOptions options;
+    options.emission = Family::columns;
+    options.columns = {ColumnFamily::student_t};
+    Model one = options.outline(Job(), Family::columns);
+    one.states = 2;
+    one.dimensions = 500;
+    Model listed = one;
+    listed.column_families.assign(one.dimensions, ColumnFamily::student_t);
+    const SequenceStore store{{0, 2}, {}, Vector<double>(2 * one.dimensions, 0)};
+    add(one, store, options);
+    add(listed, store, options);
+    EXPECT_EQ(lockstep_bytes(requests[0]), lockstep_bytes(requests[1]));
+    EXPECT_EQ(estimate(requests[0]).cpu_seconds, estimate(requests[1]).cpu_seconds);
+    EXPECT_FALSE(is_small_fit(requests[0]));
 }
 
 TEST_F(HmmBatch, GivesTheSameBitsOnAnyThreadsAndInLittleMemory) {
