@@ -160,6 +160,8 @@ struct TrainingResult {
 
 Cost estimate(const TrainingRequest& request);
 TrainingResult solve(const SweepDevice& device, const TrainingRequest& request);
+// This trains a tiny model as a batch of one row, and any other as above.
+TrainingResult solve(Cpu& cpu, const TrainingRequest& request);
 
 // Counts the parameters that training chose freely.
 std::size_t free_parameters(const Model& model);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "engines/hmm/sweep/chunked_sweeps.hpp"
 #include "engines/hmm/training/search.hpp"
 
 namespace shoal::hmm {
@@ -87,7 +88,8 @@ BatchTrainingResult train_batch(BatchDevice& device, const BatchTrainingRequest&
         Job job(host.stop_token());
         Cpu thread(job, 1);
         try {
-            train_row(results[on_threads[i]], [&] { return solve(thread, request.rows[on_threads[i]]); });
+            train_row(results[on_threads[i]],
+                      [&] { return solve(SweepDevice(thread), request.rows[on_threads[i]]); });
         } catch (const Error& error) {
             // The other threads may have taken the memory, so the row gets another try without them.
             if (error.state != sqlstate::out_of_memory) throw;
@@ -100,6 +102,19 @@ BatchTrainingResult train_batch(BatchDevice& device, const BatchTrainingRequest&
     }
     for (const Index i : in_turn) train_row(results[i], [&] { return device.train_alone(request.rows[i]); });
     return results;
+}
+
+// Sweeps build tables and slabs for every update. That pays only if threads can share the chunks.
+TrainingResult solve(Cpu& cpu, const TrainingRequest& request) {
+    const Sequences& sequences = request.sequences;
+    if (request.labels.empty() && is_small_fit(request) &&
+        sequences.count() * sequences.steps() <= longest_chunk) {
+        BatchDevice device(cpu);
+        BatchTrainingResult results(1);
+        if (run_in_lockstep(device, {{&request, 1}}, std::array{Index{0}}, results).empty())
+            return std::get<TrainingResult>(std::move(results[0]));
+    }
+    return solve(SweepDevice(cpu), request);
 }
 
 }  // namespace shoal::hmm

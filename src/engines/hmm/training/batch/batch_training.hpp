@@ -41,7 +41,7 @@ public:
     virtual void sweep(FitRound& round);
     // Frees what the rounds needed.
     virtual void release() {}
-    virtual TrainingResult train_alone(const TrainingRequest& row) { return solve(host, row); }
+    virtual TrainingResult train_alone(const TrainingRequest& row) { return solve(SweepDevice(host), row); }
 
     Cpu& host;
 

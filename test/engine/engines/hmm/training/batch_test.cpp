@@ -27,7 +27,8 @@ protected:
         ASSERT_EQ(results.size(), requests.size());
         for (std::size_t i = 0; i < requests.size(); ++i) {
             SCOPED_TRACE(concat("row ", i));
-            const TrainingResult alone = test::on_cpu(1, [&](Cpu& cpu) { return solve(cpu, requests[i]); });
+            const TrainingResult alone =
+                test::on_cpu(1, [&](Cpu& cpu) { return solve(SweepDevice(cpu), requests[i]); });
             const auto& [model, has_collapsed_state] = std::get<TrainingResult>(results[i]);
             oracle::expect_close(model, alone.model, 1e-8);
             EXPECT_NEAR(model.fit->log_likelihood, alone.model.fit->log_likelihood,
@@ -129,6 +130,23 @@ TEST_F(HmmBatch, CountsEveryColumnForWhichOneFamilyStands) {
     EXPECT_EQ(lockstep_bytes(requests[0]), lockstep_bytes(requests[1]));
     EXPECT_EQ(estimate(requests[0]).cpu_seconds, estimate(requests[1]).cpu_seconds);
     EXPECT_FALSE(is_small_fit(requests[0]));
+}
+
+TEST_F(HmmBatch, GivesASingleTinyFitItsResultsAndErrors) {
+    for (const Family family : oracle::families) {
+        const Model model = oracle::random_model(random, family, 3);
+        add(model, oracle::random_sequences(random, model, {100, 20}), oracle::updates(3));
+    }
+    const auto alone = [&](std::size_t i) {
+        return test::on_cpu(2, [&](Cpu& cpu) { return solve(cpu, requests[i]); });
+    };
+    const BatchTrainingResult results =
+        test::on_cpu(2, [&](Cpu& cpu) { return solve(cpu, BatchTrainingRequest{requests}); });
+    for (std::size_t i = 0; i < requests.size(); ++i)
+        EXPECT_EQ(to_binary(alone(i).model), to_binary(std::get<TrainingResult>(results[i]).model));
+    add(from_json(R"({"kind": "poisson", "start": [1], "transition": [[1]], "rates": [0]})"),
+        {{0, 2}, {}, {0, 1}}, {});
+    EXPECT_THROW(alone(requests.size() - 1), Error);
 }
 
 TEST_F(HmmBatch, GivesTheSameBitsOnAnyThreadsAndInLittleMemory) {

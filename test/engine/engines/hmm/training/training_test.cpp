@@ -19,13 +19,15 @@ using oracle::updates;
 Model on_device(const Model& model, const SequenceStore& store, const TrainingOptions& options,
                 std::size_t gpu_memory = 0) {
     return test::on_device(
-        [&](auto& device) { return solve(device, TrainingRequest{model, store.view(), options, {}}).model; },
+        [&](auto& device) {
+            return solve(SweepDevice(device), TrainingRequest{model, store.view(), options, {}}).model;
+        },
         gpu_memory);
 }
 
 Model on_cpu(int threads, const Model& model, const SequenceStore& store, const TrainingOptions& options) {
     return test::on_cpu(threads, [&](Cpu& cpu) {
-        return solve(cpu, TrainingRequest{model, store.view(), options, {}}).model;
+        return solve(SweepDevice(cpu), TrainingRequest{model, store.view(), options, {}}).model;
     });
 }
 
