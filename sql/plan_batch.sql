@@ -17,6 +17,13 @@ CREATE TABLE flawed AS SELECT id, CASE WHEN id = 700 THEN '{9}' ELSE obs END AS 
 ANALYZE models, series, flawed;
 CREATE SEQUENCE ticket;
 CREATE VIEW inputs AS SELECT id, obs, model FROM series LEFT JOIN models USING (kind);
+-- Each of the three arrays changes, or is NULL, while the others stay.
+CREATE TABLE arrays AS
+SELECT id, obs, CASE WHEN id % 53 > 0 THEN ARRAY[id / 7 % 2, 1 - id / 7 % 2]::float8[] END AS start,
+       CASE WHEN id / 5 % 2 = 0 THEN '{{0.9,0.1},{0.2,0.8}}' ELSE '{{0.1,0.9},{0.7,0.3}}' END::float8[] AS transition,
+       CASE id / 3 % 3 WHEN 0 THEN '{{0.7,0.3,0},{0.2,0.8,0}}' WHEN 1 THEN '{{0.1,0.6,0.3},{0.6,0.3,0.1}}' END::float8[] AS emission
+FROM series;
+ANALYZE arrays;
 
 -- The node serves a session's first statement
 \c
@@ -43,7 +50,28 @@ SELECT query, uses(query, 'ShoalBatch'), agreed(query) FROM unnest(ARRAY[
     'SELECT coalesce(nullif(obs, obs[:0]), hmm_viterbi(obs, model)) FROM flawed',
     'SELECT count(hmm_viterbi(obs, model)) FILTER (WHERE id <> 700) FROM flawed',
     'SELECT hmm_viterbi(obs, model) FROM flawed ORDER BY id DESC LIMIT 100',
-    'SELECT hmm_viterbi(obs, ''{1}'', ''{{1}}'', ''{{0.5,0.25,0.25}}'') FROM series']) query;
+    'SELECT hmm_viterbi(obs, ''{1}'', ''{{1}}'', ''{{0.5,0.25,0.25}}'') FROM series',
+    'SELECT id, hmm_viterbi(obs, start, transition, emission), round(hmm_forward(obs, start, transition, emission) * 1e6) FROM arrays',
+    'SELECT hmm_viterbi(obs, start, transition, CASE WHEN id = 700 THEN ''{{2}}'' ELSE emission END) FROM arrays',
+    'SELECT id, hmm_filter(obs, model)::numeric(7, 6)[] FROM inputs']) query;
+
+-- The functions that have no batches run in parallel workers
+BEGIN;
+CREATE TABLE shared_rows AS SELECT *, hmm_viterbi(obs, model) AS path FROM inputs;
+CREATE VIEW answers AS
+SELECT id, hmm_advance(obs, model)::text AS advanced, hmm_path_log_prob(obs, model, path), hmm_sample(model, 5, id)::text AS drawn
+FROM shared_rows;
+SET LOCAL shoal.device = cpu;
+SET LOCAL max_parallel_workers_per_gather = 0;
+CREATE TABLE alone AS TABLE answers;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL parallel_leader_participation = off;
+EXPLAIN (VERBOSE, COSTS OFF) CREATE TABLE in_workers AS TABLE answers;
+CREATE TABLE in_workers AS TABLE answers;
+SELECT count(*), count(advanced) > 1000 AS has_values FROM (TABLE alone INTERSECT TABLE in_workers) same;
+ROLLBACK;
 
 -- A client that takes only the first rows gets no error from a later one
 CREATE FUNCTION paths() RETURNS SETOF int[] LANGUAGE plpgsql AS $$

@@ -4,7 +4,7 @@ AS 'MODULE_PATHNAME' LANGUAGE c WINDOW STABLE PARALLEL RESTRICTED SUPPORT shoal_
 COMMENT ON FUNCTION hmm_step_log_prob IS 'the natural log of the probability of the row, given the earlier rows';
 
 CREATE FUNCTION hmm_advance(obs anycompatiblearray, model hmm_model) RETURNS hmm_model
-AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 500;
+AS 'MODULE_PATHNAME' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 500;
 COMMENT ON FUNCTION hmm_advance IS 'the model that has seen a sequence, and starts at the step after it';
 
 CREATE FUNCTION hmm_forecast(model hmm_model, steps int)

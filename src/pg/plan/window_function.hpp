@@ -61,11 +61,10 @@ using MakeWindowFunction = std::unique_ptr<WindowFunction> (*)(const WindowSite&
 // Returns the value for WindowAgg's current row.
 Datum call_from_window_agg(FunctionCallInfo fcinfo, MakeWindowFunction make);
 
-// Names the window function that gives a plain function's results for many rows at once. The plain function
-// is strict. The window function has the scope `rows`, and returns NULL for a NULL argument.
+// Makes what gives a plain function's results for many rows at once. The plain function is strict. What is
+// made has the scope `rows`, and returns NULL for a NULL argument.
 struct BatchedFunction {
     MakeWindowFunction make;
-    int arguments;  // Other signatures with the same C symbol are not batched.
 };
 
 }  // namespace shoal::pg
@@ -80,8 +79,7 @@ struct BatchedFunction {
     }                                                                              \
     static const Registered<MakeWindowFunction> registered_##symbol(#symbol, symbol, make_##symbol)
 
-// Lets ShoalBatch compute calls of `symbol` by the window function `window`, which this file must define.
-#define SHOAL_BATCHED_FUNCTION(symbol, arguments, window)                         \
-    extern "C" PGDLLEXPORT Datum symbol(PG_FUNCTION_ARGS);                        \
-    static const Registered<BatchedFunction> registered_##symbol(#symbol, symbol, \
-                                                                 {make_##window, arguments}, true)
+// Lets ShoalBatch compute calls of `symbol` by the window function that `make` makes.
+#define SHOAL_BATCHED_FUNCTION(symbol, make)               \
+    extern "C" PGDLLEXPORT Datum symbol(PG_FUNCTION_ARGS); \
+    static const Registered<BatchedFunction> registered_##symbol(#symbol, symbol, {make}, true)

@@ -1,4 +1,5 @@
 // hmm_viterbi_batch, hmm_forward_batch and hmm_posterior_batch, whose rows each hold a sequence and a model.
+// ShoalBatch computes the plain functions by the same code.
 #include "pg/functions/hmm/sequence_batch.hpp"
 #include "pg/plan/window_function.hpp"
 #include "pg/server/memory_context.hpp"
@@ -12,7 +13,8 @@ enum Argument : std::uint8_t { obs, model };
 
 class BatchWindow final : public WindowFunction {
 public:
-    BatchWindow(const WindowSite& /*site*/, Task task) : task_(task) {}
+    BatchWindow(const WindowSite& site, Task task)
+        : task_(task), models_(model, list_length(site.arguments()) - model) {}
 
     Scope scope() const override { return Scope::rows; }
 
@@ -45,7 +47,7 @@ private:
     // Returns the memory that solving the row will take.
     std::size_t add_row(SequenceBatch& batch, const Block& block, std::size_t i, std::size_t row_number) {
         constexpr std::size_t engine_bytes_per_row = 128;
-        const SharedModel& loaded = models_.of(block[model], i);
+        const SharedModel& loaded = models_.of(block, i);
         if (!loaded || block[obs][i].isnull) {
             batch.add_null();
             return 0;
@@ -62,14 +64,19 @@ private:
     RowModels models_;
 };
 
+std::unique_ptr<WindowFunction> make_filter_batch(const WindowSite& site) {
+    return std::make_unique<BatchWindow>(site, Task::filter);
+}
+
 }  // namespace
 
 SHOAL_WINDOW_FUNCTION(hmm_viterbi_batch, BatchWindow, Task::path);
 SHOAL_WINDOW_FUNCTION(hmm_forward_batch, BatchWindow, Task::likelihood);
 SHOAL_WINDOW_FUNCTION(hmm_posterior_batch, BatchWindow, Task::posterior);
 
-SHOAL_BATCHED_FUNCTION(hmm_viterbi, 2, hmm_viterbi_batch);
-SHOAL_BATCHED_FUNCTION(hmm_forward, 2, hmm_forward_batch);
-SHOAL_BATCHED_FUNCTION(hmm_posterior, 2, hmm_posterior_batch);
+SHOAL_BATCHED_FUNCTION(hmm_viterbi, make_hmm_viterbi_batch);
+SHOAL_BATCHED_FUNCTION(hmm_forward, make_hmm_forward_batch);
+SHOAL_BATCHED_FUNCTION(hmm_posterior, make_hmm_posterior_batch);
+SHOAL_BATCHED_FUNCTION(hmm_filter, make_filter_batch);
 
 }  // namespace shoal::pg

@@ -46,6 +46,16 @@ SharedPreparedModel prepare(std::string_view bytes) {
     return model;
 }
 
+SharedPreparedModel prepare(std::span<const NullableDatum> values) {
+    if (values.size() == 1) return prepare(text_view(values[0].value));
+    hmm::Fields fields;
+    fields.kind = "categorical";
+    fields.start = read_tensor(values[0].value, "start");
+    fields.transition = read_tensor(values[1].value, "transition");
+    fields.emission = read_tensor(values[2].value, "emission");
+    return prepare_model(checked_model(std::move(fields)));
+}
+
 }  // namespace
 
 ModelCache& ModelCache::of(FunctionCallInfo fcinfo) {
@@ -64,8 +74,7 @@ void ModelCache::make_room(std::size_t hash) {
     }
 }
 
-const SharedModel& ModelCache::get(std::span<const NullableDatum> values,
-                                   FunctionRef<SharedPreparedModel()> make) {
+const SharedModel& ModelCache::get(std::span<const NullableDatum> values) {
     if (latest_ != nullptr && is_key_of(latest_->key, values)) return latest_->model;
     Vector<char> key;
     for (const NullableDatum value : values) {
@@ -77,28 +86,23 @@ const SharedModel& ModelCache::get(std::span<const NullableDatum> values,
         if (entry->second.key == key) return (latest_ = &entry->second)->model;
     }
     make_room(hash);
-    SharedModel model = std::allocate_shared<LoadedModel>(BudgetAllocator<char>(), make());
+    SharedModel model = std::allocate_shared<LoadedModel>(BudgetAllocator<char>(), prepare(values));
     latest_ = &by_hash_.emplace(hash, Entry{std::move(key), std::move(model)})->second;
     return latest_->model;
-}
-
-const SharedModel& ModelCache::get(Datum model) {
-    const NullableDatum value = not_null(model);
-    return get({&value, 1}, [&] { return prepare(text_view(model)); });
 }
 
 LoadedModel& model_argument(FunctionCallInfo fcinfo, int first, int count) {
     ModelCache& cache = ModelCache::of(fcinfo);
     if (cache.latest() != nullptr && are_literals(fcinfo, first, count)) return *cache.latest();
-    if (count == 1) return *cache.get(PG_GETARG_DATUM(first));
-    return *cache.get({&fcinfo->args[first], static_cast<std::size_t>(count)}, [&] {
-        hmm::Fields fields;
-        fields.kind = "categorical";
-        fields.start = read_tensor(PG_GETARG_DATUM(first), "start");
-        fields.transition = read_tensor(PG_GETARG_DATUM(first + 1), "transition");
-        fields.emission = read_tensor(PG_GETARG_DATUM(first + 2), "emission");
-        return prepare_model(checked_model(std::move(fields)));
-    });
+    return *cache.get({&fcinfo->args[first], static_cast<std::size_t>(count)});
+}
+
+const SharedModel& RowModels::of(const Block& block, std::size_t i) {
+    const auto arguments = std::span(block.arguments).subspan(first_, values_.size());
+    if (std::ranges::all_of(arguments, [&](const Values& argument) { return argument.repeats(i); }))
+        return model_;
+    std::ranges::transform(arguments, values_.begin(), [&](const Values& argument) { return argument[i]; });
+    return model_ = std::ranges::any_of(values_, &NullableDatum::isnull) ? nullptr : cache_.get(values_);
 }
 
 }  // namespace shoal::pg

@@ -7,6 +7,7 @@
 
 #include "pg/functions/hmm/model_values.hpp"
 #include "pg/functions/hmm/observations.hpp"
+#include "pg/input/block.hpp"
 
 namespace shoal::pg {
 
@@ -26,11 +27,9 @@ class ModelCache {
 public:
     static ModelCache& of(FunctionCallInfo fcinfo);
 
-    // Returns the model that make() builds from these values, none of which may be NULL. The reference lasts
-    // until the next call, which may evict the model; copy the pointer to keep it.
-    const SharedModel& get(std::span<const NullableDatum> values, FunctionRef<SharedPreparedModel()> make);
-    // Does the same for a value of type hmm_model.
-    const SharedModel& get(Datum model);
+    // The values are a model, or the three arrays of one, and none may be NULL. The reference lasts until the
+    // next call, which may evict the model; copy the pointer to keep it.
+    const SharedModel& get(std::span<const NullableDatum> values);
     LoadedModel* latest() const { return latest_ != nullptr ? latest_->model.get() : nullptr; }
 
 private:
@@ -49,5 +48,20 @@ private:
 // Returns the model of a plain function, whose arguments from `first` on are a model or the three arrays of
 // one.
 LoadedModel& model_argument(FunctionCallInfo fcinfo, int first, int count = 1);
+
+// Finds the model of each row of a block, from such arguments. It is null if one of them is NULL.
+class RowModels {
+public:
+    RowModels(int first, std::size_t count) : first_(first), values_(count) {}
+
+    // Rows must be asked for in order.
+    const SharedModel& of(const Block& block, std::size_t i);
+
+private:
+    int first_;
+    std::vector<NullableDatum> values_;
+    ModelCache cache_;
+    SharedModel model_;
+};
 
 }  // namespace shoal::pg

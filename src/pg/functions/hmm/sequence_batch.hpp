@@ -77,18 +77,4 @@ private:
     Vector<Place> places_;
 };
 
-// Finds the model of each row of a window, or null.
-class RowModels {
-public:
-    // Rows must be asked for in order.
-    const SharedModel& of(Values models, std::size_t i) {
-        if (models.repeats(i)) return model_;
-        return model_ = models[i].isnull ? nullptr : cache_.get(models[i].value);
-    }
-
-private:
-    ModelCache cache_;
-    SharedModel model_;
-};
-
 }  // namespace shoal::pg

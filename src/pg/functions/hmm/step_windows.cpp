@@ -70,7 +70,7 @@ public:
             for (std::size_t i = 0, end = 0; i < block.size; i = end, scratch.reset()) {
                 check_for_interrupts();
                 const std::size_t row = block.first + i;
-                const SharedModel& own = models_.of(block[model], i);
+                const SharedModel& own = models_.of(block, i);
                 if (row == starts.back()) {
                     starts.push_back(rows.partition_end(starts.size() - 1));
                     loaded = own;
@@ -100,7 +100,7 @@ private:
     bool has_past_only_;
     Oid type_;
     bool is_array_;
-    RowModels models_;
+    RowModels models_{model, 1};
 };
 
 }  // namespace

@@ -18,9 +18,8 @@ constexpr double min_rows = 32;
 bool is_batched(Node* expression) {
     if (!IsA(expression, FuncExpr)) return false;
     const FuncExpr* call = castNode(FuncExpr, expression);
-    const BatchedFunction* function =
-        call->funcid >= FirstNormalObjectId ? Registered<BatchedFunction>::find(call->funcid) : nullptr;
-    return function != nullptr && list_length(call->args) == function->arguments &&
+    return call->funcid >= FirstNormalObjectId &&
+           Registered<BatchedFunction>::find(call->funcid) != nullptr &&
            !contain_volatile_functions(expression) && !expression_returns_set(expression);
 }
 
