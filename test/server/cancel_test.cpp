@@ -173,6 +173,20 @@ TEST(Cancel, LongCallReportsProgressAndOutlivesHarmlessInterrupts) {
     EXPECT_EQ(session.finish().sqlstate, "57014");
 }
 
+// An interrupt stops a short step, which then runs again from its start.
+TEST(Cancel, ShortStepsOutliveHarmlessInterrupts) {
+    const std::string components_of_four_links = R"(
+        SELECT count(DISTINCT component)
+        FROM (SELECT gpu_components((i / 4 * 4)::text, i::text) OVER () AS component
+              FROM generate_series(0, 99999) i) labelled)";
+    Connection calm;
+    Connection session;
+    session.value("SET client_connection_check_interval = 1");
+    for (int round = 0; round < 60; ++round) EXPECT_EQ(session.value(components_of_four_links), "25000");
+    for (const JobStatement& job : every_job())
+        EXPECT_EQ(session.value(job.on("small")), calm.value(job.on("small"))) << job;
+}
+
 TEST(Cancel, FastShutdownDuringAJobIsClean) {
     const Cluster cluster;
     cluster.create();
