@@ -148,7 +148,7 @@ void Column::append(const Call& call, std::size_t count, FunctionRef<NullableDat
     const double bytes = has_bytes ? static_cast<double>(VARSIZE_ANY(as_varlena(sample.value))) : 0;
     const double seconds_per_row = seconds_per::copied_value + seconds_per::decompressed_byte * bytes;
     const auto grain = static_cast<std::size_t>(seconds_per::range / seconds_per_row) + 1;
-    call.run_on_cpu(seconds_per_row * static_cast<double>(count), [&](Cpu& cpu) {
+    call.run_on_cpu(count, seconds_per_row, [&](Cpu& cpu) {
         cpu.job().enter("copying values");
         cpu.for_ranges(count, grain, [&](std::size_t begin, std::size_t end) {
             for (std::size_t i = begin; i < end; ++i) set(first + i, value_at(i));
@@ -208,7 +208,7 @@ void Column::fetch_external(const Call& call) {
             values.emplace_back(row, fetched(datums_[row]));
             check_for_interrupts();
         }
-        call.run_on_cpu(seconds_per::decompressed_byte * static_cast<double>(bytes), [&](Cpu& cpu) {
+        call.run_on_cpu(bytes, seconds_per::decompressed_byte, [&](Cpu& cpu) {
             cpu.job().enter("decompressing values");
             const auto copy_value = [&](std::size_t i) {
                 set(values[i].first, not_null(values[i].second));
@@ -224,7 +224,7 @@ void Column::fetch_external(const Call& call) {
 void Column::permute(const Call& call, std::span<const Index> order) {
     Vector<Datum> datums;
     Vector<std::uint8_t> nulls;
-    call.run_on_cpu(seconds_per::moved_row * static_cast<double>(size()), [&](Cpu& cpu) {
+    call.run_on_cpu(size(), seconds_per::moved_row, [&](Cpu& cpu) {
         datums = gather(cpu, datums_.data(), order);
         if (summary_.has_nulls) nulls = gather(cpu, nulls_.data(), order);
     });

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/algorithms.hpp"
 #include "core/dispatch.hpp"
 #include "pg/server/call_site.hpp"
 #include "pg/server/postgres.hpp"
@@ -97,6 +98,19 @@ public:
     template <class Body>
     auto run_on_cpu(double seconds, const Body& body) const {
         return result_of<Cpu&>(body, [&](const auto& work) { run_cpu_work(seconds, work); });
+    }
+
+    // Does the same for work that takes that long for each of n items.
+    template <class Body>
+    auto run_on_cpu(std::size_t n, double seconds_per_item, const Body& body) const {
+        return run_on_cpu(seconds_per_item * static_cast<double>(n), body);
+    }
+
+    // Returns value_of(0) to value_of(n - 1), which are made in that way.
+    template <class ValueOf>
+    auto tabulate(std::size_t n, double seconds_per_item, const ValueOf& value_of) const {
+        return run_on_cpu(n, seconds_per_item,
+                          [&](Cpu& cpu) { return shoal::tabulate<decltype(value_of(n))>(cpu, n, value_of); });
     }
 
     // Solves a request that has no GPU path in that way. shoal_last_run() does not count it as a run.

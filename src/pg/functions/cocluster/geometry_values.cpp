@@ -21,7 +21,7 @@ Vector<Index> notable_rows_of(Cpu& cpu, const Vector<GeometryTraits>& rows) {
 
 LayerTraits traits_of(const Call& call, const GeometryValues& geometries) {
     LayerTraits result{Vector<GeometryTraits>(geometries.size()), {}};
-    call.run_on_cpu(seconds_per::line * static_cast<double>(geometries.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(geometries.size(), seconds_per::line, [&](Cpu& cpu) {
         cpu.job().enter("reading geometry types");
         cpu.for_each(geometries.size(), [&](std::size_t row) {
             result.of_row[row] = geometries.is_null(row)

@@ -2,7 +2,6 @@
 //
 // The engine takes ids of 64 bits. An integer is its own id. Any other value gets its rank among the values
 // of both arguments, so values that are equal but stored differently, such as 1.0 and 1.00, are one node.
-#include "core/algorithms.hpp"
 #include "engines/cocluster/cocluster.hpp"
 #include "pg/input/sorting/row_order.hpp"
 #include "pg/plan/window_function.hpp"
@@ -122,11 +121,8 @@ private:
             }
         });
         const Vector<std::uint64_t> ranks = sort_codes(call, values, order);
-        ends.ids =
-            call.run_on_cpu(seconds_per::integer * static_cast<double>(ends.ids.size()), [&](Cpu& cpu) {
-                return tabulate<std::uint64_t>(cpu, ends.ids.size(),
-                                               [&](std::size_t i) { return ranks[ends.ids[i]]; });
-            });
+        ends.ids = call.tabulate(ends.ids.size(), seconds_per::integer,
+                                 [&](std::size_t i) { return ranks[ends.ids[i]]; });
     }
 
     TypeLayout layout_{};

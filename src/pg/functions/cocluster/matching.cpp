@@ -195,13 +195,10 @@ cocluster::OverlapsResult Matching::find_overlaps() {
 
 Vector<double> Matching::areas() const {
     const std::size_t a_rows = sides_[0].layer.rows();
-    Vector<double> areas(a_rows + sides_[1].layer.rows());
-    call_.run_on_cpu(seconds_per::moved_row * static_cast<double>(areas.size()), [&](Cpu& cpu) {
-        cpu.for_each(areas.size(), [&](std::size_t row) {
-            areas[row] = row < a_rows ? sides_[0].layer.area(row) : sides_[1].layer.area(row - a_rows);
+    return call_.tabulate(
+        a_rows + sides_[1].layer.rows(), seconds_per::moved_row, [&](std::size_t row) -> double {
+            return row < a_rows ? sides_[0].layer.area(row) : sides_[1].layer.area(row - a_rows);
         });
-    });
-    return areas;
 }
 
 void Matching::replace_invalid(std::span<const Index> possibly_invalid) {

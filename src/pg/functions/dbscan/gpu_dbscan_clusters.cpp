@@ -26,15 +26,14 @@ struct Members {
 Members list_members(const Call& call, std::size_t rows, const RowSelection& selection,
                      std::span<const Label> labels) {
     Members members;
-    call.run_on_cpu(seconds_per::sorted_row * static_cast<double>(rows), [&](Cpu& cpu) {
+    call.run_on_cpu(rows, seconds_per::sorted_row, [&](Cpu& cpu) {
         cpu.job().enter("listing clusters");
         members.rows = indices_where(cpu, rows, [&](std::size_t row) {
             const Index position = selection.position(row);
             return position != no_index && !labels[position].is_noise();
         });
-        Vector<Index> clusters(members.rows.size());
-        cpu.for_each(clusters.size(), [&](std::size_t i) {
-            clusters[i] = labels[selection.position(members.rows[i])].cluster();
+        Vector<Index> clusters = tabulate<Index>(cpu, members.rows.size(), [&](std::size_t i) {
+            return labels[selection.position(members.rows[i])].cluster();
         });
         cpu.sort_pairs(clusters, members.rows);
         members.starts = indices_where(

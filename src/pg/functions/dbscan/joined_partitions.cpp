@@ -23,7 +23,7 @@ Vector<Label> cluster_joined(const Call& call, const Rows& rows, const RowSelect
                              dbscan::Density density,
                              FunctionRef<Vector<Label>(const dbscan::Density&)> cluster) {
     const auto for_each_partition = [&](const auto& body) {
-        call.run_on_cpu(seconds_per::integer * static_cast<double>(rows.size()), [&](Cpu& cpu) {
+        call.run_on_cpu(rows.size(), seconds_per::integer, [&](Cpu& cpu) {
             const auto visit = [&](std::size_t partition) {
                 const std::size_t first =
                     partition == 0 ? 0 : selection.selected_before(rows.partition_end(partition - 1));

@@ -236,11 +236,7 @@ public:
         if (sums_.empty()) return null_datum;
         Call call(fcinfo);
         call.count_rows(rows_);
-        const hmm::UpdateRequest request{model_, sums_, options_};
-        hmm::TrainingResult updated;
-        call.run_on_cpu(hmm::estimate(request).cpu_seconds,
-                        [&](Cpu& cpu) { updated = hmm::solve(cpu, request); });
-        return trained_model(call, updated, options_);
+        return trained_model(call, call.run_on_cpu(hmm::UpdateRequest{model_, sums_, options_}), options_);
     }
 
 private:

@@ -76,11 +76,9 @@ NullableDatum column(const std::optional<std::string>& word) {
 SHOAL_FUNCTION(hmm_model_in) {
     apply_memory_limit();
     const std::string_view text = to_utf8(PG_GETARG_CSTRING(0));
-    hmm::Model model;
     // A number, which takes eight bytes in a model, may take as few as two in the text.
-    handle_model(text.size() * sizeof(double) / 2,
-                 [&](const Job& job) { model = hmm::from_json(text, job); });
-    return model_datum(model);
+    return model_datum(handle_model(text.size() * sizeof(double) / 2,
+                                    [&](const Job& job) { return hmm::from_json(text, job); }));
 }
 
 SHOAL_FUNCTION(hmm_model_out) {
@@ -89,9 +87,9 @@ SHOAL_FUNCTION(hmm_model_out) {
     // A name may hold characters that the database's encoding lacks. SQL_ASCII passes any bytes on.
     const bool holds_utf8 = GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
     const hmm::Charset charset = holds_utf8 ? hmm::Charset::utf8 : hmm::Charset::ascii;
-    std::string json;
-    handle_model(bytes.size(),
-                 [&](const Job& job) { json = hmm::to_json(hmm::from_binary(bytes, job), job, charset); });
+    const std::string json = handle_model(bytes.size(), [&](const Job& job) {
+        return hmm::to_json(hmm::from_binary(bytes, job), job, charset);
+    });
     check_result_bytes(json.size());
     return server([&] { return CStringGetDatum(pnstrdup(json.data(), json.size())); });
 }

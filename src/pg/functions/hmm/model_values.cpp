@@ -2,14 +2,8 @@
 
 #include "pg/functions/hmm/observations.hpp"
 #include "pg/server/array.hpp"
-#include "pg/server/engine_thread.hpp"
 
 namespace shoal::pg {
-
-void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body) {
-    constexpr std::size_t quick_bytes = std::size_t{4} << 20;
-    quoting_utf8([&] { bytes <= quick_bytes ? body(Job()) : run_on_engine_thread("hmm_model", body); });
-}
 
 hmm::Tensor read_tensor(Datum array, std::string_view name) {
     ArrayType* stored = array_of(array);
@@ -34,17 +28,13 @@ hmm::Model checked_model(hmm::Fields fields) {
         if (const std::optional<hmm::Tensor>& tensor = fields.*field.member) numbers += tensor->values.size();
     }
     if (fields.columns && fields.start) numbers += fields.columns->size() * fields.start->values.size();
-    hmm::Model model;
-    handle_model(numbers * sizeof(double),
-                 [&](const Job& job) { model = hmm::make_model(std::move(fields), job); });
-    return model;
+    return handle_model(numbers * sizeof(double),
+                        [&](const Job& job) { return hmm::make_model(std::move(fields), job); });
 }
 
 Vector<char> model_bytes(const hmm::Model& model) {
-    Vector<char> bytes;
-    handle_model(model.numbers() * sizeof(double),
-                 [&](const Job& job) { bytes = hmm::to_binary(model, job); });
-    return bytes;
+    return handle_model(model.numbers() * sizeof(double),
+                        [&](const Job& job) { return hmm::to_binary(model, job); });
 }
 
 Datum model_datum(const hmm::Model& model) {
@@ -53,17 +43,13 @@ Datum model_datum(const hmm::Model& model) {
 }
 
 hmm::Model read_model(std::string_view bytes) {
-    hmm::Model model;
-    handle_model(bytes.size(), [&](const Job& job) { model = hmm::from_binary(bytes, job); });
-    return model;
+    return handle_model(bytes.size(), [&](const Job& job) { return hmm::from_binary(bytes, job); });
 }
 
 SharedPreparedModel prepare_model(hmm::Model model) {
-    SharedPreparedModel prepared;
-    handle_model(model.symbols.text_bytes(), [&](const Job& job) {
-        prepared = std::allocate_shared<hmm::PreparedModel>(BudgetAllocator<char>(), std::move(model), job);
+    return handle_model(model.symbols.text_bytes(), [&](const Job& job) {
+        return std::allocate_shared<hmm::PreparedModel>(BudgetAllocator<char>(), std::move(model), job);
     });
-    return prepared;
 }
 
 std::string_view identity_of(Datum value) {

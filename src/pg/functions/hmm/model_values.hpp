@@ -2,7 +2,9 @@
 #pragma once
 
 #include "engines/hmm/hmm.hpp"
+#include "pg/functions/hmm/names.hpp"
 #include "pg/server/datum.hpp"
+#include "pg/server/engine_thread.hpp"
 
 namespace shoal::pg {
 
@@ -10,7 +12,13 @@ using SharedPreparedModel = std::shared_ptr<const hmm::PreparedModel>;
 
 // Runs engine code that reads, checks or writes about that many bytes of a model. If that may take long, it
 // runs on the engine thread, so that the backend can serve a cancel.
-void handle_model(std::size_t bytes, FunctionRef<void(const Job&)> body);
+template <class Body>
+auto handle_model(std::size_t bytes, const Body& body) {
+    constexpr std::size_t quick_bytes = std::size_t{4} << 20;
+    return result_of<const Job&>(body, [&](const auto& work) {
+        quoting_utf8([&] { bytes <= quick_bytes ? work(Job()) : run_on_engine_thread("hmm_model", work); });
+    });
+}
 
 // Reads an array of numbers, and refuses NULL elements.
 hmm::Tensor read_tensor(Datum array, std::string_view name);

@@ -107,9 +107,7 @@ SHOAL_FUNCTION(hmm_forecast) {
     const Call call(fcinfo);
     const hmm::ForecastRequest request{model_argument(fcinfo, 0).model(),
                                        read_count(fcinfo->args[1], "steps", 0)};
-    hmm::ForecastResult forecast;
-    call.run_on_cpu(hmm::estimate(request).cpu_seconds,
-                    [&](Cpu& cpu) { forecast = hmm::solve(cpu, request); });
+    const hmm::ForecastResult forecast = call.run_on_cpu(request);
     return return_rows(
         fcinfo,
         {request.steps,
@@ -121,9 +119,7 @@ SHOAL_FUNCTION(hmm_forecast) {
 SHOAL_FUNCTION(hmm_states) {
     const Call call(fcinfo);
     const hmm::Model& model = model_argument(fcinfo, 0).model();
-    const hmm::StatesRequest request{model};
-    hmm::StateDescriptions states;
-    call.run_on_cpu(hmm::estimate(request).cpu_seconds, [&](Cpu& cpu) { states = hmm::solve(cpu, request); });
+    const hmm::StateDescriptions states = call.run_on_cpu(hmm::StatesRequest{model});
     hmm::Names names;
     for (std::size_t state = 0; state < model.states; ++state) names.push_back(state_name(model, state));
     return return_rows(
@@ -146,10 +142,7 @@ SHOAL_FUNCTION(hmm_path_log_prob) {
         throw Error(sqlstate::array_subscript_error,
                     concat("path has length ", path.size(), ", but obs has length ", sequence.steps()));
     }
-    double result = 0;
-    const hmm::PathScoreRequest request{*model.prepared, sequence, path};
-    call.run_on_cpu(hmm::estimate(request).cpu_seconds, [&](Cpu& cpu) { result = hmm::solve(cpu, request); });
-    PG_RETURN_FLOAT8(result);
+    PG_RETURN_FLOAT8(call.run_on_cpu(hmm::PathScoreRequest{*model.prepared, sequence, path}));
 }
 
 SHOAL_FUNCTION(hmm_state_name) {
@@ -220,7 +213,7 @@ SHOAL_FUNCTION(hmm_sample) {
                                      .path = {elements_of<std::int32_t>(path), steps},
                                      .codes = codes,
                                      .numbers = {elements_of<double>(numbers), steps * n}};
-    call.run_on_cpu(hmm::estimate(request).cpu_seconds, [&](Cpu& cpu) { hmm::solve(cpu, request); });
+    call.run_on_cpu(request);
     ArrayType* symbols = name_array(model.symbols, std::exchange(codes, {}));
 
     const std::size_t bytes = std::size_t{VARSIZE(path)} + VARSIZE(symbols) + VARSIZE(numbers);

@@ -10,9 +10,8 @@ namespace {
 hmm::Model outline_for(const hmm::TrainingOptions& options, Oid element_type, std::size_t states) {
     const Oid type = ValueText(element_type, "obs").base_type();
     const bool is_measured = is_number_type(type) && !is_integer_type(type);
-    hmm::Model model;
-    handle_model(options.symbols ? options.symbols->text_bytes() : 0, [&](const Job& job) {
-        model = options.outline(job, is_measured ? hmm::Family::diagonal_gaussian : hmm::Family::categorical);
+    hmm::Model model = handle_model(options.symbols ? options.symbols->text_bytes() : 0, [&](const Job& job) {
+        return options.outline(job, is_measured ? hmm::Family::diagonal_gaussian : hmm::Family::categorical);
     });
     model.states = states;
     hmm::check_size(model.family, {.states = states});
@@ -84,9 +83,8 @@ TrainingData& TrainingReader::finish() {
 }
 
 hmm::Model adapt_to_options(hmm::Model model, const hmm::TrainingOptions& options) {
-    handle_model(options.covariance ? model.numbers() * sizeof(double) : 0,
-                 [&](const Job& job) { model = options.applied_to(job, std::move(model)); });
-    return model;
+    return handle_model(options.covariance ? model.numbers() * sizeof(double) : 0,
+                        [&](const Job& job) { return options.applied_to(job, std::move(model)); });
 }
 
 void notice_untrained(Call& call, std::string_view noun, std::size_t count, const Error& first_cause) {

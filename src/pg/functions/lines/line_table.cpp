@@ -23,7 +23,7 @@ LineTable::LineTable(Call& call, const Table& table, const TableColumn& key, con
       rows_(read_table(call, table, key, id_type, geometry.expression())),
       is_geography_(geometry.type == Postgis().geography_type),
       traits_(rows_.values.size()) {
-    call.run_on_cpu(seconds_per::line * static_cast<double>(traits_.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(traits_.size(), seconds_per::line, [&](Cpu& cpu) {
         cpu.job().enter("reading geometry types");
         cpu.for_each(traits_.size(), [&](std::size_t row) {
             const NullableDatum value = rows_.values[row];
@@ -109,7 +109,7 @@ lines::MeasuredLines LineTable::measure(int srid, double max_distance) {
     if (first_row_where([](const GeometryTraits& row) { return row.has_curves; }) != no_index)
         stroke_curves();
     geometry::ShapeStore store;
-    call_.run_on_cpu(seconds_per::shape * static_cast<double>(traits_.size()), [&](Cpu& cpu) {
+    call_.run_on_cpu(traits_.size(), seconds_per::shape, [&](Cpu& cpu) {
         cpu.job().enter("reading lines");
         store = {};
         store.append(cpu, traits_.size(), [&](std::size_t row, geometry::PathVisitor visit) {
@@ -131,12 +131,10 @@ lines::MeasuredLines LineTable::measure(int srid, double max_distance) {
     const lines::LineSource source{
         stored, is_projected ? projected : store.points,
         is_longitude_latitude(srid) ? geometry::Surface(spheroid_of(srid)) : std::nullopt, is_geography_};
-    lines::MeasuredLines measured;
-    call_.run_on_cpu(seconds_per::line * static_cast<double>(stored.points.size()), [&](Cpu& cpu) {
+    return call_.run_on_cpu(stored.points.size(), seconds_per::line, [&](Cpu& cpu) {
         check_coordinates(cpu, {source.projected, stored.paths, stored.first_paths}, source.surface);
-        measured = lines::measure_lines(cpu, source, max_distance);
+        return lines::measure_lines(cpu, source, max_distance);
     });
-    return measured;
 }
 
 }  // namespace shoal::pg

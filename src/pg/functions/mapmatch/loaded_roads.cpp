@@ -9,10 +9,8 @@ using mapmatch::Roads;
 std::shared_ptr<const mapmatch::Network> network_of(const Call& call, mapmatch::NetworkCache& cache,
                                                     const Roads& roads, const Vector<Index>& chosen) {
     constexpr double seconds_per_road = 500e-9;
-    std::shared_ptr<const mapmatch::Network> network;
-    call.run_on_cpu(seconds_per_road * static_cast<double>(chosen.size()),
-                    [&](Cpu& cpu) { network = cache.network_with(cpu, roads, chosen); });
-    return network;
+    return call.run_on_cpu(chosen.size(), seconds_per_road,
+                           [&](Cpu& cpu) { return cache.network_with(cpu, roads, chosen); });
 }
 
 }  // namespace
@@ -23,7 +21,7 @@ LoadedRoads::LoadedRoads(const Call& call, std::string table_name, StoredRoads s
       stored_(std::move(stored)),
       restrictions_(restrictions),
       systems_(systems) {
-    call.run_on_cpu(seconds_per::line * static_cast<double>(stored_.roads.roads.size()),
+    call.run_on_cpu(stored_.roads.roads.size(), seconds_per::line,
                     [&](Cpu& cpu) { index_.emplace(cpu, stored_.roads); });
 }
 
@@ -35,9 +33,8 @@ std::shared_ptr<const mapmatch::Network> LoadedRoads::network_around(const Call&
     constexpr Rectangle everything{{-infinity, -infinity}, {infinity, infinity}};
     const Vector<Rectangle> boxes =
         systems_.project(reach, srid, own_srid).value_or(Vector<Rectangle>(1, everything));
-    Vector<Index> chosen;
-    call.run_on_cpu(seconds_per::shape * static_cast<double>(boxes.size() + index_.value().next_work()),
-                    [&](Cpu& cpu) { chosen = index_.value().roads_in(cpu, boxes); });
+    Vector<Index> chosen = call.run_on_cpu(boxes.size() + index_.value().next_work(), seconds_per::shape,
+                                           [&](Cpu& cpu) { return index_.value().roads_in(cpu, boxes); });
 
     if (own_srid == srid) {
         if (!networks_) {
@@ -74,7 +71,7 @@ void LoadedRoads::project(const Call& call, Vector<Index>& chosen, int srid, Pro
         road = projection.places[road];
     }
     if (added.empty()) return;
-    call.run_on_cpu(seconds_per::line * static_cast<double>(added.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(added.size(), seconds_per::line, [&](Cpu& cpu) {
         roads.lines.truncate(first_road);
         roads.lines.append(cpu, added.size(), [&](std::size_t i, geometry::PathVisitor visit) {
             stored_.roads.lines.visit_row(added[i], visit);

@@ -73,9 +73,9 @@ Restrictions::Restrictions(Call& call, Oid relation) {
             concat(skipped, skipped == 1 ? " restriction" : " restrictions", " of ", table_name_,
                    " with a NULL or empty value ", skipped == 1 ? "was" : "were", " skipped"));
     }
-    call.run_on_cpu(seconds_per::sorted_row * static_cast<double>(turns_.size()), [&](Cpu& cpu) {
-        Vector<std::uint64_t> ids(turns_.size());
-        cpu.for_each(ids.size(), [&](std::size_t i) { ids[i] = turns_[i].from_id ^ sign_bit; });
+    call.run_on_cpu(turns_.size(), seconds_per::sorted_row, [&](Cpu& cpu) {
+        auto ids = tabulate<std::uint64_t>(cpu, turns_.size(),
+                                           [&](std::size_t i) { return turns_[i].from_id ^ sign_bit; });
         Vector<Index> order = indices(cpu, ids.size());
         cpu.sort_pairs(ids, order);
         turns_ = gather(cpu, turns_.data(), order);

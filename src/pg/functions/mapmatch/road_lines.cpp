@@ -125,7 +125,7 @@ StoredRoads roads_of(Call& call, const RoadColumns& columns, const RoadRows& row
             if (roads.have_nodes) roads.roads[row].nodes = rows.nodes(row);
         }
     });
-    call.run_on_cpu(seconds_per::line * static_cast<double>(rows.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(rows.size(), seconds_per::line, [&](Cpu& cpu) {
         roads.lines = {};
         roads.lines.append(cpu, rows.size(), [&](std::size_t row, geometry::PathVisitor visit) {
             if (kinds[row] != Kind::no_road) lines.copy_lines(row, visit);

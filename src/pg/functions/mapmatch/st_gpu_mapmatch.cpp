@@ -223,7 +223,7 @@ public:
         const CoordinateSystem& system = systems_.value()[srid];
         std::shared_ptr<const mapmatch::Traces> traces;
         Vector<geometry::Rectangle> reach;
-        call.run_on_cpu(seconds_per::shape * static_cast<double>(fixes.size()), [&](Cpu& cpu) {
+        call.run_on_cpu(fixes.size(), seconds_per::shape, [&](Cpu& cpu) {
             traces = fixes.traces(cpu, {system.surface, system.scale, search_radius, travel_mode, top_speed,
                                         longest_gap, !is_ordered_});
             reach = mapmatch::reach_of(cpu, *traces);

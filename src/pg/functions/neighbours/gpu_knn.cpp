@@ -42,7 +42,7 @@ public:
     SelectedIds(const Call& call, const PointTable& table) : ids_(table.ids()) {
         const RowSelection& selection = table.selection();
         if (selection.selected() == ids_->size()) return;
-        call.run_on_cpu(seconds_per::moved_row * static_cast<double>(ids_->size()), [&](Cpu& cpu) {
+        call.run_on_cpu(ids_->size(), seconds_per::moved_row, [&](Cpu& cpu) {
             rows_ = indices_where(cpu, ids_->size(),
                                   [&](std::size_t row) { return selection.position(row) != no_index; });
         });

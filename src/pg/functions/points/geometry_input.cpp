@@ -106,7 +106,7 @@ bool GeometryInput::add_points(const Call& call, const InputBlock& input, Values
 }
 
 void GeometryInput::turn_points_into_shapes(const Call& call) {
-    call.run_on_cpu(seconds_per::point * static_cast<double>(rows_), [&](Cpu& cpu) {
+    call.run_on_cpu(rows_, seconds_per::point, [&](Cpu& cpu) {
         shapes_.emplace().append(cpu, rows_, [&](std::size_t row, geometry::PathVisitor visit) {
             const Point point{coordinates_[2 * row], coordinates_[2 * row + 1]};
             if (is_finite(point)) visit(PathView::of({&point, 1}, geometry::PathRole::point));
@@ -124,7 +124,7 @@ void GeometryInput::add_shapes(const Call& call, const InputBlock& input, Values
         const bool has_vertices = summary_of(stored(i), kind_, *srid_).count > 0;
         sources[position - rows_] = has_vertices && !is_isolated ? static_cast<Index>(i) : no_index;
     });
-    call.run_on_cpu(2 * seconds * static_cast<double>(sources.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(sources.size(), 2 * seconds, [&](Cpu& cpu) {
         geometry::ShapeStore& shapes = shapes_.value();
         shapes.truncate(rows_);  // A job that an interrupt has stopped may run again.
         shapes.append(cpu, sources.size(), [&](std::size_t row, geometry::PathVisitor visit) {

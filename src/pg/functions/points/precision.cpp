@@ -108,30 +108,28 @@ void require_measurable(const Call& call, std::initializer_list<spatial::PointsO
         if (is_angular(points.metric) || points.doubles.empty()) continue;
         const bool is_squared = points.metric == spatial::Metric::euclidean;
         const double bound = is_squared ? huge : huge * huge;
-        call.run_on_cpu(
-            seconds_per::array_element * static_cast<double>(points.doubles.size()), [&](Cpu& cpu) {
-                const auto first_where = [&](auto test) {
-                    const std::size_t n = points.doubles.size();
-                    const std::size_t first = cpu.reduce(
-                        n, n, [&](std::size_t i) { return test(points.doubles[i]) ? i : n; },
-                        std::ranges::min);
-                    return first < n ? std::optional(points.doubles[first]) : std::nullopt;
-                };
-                const auto is_huge = [&](double x) { return std::abs(x) > bound && std::isfinite(x); };
-                if (const auto x = greatest > bound ? first_where(is_huge) : std::nullopt) {
-                    throw Error(sqlstate::numeric_value_out_of_range,
-                                concat("the number ", *x, " is too large to measure distances from"),
-                                "Divide all rows by the same large number. If it stands for a missing value, "
-                                "leave its row out.");
-                }
-                const auto x = is_squared && least < tiny ? first_where(is_tiny) : std::nullopt;
-                if (x && some_differ_in_tiny_numbers(cpu, inputs)) {
-                    throw Error(sqlstate::numeric_value_out_of_range,
-                                concat("some rows differ only in numbers as small as ", *x,
-                                       ", so their distance is too small to measure"),
-                                "Multiply all rows by the same large number, or round such numbers to 0.");
-                }
-            });
+        call.run_on_cpu(points.doubles.size(), seconds_per::array_element, [&](Cpu& cpu) {
+            const auto first_where = [&](auto test) {
+                const std::size_t n = points.doubles.size();
+                const std::size_t first = cpu.reduce(
+                    n, n, [&](std::size_t i) { return test(points.doubles[i]) ? i : n; }, std::ranges::min);
+                return first < n ? std::optional(points.doubles[first]) : std::nullopt;
+            };
+            const auto is_huge = [&](double x) { return std::abs(x) > bound && std::isfinite(x); };
+            if (const auto x = greatest > bound ? first_where(is_huge) : std::nullopt) {
+                throw Error(sqlstate::numeric_value_out_of_range,
+                            concat("the number ", *x, " is too large to measure distances from"),
+                            "Divide all rows by the same large number. If it stands for a missing value, "
+                            "leave its row out.");
+            }
+            const auto x = is_squared && least < tiny ? first_where(is_tiny) : std::nullopt;
+            if (x && some_differ_in_tiny_numbers(cpu, inputs)) {
+                throw Error(sqlstate::numeric_value_out_of_range,
+                            concat("some rows differ only in numbers as small as ", *x,
+                                   ", so their distance is too small to measure"),
+                            "Multiply all rows by the same large number, or round such numbers to 0.");
+            }
+        });
     }
 }
 

@@ -104,10 +104,8 @@ void VectorInput::unify(const Call& call, VectorInput& a, VectorInput& b) {
     }
     if (a.fits_floats_ == b.fits_floats_) return;
     VectorInput& narrow = a.fits_floats_ ? a : b;
-    narrow.doubles_.resize(narrow.floats_.size());
-    call.run_on_cpu(seconds_per::array_element * static_cast<double>(narrow.floats_.size()), [&](Cpu& cpu) {
-        cpu.for_each(narrow.floats_.size(), [&](std::size_t i) { narrow.doubles_[i] = narrow.floats_[i]; });
-    });
+    narrow.doubles_ = call.tabulate(narrow.floats_.size(), seconds_per::array_element,
+                                    [&](std::size_t i) -> double { return narrow.floats_[i]; });
     narrow.floats_ = Vector<float>();
     narrow.fits_floats_ = false;
 }

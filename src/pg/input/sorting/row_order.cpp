@@ -22,6 +22,14 @@ struct Word {
 
 // Each step can be run again after an interrupt has stopped it.
 class PackedKeys {
+    template <class Body>
+    auto step(double seconds_per_row, const Body& body) const {
+        return call_.run_on_cpu(rows_, seconds_per_row, [&](Cpu& cpu) {
+            cpu.job().enter("sorting rows");
+            return body(cpu);
+        });
+    }
+
 public:
     PackedKeys(const Call& call, std::size_t rows) : call_(call), rows_(rows) {}
 
@@ -29,9 +37,8 @@ public:
     void add(Values values, const Codes& codes, bool nulls_first, bool makes_groups) {
         using Range = std::pair<std::uint64_t, std::uint64_t>;
         constexpr Range empty{~std::uint64_t{0}, 0};
-        Range range;
-        step(seconds_per::integer, [&](Cpu& cpu) {
-            range = cpu.reduce(
+        const Range range = step(seconds_per::integer, [&](Cpu& cpu) {
+            return cpu.reduce(
                 rows_, empty,
                 [&](std::size_t row) { return values[row].isnull ? empty : Range{codes[row], codes[row]}; },
                 [](Range a, Range b) {
@@ -52,21 +59,18 @@ public:
             }
             return true;
         };
-        bool holds = rows_ < 2;
-        if (!holds)
-            step(seconds_per::integer,
-                 [&](Cpu& cpu) { holds = cpu.reduce(rows_ - 1, true, is_in_order, std::logical_and()); });
-        return holds;
+        return rows_ < 2 ||
+               step(
+                   seconds_per::integer,
+                   [&](Cpu& cpu) { return cpu.reduce(rows_ - 1, true, is_in_order, std::logical_and()); });
     }
 
     // Leaves the words that make groups in the new order.
     Vector<Index> sort() {
-        Vector<Index> order;
-        step(seconds_per::integer, [&](Cpu& cpu) { order = indices(cpu, rows_); });
+        Vector<Index> order = step(seconds_per::integer, [&](Cpu& cpu) { return indices(cpu, rows_); });
         const auto in_order = [&](const Word& word) {
-            Codes values;
-            step(seconds_per::moved_row, [&](Cpu& cpu) { values = gather(cpu, word.values.data(), order); });
-            return values;
+            return step(seconds_per::moved_row,
+                        [&](Cpu& cpu) { return gather(cpu, word.values.data(), order); });
         };
         // A sort that is stopped leaves the pairs whole, and equal keys in their order.
         const auto sort_by = [&](Codes& keys) {
@@ -84,25 +88,17 @@ public:
     }
 
     Vector<Index> group_starts() const {
-        Vector<Index> starts;
-        if (words_.empty() || words_[0].group_mask == 0) return starts;
+        if (words_.empty() || words_[0].group_mask == 0) return {};
         const auto begins_group = [&](std::size_t row) {
             return row > 0 && std::ranges::any_of(words_, [&](const Word& word) {
                        return ((word.values[row] ^ word.values[row - 1]) & word.group_mask) != 0;
                    });
         };
-        step(seconds_per::moved_row, [&](Cpu& cpu) { starts = indices_where(cpu, rows_, begins_group); });
-        return starts;
+        return step(seconds_per::moved_row,
+                    [&](Cpu& cpu) { return indices_where(cpu, rows_, begins_group); });
     }
 
 private:
-    void step(double seconds_per_row, FunctionRef<void(Cpu&)> body) const {
-        call_.run_on_cpu(seconds_per_row * static_cast<double>(rows_), [&](Cpu& cpu) {
-            cpu.job().enter("sorting rows");
-            body(cpu);
-        });
-    }
-
     // Fields fill a word from its highest bit down. value_of(row) has at most `bits` bits.
     template <class ValueOf>
     void add_field(int bits, bool makes_groups, const ValueOf& value_of) {

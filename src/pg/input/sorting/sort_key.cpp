@@ -43,12 +43,8 @@ std::optional<Codes> direct_codes(const Call& call, const Column& column, const 
     if (key.sort_operator != type->lt_opr && key.sort_operator != type->gt_opr) return std::nullopt;
     const std::uint64_t reversal = key.sort_operator == type->lt_opr ? 0 : ~std::uint64_t{0};
     const auto encode = [&](auto code_of) {
-        Codes codes(column.size());
-        call.run_on_cpu(seconds_per::integer * static_cast<double>(codes.size()), [&](Cpu& cpu) {
-            cpu.for_each(codes.size(),
-                         [&](std::size_t row) { codes[row] = code_of(column[row].value) ^ reversal; });
-        });
-        return codes;
+        return call.tabulate(column.size(), seconds_per::integer,
+                             [&](std::size_t row) { return code_of(column[row].value) ^ reversal; });
     };
     switch (type->type_id) {
         case BOOLOID:
@@ -163,7 +159,7 @@ DistinctValues distinct_values(const Call& call, Values values, std::size_t rows
         return layout.length > 0 ? std::string_view(start, layout.length) : start;
     };
     DistinctValues distinct;
-    call.run_on_cpu(seconds_per::sorted_text * static_cast<double>(rows), [&](Cpu& cpu) {
+    call.run_on_cpu(rows, seconds_per::sorted_text, [&](Cpu& cpu) {
         cpu.job().enter("sorting keys");
         // A value may be so long that even a few comparisons take time.
         const auto bytes_of = [&](Index row) {
@@ -246,7 +242,7 @@ Codes rank_codes(const Call& call, const Column& column, const SortKey& key) {
     }
 
     Codes codes(column.size());
-    call.run_on_cpu(seconds_per::sorted_text / 10 * static_cast<double>(codes.size()), [&](Cpu& cpu) {
+    call.run_on_cpu(codes.size(), seconds_per::sorted_text / 10, [&](Cpu& cpu) {
         cpu.for_ranges(distinct.rows.size(), Cpu::default_grain, [&](std::size_t begin, std::size_t end) {
             std::size_t next = std::ranges::upper_bound(distinct.starts, begin) - distinct.starts.begin();
             for (std::size_t i = begin; i < end; ++i) {
