@@ -56,6 +56,13 @@ Datum required(NullableDatum argument, std::string_view name) {
     return argument.value;
 }
 
+double read_number(NullableDatum argument, std::string_view name, bool (*is_allowed)(double),
+                   std::string_view rule, const char* hint) {
+    const double number = DatumGetFloat8(required(argument, name));
+    if (is_allowed(number)) return number;
+    throw Error(sqlstate::invalid_parameter_value, concat(name, " must be ", rule, ", not ", number), hint);
+}
+
 std::size_t read_count(NullableDatum argument, std::string_view name, int32 least) {
     const int32 count = DatumGetInt32(required(argument, name));
     if (count >= least) return count;

@@ -96,6 +96,10 @@ double number_of(Datum value, Oid type);
 // Throws unless an argument, named as in SQL, has a value.
 Datum required(NullableDatum argument, std::string_view name);
 
+// Reads a float8 argument that is required, and must pass the test. `rule` says that in words.
+double read_number(NullableDatum argument, std::string_view name, bool (*is_allowed)(double),
+                   std::string_view rule, const char* hint = "");
+
 // Reads an integer argument that is required, and must be `least` or more.
 std::size_t read_count(NullableDatum argument, std::string_view name, int32 least);
 

@@ -8,33 +8,27 @@ constexpr const char* iou_hint = "It is the shared area divided by that of the u
 }  // namespace
 
 double read_max_shift(NullableDatum argument) {
-    const double value = DatumGetFloat8(required(argument, "max_shift"));
-    if (value >= 0 && value <= geometry::max_coordinate) return value;
-    throw Error(sqlstate::invalid_parameter_value,
-                concat("max_shift must be from 0 to ", geometry::max_coordinate, ", not ", value),
-                "Give the farthest that the layers can be apart, in the units of their SRID.");
+    static const std::string rule = concat("from 0 to ", geometry::max_coordinate);
+    return read_number(
+        argument, "max_shift", [](double x) { return x >= 0 && x <= geometry::max_coordinate; }, rule,
+        "Give the farthest that the layers can be apart, in the units of their SRID.");
 }
 
 double read_min_iou(NullableDatum argument) {
-    const double value = DatumGetFloat8(required(argument, "min_iou"));
-    if (value >= 0 && value < 1) return value;
-    throw Error(sqlstate::invalid_parameter_value,
-                concat("min_iou must be at least 0 and less than 1, not ", value), iou_hint);
+    return read_number(
+        argument, "min_iou", [](double x) { return x >= 0 && x < 1; }, "at least 0 and less than 1",
+        iou_hint);
 }
 
 double read_same_iou(NullableDatum argument) {
-    const double value = DatumGetFloat8(required(argument, "same_iou"));
-    if (value >= 0 && value <= 1) return value;
-    throw Error(sqlstate::invalid_parameter_value, concat("same_iou must be from 0 to 1, not ", value),
-                iou_hint);
+    return read_number(
+        argument, "same_iou", [](double x) { return x >= 0 && x <= 1; }, "from 0 to 1", iou_hint);
 }
 
 std::optional<double> read_tolerance(NullableDatum argument) {
     if (argument.isnull) return std::nullopt;
-    const double value = DatumGetFloat8(argument.value);
-    if (value >= 0) return value;
-    throw Error(
-        sqlstate::invalid_parameter_value, concat("tolerance must be at least 0, not ", value),
+    return read_number(
+        argument, "tolerance", [](double x) { return x >= 0; }, "at least 0",
         "Give the farthest that two drawings of one outline can be apart, in the units of their SRID.");
 }
 

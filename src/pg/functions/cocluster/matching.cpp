@@ -29,10 +29,9 @@ std::string box_text(const geometry::Rectangle& box) {
 }  // namespace
 
 double read_min_overlap(NullableDatum argument) {
-    const double value = DatumGetFloat8(required(argument, "min_overlap"));
-    if (value >= 0 && value <= 1) return value;
-    throw Error(sqlstate::invalid_parameter_value, concat("min_overlap must be from 0 to 1, not ", value),
-                "It is a fraction of the smaller polygon's area: for 30%, give 0.3.");
+    return read_number(
+        argument, "min_overlap", [](double x) { return x >= 0 && x <= 1; }, "from 0 to 1",
+        "It is a fraction of the smaller polygon's area: for 30%, give 0.3.");
 }
 
 Matching::Matching(Call& call, GeometryValues& a, GeometryValues& b, const MatchOptions& options)

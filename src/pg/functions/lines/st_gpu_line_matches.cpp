@@ -8,18 +8,16 @@ namespace {
 enum Argument : std::uint8_t { a, b, max_distance, max_angle, a_id, b_id, a_geom, b_geom, srid };
 
 double read_max_distance(NullableDatum argument) {
-    const double value = DatumGetFloat8(required(argument, "max_distance"));
-    if (value > 0) return value;
-    throw Error(sqlstate::invalid_parameter_value, concat("max_distance must be greater than 0, not ", value),
-                "Give the farthest that two drawings of one line can be apart. For longitude and latitude, "
-                "it is in metres.");
+    return read_number(
+        argument, "max_distance", [](double x) { return x > 0; }, "greater than 0",
+        "Give the farthest that two drawings of one line can be apart. For longitude and latitude, "
+        "it is in metres.");
 }
 
 double read_max_angle(NullableDatum argument) {
-    const double value = DatumGetFloat8(required(argument, "max_angle"));
-    if (value >= 0 && value <= 90) return value;
-    throw Error(sqlstate::invalid_parameter_value, concat("max_angle must be from 0 to 90, not ", value),
-                "It is in degrees. Lines match in either direction, so 90 allows every angle.");
+    return read_number(
+        argument, "max_angle", [](double x) { return x >= 0 && x <= 90; }, "from 0 to 90",
+        "It is in degrees. Lines match in either direction, so 90 allows every angle.");
 }
 
 // Before the lines are read, their length is unknown. A street has some 40 samples at a usual max_distance.

@@ -36,10 +36,9 @@ constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 // The engine takes 0 for a number that it should estimate.
 double read_positive(NullableDatum argument, std::string_view name) {
     if (argument.isnull) return 0;
-    const double number = DatumGetFloat8(argument.value);
-    if (number > 0 && number < infinity) return number;
-    throw Error(sqlstate::invalid_parameter_value, concat(name, " must be positive and finite, not ", number),
-                "Pass NULL to have it estimated.");
+    return read_number(
+        argument, name, [](double x) { return x > 0 && x < infinity; }, "positive and finite",
+        "Pass NULL to have it estimated.");
 }
 
 double read_radius(NullableDatum argument) {

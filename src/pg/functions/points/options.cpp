@@ -5,9 +5,7 @@
 namespace shoal::pg {
 
 double read_distance(NullableDatum argument, std::string_view name) {
-    const double distance = DatumGetFloat8(required(argument, name));
-    if (distance >= 0) return distance;
-    throw Error(sqlstate::invalid_parameter_value, concat(name, " must be 0 or more, not ", distance));
+    return read_number(argument, name, [](double x) { return x >= 0; }, "0 or more");
 }
 
 double read_eps(NullableDatum argument) {

@@ -83,14 +83,10 @@ ResultTable tiles_of(const Rectangle& box, double size, double margin) {
 }  // namespace
 
 SHOAL_FUNCTION(shoal_tiles) {
-    const double size = DatumGetFloat8(required(fcinfo->args[1], "size"));
-    const double margin = DatumGetFloat8(required(fcinfo->args[2], "margin"));
-    if (!(size > 0 && size < infinity))
-        throw Error(sqlstate::invalid_parameter_value, concat("size must be finite and above 0, not ", size));
-    if (!(margin >= 0 && margin < infinity)) {
-        throw Error(sqlstate::invalid_parameter_value,
-                    concat("margin must be finite and at least 0, not ", margin));
-    }
+    const double size = read_number(
+        fcinfo->args[1], "size", [](double x) { return x > 0 && x < infinity; }, "finite and above 0");
+    const double margin = read_number(
+        fcinfo->args[2], "margin", [](double x) { return x >= 0 && x < infinity; }, "finite and at least 0");
     const Rectangle box = PG_ARGISNULL(0) ? Rectangle::empty() : bounding_box(fcinfo, PG_GETARG_DATUM(0));
     return return_rows(fcinfo, tiles_of(box, size, margin));
 }
