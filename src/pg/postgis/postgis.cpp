@@ -12,8 +12,6 @@ extern "C" {
 namespace shoal::pg {
 namespace {
 
-constexpr int wgs_84 = 4326;
-
 Oid postgis_schema() {
     return server([] {
         ScanKeyData by_name;
@@ -72,19 +70,29 @@ SridDefinition definition_of(int srid) {
 
 }  // namespace
 
+Oid find_function(Oid schema, const char* name, std::initializer_list<Oid> argument_types) {
+    return server([&] {
+        const oidvector* types =
+            buildoidvector(argument_types.begin(), static_cast<int>(argument_types.size()));
+        return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+                               PointerGetDatum(types), ObjectIdGetDatum(schema));
+    });
+}
+
 Postgis::Postgis()
     : schema(postgis_schema()),
       geometry_type(type_in(schema, "geometry")),
       geography_type(type_in(schema, "geography")) {}
 
+int Postgis::declared_srid(int32 type_modifier) const {
+    if (type_modifier < 0) return 0;
+    PostgisFunction srid_of(*this, "postgis_typmod_srid", {INT4OID});
+    return DatumGetInt32(srid_of({Int32GetDatum(type_modifier)}).value);
+}
+
 PostgisFunction::PostgisFunction(const Postgis& postgis, const char* name,
                                  std::initializer_list<Oid> argument_types) {
-    const Oid function = server([&] {
-        const oidvector* types =
-            buildoidvector(argument_types.begin(), static_cast<int>(argument_types.size()));
-        return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-                               PointerGetDatum(types), ObjectIdGetDatum(postgis.schema));
-    });
+    const Oid function = find_function(postgis.schema, name, argument_types);
     if (function == InvalidOid) {
         throw Error(sqlstate::feature_not_supported,
                     concat("this PostGIS lacks a form of ", name, " that pg_shoal needs"),

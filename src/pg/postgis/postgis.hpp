@@ -10,9 +10,17 @@
 
 namespace shoal::pg {
 
+inline constexpr int wgs_84 = 4326;
+
+// Returns the function that has exactly this signature, or InvalidOid.
+Oid find_function(Oid schema, const char* name, std::initializer_list<Oid> argument_types);
+
 // The OIDs are looked up when this is made, so keep one for a call or a call site, not for the session.
 struct Postgis {
     Postgis();
+
+    // Returns the SRID that a column's type modifier declares, or 0.
+    int declared_srid(int32 type_modifier) const;
 
     Oid schema;
     Oid geometry_type;

@@ -21,11 +21,11 @@ ResultTable compare(Call& call, Arguments arguments, IdType id_type) {
         call.site().wants("outline_distance")};
     const MatchOptions options = read_match_options(arguments.from(a_id), min_overlap_for_changes);
     TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
-    Matching matching(call, layers.a, layers.b, options);
+    Matching matching(call, layers.a.geometries, layers.b.geometries, options);
     const auto found =
         share(find_changes(call, matching, matching.srid_to_project_to(), settings,
                            "Set srid to a local projection in metres, such as the layers' UTM zone.",
-                           [&](Index a, Index b) { return are_equal(*layers.a_ids, a, *layers.b_ids, b); }));
+                           [&](Index a, Index b) { return are_equal(*layers.a.ids, a, *layers.b.ids, b); }));
 
     const auto column = columns_of(found, found->groups);
     return {found->groups.size(),

@@ -22,6 +22,22 @@ bool meet_after_wrapping(const geometry::Rectangle& a, const geometry::Rectangle
     return (meets_moved_west(a, b) || meets_moved_west(b, a)) && degrees.covers(a) && degrees.covers(b);
 }
 
+// Throws for the first row that is a point or a line.
+LayerTraits polygon_traits(const Call& call, const GeometryValues& geometries) {
+    LayerTraits traits = traits_of(call, geometries, [](const GeometryTraits& row) {
+        return row.is_plain() && !row.crosses_antimeridian;
+    });
+    for (const Index row : traits.notable_rows) {
+        if (!traits.of_row[row].is_point_or_line()) continue;
+        throw Error(
+            sqlstate::invalid_parameter_value,
+            concat(geometries.describe(row), " is a ", name_of(traits.of_row[row].type), ", not a polygon"),
+            "Leave out points and lines with ST_Dimension(geom) = 2. To match lines, use "
+            "st_gpu_line_matches.");
+    }
+    return traits;
+}
+
 std::string box_text(const geometry::Rectangle& box) {
     return concat("BOX(", box.low[0], " ", box.low[1], ",", box.high[0], " ", box.high[1], ")");
 }
@@ -37,7 +53,7 @@ double read_min_overlap(NullableDatum argument) {
 Matching::Matching(Call& call, GeometryValues& a, GeometryValues& b, const MatchOptions& options)
     : call_(call),
       options_(options),
-      sides_{Side{a, 0, traits_of(call, a), {}}, Side{b, a.size(), traits_of(call, b), {}}},
+      sides_{Side{a, 0, polygon_traits(call, a), {}}, Side{b, a.size(), polygon_traits(call, b), {}}},
       invalid_(options.on_invalid) {}
 
 int Matching::srid_to_project_to() const {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "engines/cocluster/cocluster.hpp"
-#include "pg/functions/cocluster/geometry_values.hpp"
 #include "pg/functions/cocluster/invalid_polygons.hpp"
+#include "pg/input/geometry_values.hpp"
 
 namespace shoal::pg {
 

@@ -6,8 +6,6 @@
 namespace shoal::pg {
 namespace {
 
-enum Argument : std::uint8_t { min_overlap_argument = 2, a_id };
-
 std::string_view relation(const cocluster::Cluster& cluster) {
     // The table is indexed by the number of rows on each side: none, one or more.
     constexpr std::array<std::string_view, 9> names{"", "0:1", "", "1:0", "1:1", "1:n", "", "n:1", "m:n"};
@@ -16,12 +14,9 @@ std::string_view relation(const cocluster::Cluster& cluster) {
 }
 
 ResultTable match(Call& call, Arguments arguments, IdType id_type) {
-    const MatchOptions options =
-        read_match_options(arguments.from(a_id), read_min_overlap(arguments[min_overlap_argument]));
-    TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
-    Matching matching(call, layers.a, layers.b, options);
-    matching.load_projecting();
-    const auto found = share(matching.find_clusters());
+    MatchedTables tables(call, arguments, id_type);
+    const TableLayers& layers = tables.layers;
+    const auto found = share(tables.matching.find_clusters());
 
     using cocluster::Cluster;
     const auto column = columns_of(found, found->clusters);

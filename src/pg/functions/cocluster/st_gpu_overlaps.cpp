@@ -4,19 +4,14 @@
 namespace shoal::pg {
 namespace {
 
-enum Argument : std::uint8_t { min_overlap_argument = 2, a_id };
-
 ResultTable match(Call& call, Arguments arguments, IdType id_type) {
-    const MatchOptions options =
-        read_match_options(arguments.from(a_id), read_min_overlap(arguments[min_overlap_argument]));
-    TableLayers layers = read_layers(call, arguments, arguments.from(a_id), id_type, options);
-    Matching matching(call, layers.a, layers.b, options);
-    matching.load_projecting();
-    const auto found = share(matching.find_overlaps());
-    const auto areas = share(matching.areas());
+    MatchedTables tables(call, arguments, id_type);
+    const TableLayers& layers = tables.layers;
+    const auto found = share(tables.matching.find_overlaps());
+    const auto areas = share(tables.matching.areas());
 
     using Link = const cocluster::Link&;
-    const std::size_t first_b = layers.a.size();
+    const std::size_t first_b = layers.a.ids->size();
     const auto column = columns_of(found, found->links);
     const auto share_of = [=](const auto& whole) {
         return column([=](Link link) { return link.shared_area / whole(link); });
@@ -25,8 +20,8 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
     const auto b_area = [=](Link link) { return (*areas)[first_b + link.b]; };
     return {
         found->links.size(),
-        {column([a = layers.a_ids](Link link) { return Id{*a, link.a}; }),
-         column([b = layers.b_ids](Link link) { return Id{*b, link.b}; }),
+        {column([a = layers.a.ids](Link link) { return Id{*a, link.a}; }),
+         column([b = layers.b.ids](Link link) { return Id{*b, link.b}; }),
          column(&cocluster::Link::shared_area),
          column([=](Link link) { return cocluster::iou(a_area(link), b_area(link), link.shared_area); }),
          share_of(a_area), share_of(b_area), share_of([=](Link link) { return found->linked_area[link.a]; }),

@@ -1,32 +1,13 @@
 #include "pg/functions/cocluster/table_layers.hpp"
 
-#include "pg/input/table_rows.hpp"
-#include "pg/postgis/geometry_tools.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 
 namespace shoal::pg {
 namespace {
 
-enum LeadingArgument : std::uint8_t { a, b };
+enum LeadingArgument : std::uint8_t { a, b, min_overlap, first_layer_argument };
 enum LayerArgument : std::uint8_t { a_id, b_id, a_geom, b_geom, srid, on_invalid };
-
-struct LayerTable {
-    LayerTable(Oid relation, const ColumnArgument& key, const ColumnArgument& geometry,
-               const Postgis& postgis)
-        : table(relation), key(table.key_column(key)), geometry(table.geometry_column(geometry, postgis)) {}
-
-    Table table;
-    TableColumn key;
-    TableColumn geometry;
-};
-
-// Returns the SRID that the column's type declares, or 0.
-int declared_srid(const TableColumn& geometry, const Postgis& postgis) {
-    if (geometry.type_modifier < 0) return 0;
-    PostgisFunction srid_of(postgis, "postgis_typmod_srid", {INT4OID});
-    return DatumGetInt32(srid_of({Int32GetDatum(geometry.type_modifier)}).value);
-}
 
 bool declares_curves(const TableColumn& geometry, const Postgis& postgis) {
     PostgisFunction type_of(postgis, "postgis_typmod_type", {INT4OID});
@@ -36,32 +17,27 @@ bool declares_curves(const TableColumn& geometry, const Postgis& postgis) {
 
 // Returns shoal_flatten(geom, srid, row_name) for a column of the table. An `srid` of 0 leaves each row in
 // its own.
-Expr* flatten_call(const Call& call, const Table& table, const TableColumn& key, const TableColumn& geometry,
-                   int srid) {
-    const Datum before = text_datum(key.name + " ");
-    const Datum after = text_datum(" of " + table.name());
-    Expr* polygon = cast_to(geometry.expression(), geometry.type);
+Expr* flatten_call(const Call& call, const LayerTable& layer, int srid) {
+    const Oid type = layer.geometry.type;
+    const Oid function =
+        find_function(server([&] { return get_func_namespace(call.site().function()->fn_oid); }),
+                      "shoal_flatten", {type, INT4OID, TEXTOID});
+    if (function == InvalidOid)
+        throw Error(sqlstate::internal_error,
+                    "function shoal_flatten is not in the schema of " + call.name());
+    const Datum before = text_datum(layer.key.name + " ");
+    const Datum after = text_datum(" of " + layer.table.name());
+    Expr* polygon = cast_to(layer.geometry.expression(), type);
     return server([&] {
         const auto text = [](Datum value) {
             return makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, value, false, false);
         };
-        const auto three = [](void* first, void* second, void* third) {
-            return lappend(lappend(lappend(NIL, first), second), third);
-        };
         FuncExpr* row_name =
-            makeFuncExpr(F_CONCAT, TEXTOID, three(text(before), key.expression(), text(after)), InvalidOid,
-                         InvalidOid, COERCE_EXPLICIT_CALL);
+            makeFuncExpr(F_CONCAT, TEXTOID, list_of({text(before), layer.key.expression(), text(after)}),
+                         InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
         Const* target = makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(srid), false, true);
-
-        const std::array<Oid, 3> types{geometry.type, INT4OID, TEXTOID};
-        const Oid schema = get_func_namespace(call.site().function()->fn_oid);
-        const Oid function = GetSysCacheOid3(
-            PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("shoal_flatten"),
-            PointerGetDatum(buildoidvector(types.data(), types.size())), ObjectIdGetDatum(schema));
-        if (function == InvalidOid)
-            elog(ERROR, "function shoal_flatten is not in the schema of %s", call.name().c_str());
-        return node_cast<Expr>(makeFuncExpr(function, geometry.type, three(polygon, target, row_name),
-                                            InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
+        return node_cast<Expr>(makeFuncExpr(function, type, list_of({polygon, target, row_name}), InvalidOid,
+                                            InvalidOid, COERCE_EXPLICIT_CALL));
     });
 }
 
@@ -72,15 +48,10 @@ Expr* polygons_of(const Call& call, const LayerTable& layer, const Postgis& post
     // A geography must be seen as it is, to find the edges that cross the antimeridian.
     const TableColumn& geometry = layer.geometry;
     if (geometry.type != postgis.geometry_type || geometry.type_modifier < 0) return geometry.expression();
-    const int declared = declared_srid(geometry, postgis);
+    const int declared = postgis.declared_srid(geometry.type_modifier);
     const bool is_projected = wanted != 0 && declared != 0 && declared != wanted;
     if (!is_projected && !declares_curves(geometry, postgis)) return geometry.expression();
-    return flatten_call(call, layer.table, layer.key, geometry, wanted);
-}
-
-GeometryValues geometries_of(TableRows& rows, bool is_geography) {
-    return {std::move(rows.values), [ids = rows.ids](std::size_t row) { return ids->describe(row); },
-            is_geography};
+    return flatten_call(call, layer, wanted);
 }
 
 }  // namespace
@@ -117,15 +88,17 @@ TableLayers read_layers(Call& call, Arguments arguments, Arguments layer_argumen
                                      .vertices = bytes / stored_bytes_per_vertex}),
                 first.table.estimated_reading_seconds() + second.table.estimated_reading_seconds());
 
-    const int wanted_srid = options.srid.value_or(declared_srid(first.geometry, postgis));
-    const auto read = [&](const LayerTable& layer) {
-        return read_table(call, layer.table, layer.key, id_type,
-                          polygons_of(call, layer, postgis, wanted_srid));
-    };
-    TableRows a_rows = read(first);
-    TableRows b_rows = read(second);
-    return {a_rows.ids, b_rows.ids, geometries_of(a_rows, first.geometry.type == postgis.geography_type),
-            geometries_of(b_rows, second.geometry.type == postgis.geography_type)};
+    const int wanted_srid = options.srid.value_or(postgis.declared_srid(first.geometry.type_modifier));
+    return {first.read(call, id_type, polygons_of(call, first, postgis, wanted_srid)),
+            second.read(call, id_type, polygons_of(call, second, postgis, wanted_srid))};
+}
+
+MatchedTables::MatchedTables(Call& call, Arguments arguments, IdType id_type)
+    : options(
+          read_match_options(arguments.from(first_layer_argument), read_min_overlap(arguments[min_overlap]))),
+      layers(read_layers(call, arguments, arguments.from(first_layer_argument), id_type, options)),
+      matching(call, layers.a.geometries, layers.b.geometries, options) {
+    matching.load_projecting();
 }
 
 double rows_of_larger_layer(FunctionRef<double(int)> table_rows) {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "pg/functions/cocluster/geometry_values.hpp"
+#include "pg/input/geometry_values.hpp"
 #include "pg/input/rows.hpp"
 
 namespace shoal::pg {

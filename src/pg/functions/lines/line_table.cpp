@@ -1,7 +1,6 @@
 #include "pg/functions/lines/line_table.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "pg/postgis/new_geometry.hpp"
 #include "pg/server/memory_context.hpp"
@@ -17,54 +16,37 @@ bool is_line_or_collection(const GeometryTraits& traits) {
 
 }  // namespace
 
-LineTable::LineTable(Call& call, const Table& table, const TableColumn& key, const TableColumn& geometry,
-                     IdType id_type)
+LineTable::LineTable(Call& call, const LayerTable& table, IdType id_type)
     : call_(call),
-      rows_(read_table(call, table, key, id_type, geometry.expression())),
-      is_geography_(geometry.type == Postgis().geography_type),
-      traits_(rows_.values.size()) {
-    call.run_on_cpu(traits_.size(), seconds_per::line, [&](Cpu& cpu) {
-        cpu.job().enter("reading geometry types");
-        cpu.for_each(traits_.size(), [&](std::size_t row) {
-            const NullableDatum value = rows_.values[row];
-            traits_[row] = value.isnull ? GeometryTraits{} : traits_of(value.value, is_geography_);
-        });
-    });
-    const Index other = first_row_where(std::not_fn(is_line_or_collection));
-    if (other == no_index) return;
-    throw Error(sqlstate::invalid_parameter_value,
-                concat(ids()->describe(other), " is a ", name_of(traits_[other].type), ", not a line"),
-                "Leave out points and polygons with ST_Dimension(geom) = 1. To match polygons, use "
-                "st_gpu_cocluster or st_gpu_changes.");
+      rows_(table.read(call, id_type, table.geometry.expression())),
+      traits_(traits_of(call, rows_.geometries, [](const GeometryTraits& row) {
+          return is_line_or_collection(row) && !row.has_curves;
+      })) {
+    for (const Index row : traits_.notable_rows) {
+        if (is_line_or_collection(traits_.of_row[row])) continue;
+        throw Error(sqlstate::invalid_parameter_value,
+                    concat(ids()->describe(row), " is a ", name_of(traits_.of_row[row].type), ", not a line"),
+                    "Leave out points and polygons with ST_Dimension(geom) = 1. To match polygons, use "
+                    "st_gpu_cocluster or st_gpu_changes.");
+    }
 }
 
-Index LineTable::first_row_where(FunctionRef<bool(const GeometryTraits&)> test) const {
-    const auto found = std::ranges::find_if(
-        traits_, [&](const GeometryTraits& row) { return row.has_vertices && test(row); });
-    check_for_interrupts();
-    return found == traits_.end() ? no_index : static_cast<Index>(found - traits_.begin());
+bool LineTable::any_notable(FunctionRef<bool(const GeometryTraits&)> test) const {
+    return std::ranges::any_of(traits_.notable_rows, [&](Index row) { return test(traits_.of_row[row]); });
 }
 
 std::optional<int> LineTable::only_srid() const {
-    const Index first = first_row_where([](const GeometryTraits& /*row*/) { return true; });
-    if (first == no_index) return std::nullopt;
-    const int srid = traits_[first].srid;
-    const Index other = first_row_where([&](const GeometryTraits& row) { return row.srid != srid; });
-    if (other == no_index) return srid;
-    throw Error(sqlstate::invalid_parameter_value,
-                concat(ids()->describe(first), " has SRID ", srid, ", but ", ids()->describe(other),
-                       " has SRID ", traits_[other].srid),
-                "Set srid to the one to measure distances in.");
+    return pg::only_srid(rows_.geometries, traits_, "Set srid to the one to measure distances in.");
 }
 
 void LineTable::stroke_curves() {
     GeometryTools tools;
-    for_each_on_backend(0, traits_.size(), [&](std::size_t row) {
-        const GeometryTraits& traits = traits_[row];
+    for_each_on_backend(0, ids()->size(), [&](std::size_t row) {
+        const GeometryTraits& traits = traits_.of_row[row];
         if (!traits.has_curves) return;
         const auto name = [&] { return ids()->describe(row); };
-        rows_.values.replace(row,
-                             not_null(tools.flatten(rows_.values[row].value, traits, traits.srid, name)));
+        rows_.geometries.replace(
+            row, not_null(tools.flatten(rows_.geometries.value(row), traits, traits.srid, name)));
     });
 }
 
@@ -75,7 +57,7 @@ Vector<geometry::Point> LineTable::project(const geometry::Shapes& stored, int s
     for_each_on_backend(0, stored.rows(), [&](std::size_t row) {
         const auto name = [&] { return ids()->describe(row); };
         GeometryTraits plain{};
-        plain.srid = traits_[row].srid;
+        plain.srid = traits_.of_row[row].srid;
         for (Index path = stored.first_paths[row]; path < stored.first_paths[row + 1]; ++path) {
             if (plain.srid != srid) check_projectable(name, plain.srid, srid);
             const Datum line =
@@ -106,31 +88,28 @@ void LineTable::check_coordinates(Cpu& cpu, const geometry::Shapes& shapes,
 }
 
 lines::MeasuredLines LineTable::measure(int srid, double max_distance) {
-    if (first_row_where([](const GeometryTraits& row) { return row.has_curves; }) != no_index)
-        stroke_curves();
+    if (any_notable([](const GeometryTraits& row) { return row.has_curves; })) stroke_curves();
     geometry::ShapeStore store;
-    call_.run_on_cpu(traits_.size(), seconds_per::shape, [&](Cpu& cpu) {
+    call_.run_on_cpu(ids()->size(), seconds_per::shape, [&](Cpu& cpu) {
         cpu.job().enter("reading lines");
         store = {};
-        store.append(cpu, traits_.size(), [&](std::size_t row, geometry::PathVisitor visit) {
-            if (!traits_[row].has_vertices) return;
-            StoredGeometry(payload(rows_.values[row].value)).for_each_path([&](const StoredPath& path) {
+        store.append(cpu, ids()->size(), [&](std::size_t row, geometry::PathVisitor visit) {
+            if (!traits_.of_row[row].has_vertices) return;
+            rows_.geometries.geometry(row).for_each_path([&](const StoredPath& path) {
                 if (path.role == geometry::PathRole::line) visit(path);
             });
         });
     });
     const geometry::Shapes stored = store.view();
-    const bool is_projected =
-        first_row_where([&](const GeometryTraits& row) { return row.srid != srid; }) != no_index;
+    const bool is_projected = any_notable([&](const GeometryTraits& row) { return row.srid != srid; });
     const Vector<geometry::Point> projected =
         is_projected ? project(stored, srid) : Vector<geometry::Point>();
-    {
-        const Column unused = std::move(rows_.values);
-    }
+    const bool is_geography = rows_.geometries.is_geography();
+    rows_.geometries = {Column(varlena_layout), {}, is_geography};
 
     const lines::LineSource source{
         stored, is_projected ? projected : store.points,
-        is_longitude_latitude(srid) ? geometry::Surface(spheroid_of(srid)) : std::nullopt, is_geography_};
+        is_longitude_latitude(srid) ? geometry::Surface(spheroid_of(srid)) : std::nullopt, is_geography};
     return call_.run_on_cpu(stored.points.size(), seconds_per::line, [&](Cpu& cpu) {
         check_coordinates(cpu, {source.projected, stored.paths, stored.first_paths}, source.surface);
         return lines::measure_lines(cpu, source, max_distance);

@@ -2,16 +2,14 @@
 #pragma once
 
 #include "engines/lines/lines.hpp"
-#include "pg/input/table_rows.hpp"
-#include "pg/postgis/geometry_tools.hpp"
+#include "pg/input/geometry_values.hpp"
 
 namespace shoal::pg {
 
 class LineTable {
 public:
     // Throws for a row that is a point or a polygon. Of a collection, only the lines count.
-    LineTable(Call& call, const Table& table, const TableColumn& key, const TableColumn& geometry,
-              IdType id_type);
+    LineTable(Call& call, const LayerTable& table, IdType id_type);
 
     const std::shared_ptr<const Ids>& ids() const { return rows_.ids; }
 
@@ -22,16 +20,15 @@ public:
     lines::MeasuredLines measure(int srid, double max_distance);
 
 private:
-    // Returns the first row that has vertices and passes the test, or no_index.
-    Index first_row_where(FunctionRef<bool(const GeometryTraits&)> test) const;
+    // Returns true if any of the notable rows passes the test.
+    bool any_notable(FunctionRef<bool(const GeometryTraits&)> test) const;
     void stroke_curves();
     Vector<geometry::Point> project(const geometry::Shapes& stored, int srid) const;
     void check_coordinates(Cpu& cpu, const geometry::Shapes& shapes, const geometry::Surface& surface) const;
 
     Call& call_;
-    TableRows rows_;
-    bool is_geography_;
-    Vector<GeometryTraits> traits_;
+    LayerTable::Content rows_;
+    LayerTraits traits_;
 };
 
 }  // namespace shoal::pg

@@ -38,15 +38,13 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
     if (!arguments[srid].isnull) chosen_srid = read_count(arguments[srid], "srid", 0);
 
     const Postgis postgis;
-    const Table a_table(DatumGetObjectId(required(arguments[a], "a")));
-    const Table b_table(DatumGetObjectId(required(arguments[b], "b")));
-    const TableColumn a_key = a_table.key_column({"a_id", arguments[a_id]});
-    const TableColumn b_key = b_table.key_column({"b_id", arguments[b_id]});
-    const TableColumn a_column = a_table.geometry_column({"a_geom", arguments[a_geom]}, postgis);
-    const TableColumn b_column = b_table.geometry_column({"b_geom", arguments[b_geom]}, postgis);
-    announce(call, a_table, b_table);
-    LineTable first(call, a_table, a_key, a_column, id_type);
-    LineTable second(call, b_table, b_key, b_column, id_type);
+    const LayerTable a_table(DatumGetObjectId(required(arguments[a], "a")), {"a_id", arguments[a_id]},
+                             {"a_geom", arguments[a_geom]}, postgis);
+    const LayerTable b_table(DatumGetObjectId(required(arguments[b], "b")), {"b_id", arguments[b_id]},
+                             {"b_geom", arguments[b_geom]}, postgis);
+    announce(call, a_table.table, b_table.table);
+    LineTable first(call, a_table, id_type);
+    LineTable second(call, b_table, id_type);
     if (!chosen_srid) chosen_srid = first.only_srid();
     if (!chosen_srid) chosen_srid = second.only_srid();
 

@@ -11,7 +11,6 @@ namespace {
 using geometry::Point;
 using geometry::Rectangle;
 
-constexpr int wgs_84 = 4326;
 constexpr double earth_radius = 6378137;
 // A box is projected as a grid with this many points on a side.
 constexpr std::size_t grid_side = 3;
@@ -85,9 +84,7 @@ void lay_grid(const Rectangle& box, Vector<Point>& points) {
 }
 
 Rectangle box_around(std::span<const Point> grid) {
-    Rectangle box = Rectangle::empty();
-    for (const Point point : grid) box.include(geometry::box_of(point));
-    return box;
+    return geometry::PathView::of(grid, geometry::PathRole::line).box();
 }
 
 double longer_side(const Rectangle& box) {

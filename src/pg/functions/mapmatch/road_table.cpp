@@ -111,13 +111,8 @@ bool RoadTable::is_worth_an_index(const RowFilter& filter) const {
 // Returns the SRID that the column is declared with, or else that of its first row. That row is read only if
 // there is an index to use.
 std::optional<int> RoadTable::find_srid(Call& call) const {
-    if (columns_.line_column.type_modifier >= 0) {
-        const Datum declared = PostgisFunction(postgis_, "postgis_typmod_srid",
-                                               {INT4OID})({Int32GetDatum(columns_.line_column.type_modifier)})
-                                   .value;
-        if (DatumGetInt32(declared) > 0) return DatumGetInt32(declared);
-    }
-    constexpr int wgs_84 = 4326;
+    if (const int declared = postgis_.declared_srid(columns_.line_column.type_modifier); declared > 0)
+        return declared;
     constexpr Rectangle speck{{0, 0}, {1e-6, 1e-6}};
     if (!is_worth_an_index({overlaps_any({&speck, 1}, wgs_84)})) return std::nullopt;
 
@@ -130,7 +125,7 @@ std::optional<int> RoadTable::find_srid(Call& call) const {
                           }),
                           true};
     const ColumnSet rows =
-        select_from(call, columns_.table.oid(), server([&] { return list_make1(lines); }), first);
+        select_from(call, columns_.table.oid(), server([&] { return list_of({lines}); }), first);
     if (rows.rows() == 0) return std::nullopt;
     return StoredGeometry(payload(rows[0][0].value)).srid();
 }
@@ -152,7 +147,7 @@ Expr* RoadTable::overlaps_any(std::span<const Rectangle> boxes, int srid) const 
         area = cast_to(area, columns_.lines.type);
         server([&] {
             List* name =
-                list_make2(makeString(get_namespace_name(postgis_.schema)), makeString(pstrdup("&&")));
+                list_of({makeString(get_namespace_name(postgis_.schema)), makeString(pstrdup("&&"))});
             tests = lappend(
                 tests, make_op(make_parsestate(nullptr), name, node_cast(columns_.line_column.expression()),
                                node_cast(area), nullptr, -1));

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "pg/input/column.hpp"
+#include "pg/input/table_rows.hpp"
 #include "pg/postgis/geometry_tools.hpp"
 
 namespace shoal::pg {
@@ -34,15 +34,37 @@ private:
     bool is_geography_;
 };
 
+// A table with a key and a column of geometries.
+struct LayerTable {
+    LayerTable(Oid relation, const ColumnArgument& key, const ColumnArgument& geometry,
+               const Postgis& postgis)
+        : table(relation),
+          key(table.key_column(key)),
+          geometry(table.geometry_column(geometry, postgis)),
+          is_geography(this->geometry.type == postgis.geography_type) {}
+
+    struct Content {
+        std::shared_ptr<const Ids> ids;
+        GeometryValues geometries;
+    };
+    // `value` is the geometry's column, or an expression of it that has the same type.
+    Content read(Call& call, IdType id_type, Expr* value) const;
+
+    Table table;
+    TableColumn key;
+    TableColumn geometry;
+    bool is_geography;
+};
+
 struct LayerTraits {
     Vector<GeometryTraits> of_row;
-    // These are the first row that has vertices, and each later row that is not a plain polygon in the same
+    // These are the first row that has vertices, and each later row that is not usual, or not in the same
     // SRID. A check of these rows covers the whole layer, and there is usually only one.
     Vector<Index> notable_rows;
 };
 
-// Throws for the first row that is a point or a line.
-LayerTraits traits_of(const Call& call, const GeometryValues& geometries);
+LayerTraits traits_of(const Call& call, const GeometryValues& geometries,
+                      bool (*is_usual)(const GeometryTraits&));
 
 // Returns the SRID of the rows that have vertices, if there are any. Throws with this hint if they differ.
 std::optional<int> only_srid(const GeometryValues& geometries, const LayerTraits& traits,
