@@ -66,6 +66,26 @@ public:
         if (source_ != nullptr) source_->release_before(begin_ + size_);
     }
 
+    // Calls add(block, i) on the backend for the first rows, as many as fit into `room` bytes. That returns
+    // the memory that the rows so far will take later, beyond what they have allocated. Returns the number of
+    // those rows.
+    template <class Add>
+    std::size_t take_fitting(std::size_t room, const Add& add) {
+        const std::size_t limit = host_budget().used() + room;
+        std::size_t bytes_to_come = 0;
+        std::size_t taken = 0;
+        const auto has_room = [&] { return host_budget().used() + bytes_to_come < limit; };
+        for_each_block([&](const Block& block) {
+            for_each_on_backend(0, block.size, [&](std::size_t i) {
+                bytes_to_come = add(block, i);
+                ++taken;
+                return has_room();
+            });
+            return taken == block.end() && has_room();
+        });
+        return taken;
+    }
+
     // Calls read(i) for each row of a block under the rules of Call::for_items. Errors get the row's name.
     template <class Read>
     void for_each_row(const Call& call, const Block& block, double seconds_per_row, const Read& read) const {

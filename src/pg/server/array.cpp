@@ -32,25 +32,6 @@ std::size_t header_bytes(std::size_t rank, std::size_t elements, bool has_nulls)
     return has_nulls ? ARR_OVERHEAD_WITHNULLS(rank, elements) : ARR_OVERHEAD_NONULLS(rank);
 }
 
-// Allocates an array and fills in its header. If there is a null bitmap, it marks every element as NULL.
-ArrayType* start_array(Oid element_type, std::span<const std::size_t> dimensions, std::size_t elements,
-                       std::size_t data_bytes, bool has_nulls, Allocate allocate) {
-    const std::size_t rank = elements == 0 ? 0 : dimensions.size();
-    const std::size_t header = header_bytes(rank, elements, has_nulls);
-    const std::size_t bytes = header + data_bytes;
-    auto* array = static_cast<ArrayType*>(allocate(bytes));
-    std::memset(array, 0, header);
-    SET_VARSIZE(array, bytes);
-    array->ndim = static_cast<int>(rank);
-    array->dataoffset = has_nulls ? static_cast<int32>(header) : 0;
-    array->elemtype = element_type;
-    for (std::size_t d = 0; d < rank; ++d) {
-        ARR_DIMS(array)[d] = static_cast<int>(dimensions[d]);
-        ARR_LBOUND(array)[d] = 1;
-    }
-    return array;
-}
-
 void check_element_count(double count, std::size_t most) {
     if (count <= static_cast<double>(most)) return;
     throw Error(sqlstate::program_limit_exceeded,
@@ -85,6 +66,24 @@ void require_list(ArrayType* array, std::string_view name) {
     if (ARR_NDIM(array) <= 1) return;
     throw Error(sqlstate::array_subscript_error, concat(name, " must be a one-dimensional array, not one of ",
                                                         ARR_NDIM(array), " dimensions"));
+}
+
+ArrayType* start_array(Oid element_type, std::span<const std::size_t> dimensions, std::size_t elements,
+                       std::size_t data_bytes, bool has_nulls, Allocate allocate) {
+    const std::size_t rank = elements == 0 ? 0 : dimensions.size();
+    const std::size_t header = header_bytes(rank, elements, has_nulls);
+    const std::size_t bytes = header + data_bytes;
+    auto* array = static_cast<ArrayType*>(allocate(bytes));
+    std::memset(array, 0, header);
+    SET_VARSIZE(array, bytes);
+    array->ndim = static_cast<int>(rank);
+    array->dataoffset = has_nulls ? static_cast<int32>(header) : 0;
+    array->elemtype = element_type;
+    for (std::size_t d = 0; d < rank; ++d) {
+        ARR_DIMS(array)[d] = static_cast<int>(dimensions[d]);
+        ARR_LBOUND(array)[d] = 1;
+    }
+    return array;
 }
 
 ArrayType* allocate_array(Oid element_type, std::size_t element_bytes,

@@ -20,6 +20,10 @@ void for_elements(ArrayType* array, FunctionRef<void(std::size_t, NullableDatum)
 // Throws if the array has more than one dimension.
 void require_list(ArrayType* array, std::string_view name);
 
+// Allocates an array and fills in its header. If there is a null bitmap, it marks every element as NULL.
+ArrayType* start_array(Oid element_type, std::span<const std::size_t> dimensions, std::size_t elements,
+                       std::size_t data_bytes, bool has_nulls, Allocate allocate);
+
 // The functions below make an array. One that is too large for a value is refused with SQLSTATE 54000, and
 // one without elements is '{}'. They call the server only to allocate, and to serve an interrupt.
 

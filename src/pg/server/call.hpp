@@ -20,6 +20,10 @@ namespace shoal::pg {
 struct Usage {
     using Duration = std::chrono::steady_clock::duration;
 
+    static double milliseconds(Duration time) {
+        return std::chrono::duration<double, std::milli>(time).count();
+    }
+
     void add_run(const Placement& where, Duration time);
 
     // This is that of a run that lost its GPU if any did, and otherwise that of the longest run.

@@ -2,7 +2,6 @@
 //   (geom or geog, eps, minpoints, weight, ts, eps_time)
 //   (vec, eps, minpoints, metric, weight)
 #include "pg/functions/dbscan/cluster_input.hpp"
-#include "pg/functions/dbscan/joined_partitions.hpp"
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/point_window.hpp"
 
@@ -64,6 +63,46 @@ Error time_needs_both(std::string_view given, std::string_view missing) {
 
 bool is_null(const Expr* argument) {
     return IsA(argument, Const) && reinterpret_cast<const Const*>(argument)->constisnull;
+}
+
+// In the index, a unit of time is as long as eps. At this distance, few leaves have rows of two partitions.
+constexpr std::int64_t time_between_partitions = 1 << 12;
+
+// Clusters are numbered in the order of their first rows, so those of a partition have consecutive numbers.
+void count_from_zero(std::span<Label> labels) {
+    Index offset = no_index;
+    for (const Label label : labels) offset = label.is_noise() ? offset : std::min(offset, label.cluster());
+    for (Label& label : labels) {
+        if (!label.is_noise()) label = {label.cluster() - offset, label.is_core()};
+    }
+}
+
+// Clusters several partitions in one request, which fills a GPU better than each would. Every partition gets
+// a time of its own, so that no row is near one of another partition. The density must have no times.
+Vector<Label> cluster_joined(const Call& call, const Rows& rows, const RowSelection& selection,
+                             dbscan::Density density,
+                             FunctionRef<Vector<Label>(const dbscan::Density&)> cluster) {
+    const auto for_each_partition = [&](const auto& body) {
+        call.run_on_cpu(rows.size(), seconds_per::integer, [&](Cpu& cpu) {
+            const auto visit = [&](std::size_t partition) {
+                const std::size_t first =
+                    partition == 0 ? 0 : selection.selected_before(rows.partition_end(partition - 1));
+                body(partition, first, selection.selected_before(rows.partition_end(partition)) - first);
+            };
+            cpu.for_each(rows.partitions(), visit, 1);
+        });
+    };
+    Vector<std::int64_t> times(selection.selected());
+    for_each_partition([&](std::size_t partition, std::size_t first, std::size_t size) {
+        std::ranges::fill(std::span(times).subspan(first, size),
+                          static_cast<std::int64_t>(partition) * time_between_partitions);
+    });
+    density.times = times;
+    Vector<Label> labels = cluster(density);
+    for_each_partition([&](std::size_t /*partition*/, std::size_t first, std::size_t size) {
+        count_from_zero(std::span(labels).subspan(first, size));
+    });
+    return labels;
 }
 
 class Dbscan final : public PointWindow {

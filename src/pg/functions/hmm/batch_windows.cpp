@@ -22,24 +22,17 @@ public:
     WindowResult solve(Call& call, Rows& rows) override {
         constexpr std::size_t sample_rows = 64;
         const std::size_t room = std::min(host_budget().available() / 8, std::size_t{512} << 20);
-        const std::size_t used_before = host_budget().used();
         std::size_t bytes_to_come = 0;
         SequenceBatch batch(task_);
-        const auto has_room = [&] { return host_budget().used() + bytes_to_come < used_before + room; };
-        rows.for_each_block([&](const Block& block) {
-            for_each_on_backend(0, block.size, [&](std::size_t i) {
-                // Growing the arrays step by step would touch three times the memory.
-                if (batch.size() == sample_rows) {
-                    const std::size_t bytes = 1 + batch.observation_bytes() + bytes_to_come;
-                    batch.reserve(std::min(divide_up(rows.size(), sample_rows), room / 2 / bytes));
-                }
-                bytes_to_come += add_row(batch, block, i, rows.number(block.first + i));
-                return has_room();
-            });
-            return batch.size() == block.end() && has_room();
+        const std::size_t solved = rows.take_fitting(room, [&](const Block& block, std::size_t i) {
+            // Growing the arrays step by step would touch three times the memory.
+            if (batch.size() == sample_rows) {
+                const std::size_t bytes = 1 + batch.observation_bytes() + bytes_to_come;
+                batch.reserve(std::min(divide_up(rows.size(), sample_rows), room / 2 / bytes));
+            }
+            return bytes_to_come += add_row(batch, block, i, rows.number(block.first + i));
         });
         batch.solve(call);
-        const std::size_t solved = batch.size();
         return {solved, SequenceBatch::results(share(std::move(batch)))};
     }
 

@@ -18,30 +18,22 @@ public:
     // Takes as many rows as fit comfortably in memory, with their models.
     WindowResult solve(Call& call, Rows& rows) override {
         const std::size_t room = std::min(host_budget().available() / 4, std::size_t{512} << 20);
-        const std::size_t used_before = host_budget().used();
         std::size_t bytes_to_come = 0;
-        const auto has_room = [&] { return host_budget().used() + bytes_to_come < used_before + room; };
         Vector<TrainingData> inputs;
         Vector<Index> input_of_row;
-        rows.for_each_block([&](const Block& block) {
-            for_each_on_backend(0, block.size, [&](std::size_t i) {
-                const bool is_null = block[obs][i].isnull || block[basis][i].isnull;
-                input_of_row.push_back(is_null ? no_index : static_cast<Index>(inputs.size()));
-                if (!is_null)
-                    bytes_to_come +=
-                        result_bytes(inputs.emplace_back(read_row(block, i, rows.number(block.first + i))));
-                return has_room();
-            });
-            return input_of_row.size() == block.end() && has_room();
+        const std::size_t solved = rows.take_fitting(room, [&](const Block& block, std::size_t i) {
+            const bool is_null = block[obs][i].isnull || block[basis][i].isnull;
+            input_of_row.push_back(is_null ? no_index : static_cast<Index>(inputs.size()));
+            if (is_null) return bytes_to_come;
+            return bytes_to_come +=
+                   result_bytes(inputs.emplace_back(read_row(block, i, rows.number(block.first + i))));
         });
 
         Vector<hmm::TrainingRequest> requests;
         requests.reserve(inputs.size());
         for (const TrainingData& input : inputs) requests.push_back(input.request());
-        auto results =
-            std::make_shared<hmm::BatchTrainingResult>(call.run(hmm::BatchTrainingRequest{requests}));
+        const auto results = share(call.run(hmm::BatchTrainingRequest{requests}));
         raise_notices(call, requests, *results);
-        const std::size_t solved = input_of_row.size();
         return {solved, [results, input_of_row = std::move(input_of_row)](std::size_t row) {
                     const Index input = input_of_row[row];
                     const auto* trained =

@@ -24,14 +24,7 @@ NullableDatum to_datum(const KnownNumbers& list, Allocate allocate) {
     const std::size_t known = size - std::ranges::count_if(list.numbers, hmm::is_missing);
     if (known == 0) return null_datum;
     if (known == size) return to_datum(list.numbers, allocate);
-    const std::size_t header = ARR_OVERHEAD_WITHNULLS(1, size);
-    auto* array = static_cast<ArrayType*>(std::memset(allocate(header + known * sizeof(double)), 0, header));
-    SET_VARSIZE(array, header + known * sizeof(double));
-    array->ndim = 1;
-    array->dataoffset = static_cast<int32>(header);
-    array->elemtype = FLOAT8OID;
-    ARR_DIMS(array)[0] = static_cast<int>(size);
-    ARR_LBOUND(array)[0] = 1;
+    ArrayType* array = start_array(FLOAT8OID, {&size, 1}, size, known * sizeof(double), true, allocate);
     auto* next = elements_of<double>(array);
     for (std::size_t i = 0; i < size; ++i) {
         if (hmm::is_missing(list.numbers[i])) continue;

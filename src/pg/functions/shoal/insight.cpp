@@ -13,10 +13,6 @@
 namespace shoal::pg {
 namespace {
 
-NullableDatum milliseconds_value(Usage::Duration time) {
-    return float8_value(std::chrono::duration<double, std::milli>(time).count());
-}
-
 std::string function_names(const Statement& statement) {
     std::vector<std::string_view> names;
     std::string list;
@@ -69,8 +65,9 @@ SHOAL_FUNCTION(shoal_last_run) {
     return result_record(
         fcinfo, {text_value(function_names(statement)), text_value(usage.placement.on_gpu ? "gpu" : "cpu"),
                  text_value(usage.placement.reason), bigint_value(usage.rows),
-                 milliseconds_value(usage.read_time), milliseconds_value(usage.compute_time),
-                 bigint_value(host_budget().peak()), bigint_value(gpu_budget().peak())});
+                 float8_value(Usage::milliseconds(usage.read_time)),
+                 float8_value(Usage::milliseconds(usage.compute_time)), bigint_value(host_budget().peak()),
+                 bigint_value(gpu_budget().peak())});
 }
 
 }  // namespace shoal::pg
