@@ -3,7 +3,10 @@
 namespace shoal::pg {
 
 NodeCall::NodeCall(CustomScanState* node, int number, const WindowSite& site, MakeWindowFunction make)
-    : site_(site), make_(make), context_(server([&] { return CreateExprContext(node->ss.ps.state); })) {
+    : site_(site),
+      make_(make),
+      context_(server([&] { return CreateExprContext(node->ss.ps.state); })),
+      results_(ResultType::of(site)) {
     const CustomScan* plan = castNode(CustomScan, node->ss.ps.plan);
     const auto positions = integers(list_at(list_at(plan->custom_private, 0), number));
     columns_.assign(positions.begin(), positions.end());
@@ -36,6 +39,11 @@ const Block::Arguments& NodeCall::constants() {
 void NodeCall::forget_constants() {
     constants_.reset();
     ResetExprContext(context_);
+}
+
+void NodeCall::open(WindowResult result, std::size_t first) {
+    results_.open(std::move(result.values), first, result.rows);
+    solved_end_ = first + result.rows;
 }
 
 }  // namespace shoal::pg

@@ -23,6 +23,14 @@ public:
     const Block::Arguments& constants();
     void forget_constants();
 
+    // These are the values of the rows that were solved last, which end at solved_end().
+    ColumnReader& values() { return results_; }
+    std::size_t solved_end() const { return solved_end_; }
+
+protected:
+    // Takes the result of the rows from `first` on.
+    void open(WindowResult result, std::size_t first);
+
 private:
     WindowSite site_;
     MakeWindowFunction make_;
@@ -32,6 +40,8 @@ private:
     ExprContext* context_;  // Its per-tuple memory holds the constants.
     std::array<NullableDatum, Block::max_arguments> values_{};
     std::optional<Block::Arguments> constants_;
+    ColumnReader results_;
+    std::size_t solved_end_ = 0;
 };
 
 }  // namespace shoal::pg

@@ -23,26 +23,24 @@ public:
     BatchedCall(CustomScanState* node, int number, FuncExpr* call, Usage& usage)
         : NodeCall(node, number,
                    {CallSite(prepare_call(call->funcid, node_cast(call)), &usage), 0, call->args},
-                   Registered<BatchedFunction>::planned(call->funcid).make),
-          reader_(ResultType::of(site())) {}
+                   Registered<BatchedFunction>::planned(call->funcid).make) {}
 
     void begin_batch() {
-        reader_.close();
-        solved_end_ = 0;
+        open({}, 0);
         has_failed_ = false;
     }
 
     // If a batch fails, its rows go to the plain function. So an error has that function's words, and is
     // raised only when its row is reached.
     NullableDatum value(const ColumnSet& batch, std::size_t row) {
-        if (row == solved_end_ && !has_failed_) {
+        if (row == solved_end() && !has_failed_) {
             try {
                 solve(batch, row);
             } catch (const Error&) {
                 has_failed_ = true;
             }
         }
-        return has_failed_ ? call_plainly([&](int column) { return batch[column][row]; }) : reader_[row];
+        return has_failed_ ? call_plainly([&](int column) { return batch[column][row]; }) : values()[row];
     }
 
     NullableDatum call_plainly(FunctionRef<NullableDatum(int column)> value_of) {
@@ -61,7 +59,7 @@ public:
 
 private:
     void solve(const ColumnSet& batch, std::size_t first) {
-        reader_.close();
+        open({}, first);
         Call call(site());
         const ScratchContext scratch;
         Block block{first, batch.rows() - first, constants()};
@@ -70,14 +68,10 @@ private:
                 block.arguments.at(i) = batch[columns()[i]].values().from(first);
         }
         Rows rows(block);
-        WindowResult result = function().solve(call, rows);
-        call.count_rows(result.rows);
-        reader_.open(std::move(result.values), first, result.rows);
-        solved_end_ = first + result.rows;
+        open(function().solve(call, rows), first);
+        call.count_rows(solved_end() - first);
     }
 
-    ColumnReader reader_;
-    std::size_t solved_end_ = 0;
     bool has_failed_ = false;
 };
 

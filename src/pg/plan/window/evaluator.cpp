@@ -39,8 +39,7 @@ bool joining_pays(std::size_t partition_rows) {
 
 Evaluator::Evaluator(CustomScanState* node, int number, const WindowSite& site, SortedInput& input)
     : NodeCall(node, number, site, Registered<MakeWindowFunction>::planned(site.function()->fn_oid)),
-      input_(input),
-      values_(ResultType::of(site)) {
+      input_(input) {
     input.add_reader(*this, columns());
     for (int i = 0; i < std::ssize(columns()); ++i) {
         if (columns()[i] != not_from_child) add_varying(i, input.layout(columns()[i]));
@@ -67,11 +66,6 @@ Cost Evaluator::forecast(const Outlook& outlook) {
     const Cost each = function().forecast(outlook.partition_rows, bytes);
     return {each.cpu_seconds * partitions, each.gpu_seconds * partitions,
             each.gpu_float8_seconds * partitions, each.max_threads};
-}
-
-void Evaluator::open(WindowResult result, std::size_t first) {
-    values_.open(std::move(result.values), first, result.rows);
-    solved_end_ = first + result.rows;
 }
 
 void Evaluator::advance_to(std::size_t row) {
@@ -154,7 +148,7 @@ void Evaluator::solve_alone(Call& call, std::size_t row) {
     const std::size_t first = function().scope() == Scope::rows ? row : start;
     Rows rows(*this, first, input_.partition_start(partition + 1), first - start);
     open(function().solve(call, rows), first);
-    call.count_rows(solved_end_ - first);
+    call.count_rows(solved_end() - first);
 }
 
 void Evaluator::reset() {

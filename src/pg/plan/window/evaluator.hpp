@@ -17,17 +17,14 @@ public:
 
     Cost forecast(const Outlook& outlook);
 
-    // Returns the end of the rows that values() has. Once that is reached, call advance_to() with it.
-    std::size_t solved_end() const { return solved_end_; }
+    // Call this with solved_end(), once that row is reached.
     void advance_to(std::size_t row);
-    ColumnReader& values() { return values_; }
 
     // Forgets all results, for a new batch.
     void reset();
 
 private:
     Block load(std::size_t first, std::size_t end) override;
-    void open(WindowResult result, std::size_t first);
     // Solves what it can of the partitions from `first` on, and puts their results in ahead_.
     void solve_ahead(Call& call, std::size_t first);
     bool solves_together(std::size_t first);
@@ -38,8 +35,6 @@ private:
     void solve_alone(Call& call, std::size_t row);
 
     SortedInput& input_;
-    ColumnReader values_;
-    std::size_t solved_end_ = 0;
     std::deque<WindowResult> ahead_;  // A result without rows stands for a partition that failed.
     std::size_t attempted_end_ = 0;   // The partitions before this one have had their attempt.
     std::size_t group_limit_ = 1;
