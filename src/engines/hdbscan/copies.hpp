@@ -18,8 +18,8 @@ struct CopyTest {
 
     SHOAL_HD std::uint64_t hash(Index row) const {
         std::uint64_t result = 0;
-        for (std::size_t d = 0; d < points.dimensions; ++d)
-            result = spatial::hash_with(result, number(row, d));
+        // The terms of a sum need not wait for each other.
+        for (std::size_t d = 0; d < points.dimensions; ++d) result += spatial::hash_with(d, number(row, d));
         return result;
     }
 
