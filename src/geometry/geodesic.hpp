@@ -15,6 +15,9 @@ class Geodesics {
 public:
     using Place = std::array<double, 3>;
 
+    // No geodesic, as it is computed, has a square that is this share below that of its chord.
+    static constexpr double margin = 1e-9;
+
     Geodesics() = default;
     SHOAL_HD explicit Geodesics(Spheroid spheroid)
         : a_(spheroid.equatorial_radius),
@@ -26,15 +29,27 @@ public:
 
     // Over a chord c, an arc s of curvature k has s^2 = c^2 (1 + t/12 + t^2/90 + t^3/560 + ...), with
     // t = k^2 c^2. A geodesic is between the arcs of the least and the greatest curvature of the surface.
-    // Both functions take and return squares.
-    SHOAL_HD double at_least(double chord2) const {
+    // These two bound s^2 / c^2, and grow with the chord.
+    SHOAL_HD double least_stretch(double chord2) const {
         const double t = least_curvature2_ * chord2;
-        return chord2 * (1 - margin + t * (1.0 / 12 + t * (1.0 / 90 + t * (1.0 / 560 + t * (1.0 / 3150)))));
+        return 1 - margin + t * (1.0 / 12 + t * (1.0 / 90 + t * (1.0 / 560 + t * (1.0 / 3150))));
     }
-    SHOAL_HD double at_most(double chord2) const {
+    SHOAL_HD double most_stretch(double chord2) const {
         const double t = most_curvature2_ * chord2;
-        return chord2 * (1 + margin + t * (1 + t) * (1.0 / 12));
+        return 1 + margin + t * (1 + t) * (1.0 / 12);
     }
+    // These two take and return squares.
+    SHOAL_HD double at_least(double chord2) const { return chord2 * least_stretch(chord2); }
+    SHOAL_HD double at_most(double chord2) const { return chord2 * most_stretch(chord2); }
+
+    // Returns the place on the surface that lies in the same direction from the Earth's centre.
+    SHOAL_HD Place on_surface(const Place& p) const {
+        const double scale = 1 / std::sqrt((square(p[0]) + square(p[1])) * per_a2_ + square(p[2]) * per_b2_);
+        return {p[0] * scale, p[1] * scale, p[2] * scale};
+    }
+
+    // This is far more than a length can be off by.
+    SHOAL_HD double tolerance() const { return 2 * margin * a_; }
 
     SHOAL_HD double squared_length(const Place& p, const Place& q) const {
         const double across = square(p[0] - q[0]) + square(p[1] - q[1]);
@@ -52,8 +67,6 @@ public:
     }
 
 private:
-    static constexpr double margin = 1e-9;
-
     // The ends are taken in a fixed order, so that the length is symmetric to the last bit.
     SHOAL_HD static bool precedes(const Place& p, const Place& q) {
         return p[2] != q[2] ? p[2] < q[2] : p[1] != q[1] ? p[1] < q[1] : p[0] < q[0];

@@ -33,8 +33,9 @@ struct NeighbourHeap {
 
     // Neighbours are ordered by the distance that the caller will see, and then by row.
     SHOAL_HD bool precedes(Neighbour a, Neighbour b) const {
-        if (a.reduced * Neighbour::tie < b.reduced) return true;
-        if (b.reduced * Neighbour::tie < a.reduced) return false;
+        // Ties are rare, so this is the one branch that a processor can predict.
+        const bool is_nearer = a.reduced * Neighbour::tie < b.reduced;
+        if (is_nearer != (b.reduced * Neighbour::tie < a.reduced)) return is_nearer;
         const bool is_tie =
             holds_squares ? std::sqrt(a.reduced) == std::sqrt(b.reduced) : a.reduced == b.reduced;
         return is_tie ? a.row < b.row : a.reduced < b.reduced;
@@ -70,7 +71,7 @@ private:
 
     SHOAL_HD void sift_down(Neighbour neighbour, Index hole, Index end) const {
         for (Index child = 2 * hole + 1; child < end; child = 2 * hole + 1) {
-            if (child + 1 < end && precedes(at(child), at(child + 1))) ++child;
+            if (child + 1 < end) child += precedes(at(child), at(child + 1)) ? 1 : 0;
             if (!precedes(neighbour, at(child))) break;
             put(hole, at(child));
             hole = child;

@@ -1,8 +1,9 @@
-// A block of four warps scores a tile of 128 rows by 128 columns, each warp a quarter in its registers. The
-// biases are the accumulators' first values, so all that is left to do at the end is to gather signs.
+// A block of threads scores a tile of 128 rows by 128 columns in its registers. The biases are the first
+// values of the scores, so all that is left to do at the end is to gather signs.
 //
-// Vectors are packed as mma.m16n8k16 wants them (PTX ISA, "Matrix Fragments"). A fragment is 16 slots by 16
-// dimensions, of which lane 4g + t holds these pairs of float16 values in a uint4:
+// For products, each of four warps takes a quarter. Vectors are packed as mma.m16n8k16 wants them (PTX ISA,
+// "Matrix Fragments"). A fragment is 16 slots by 16 dimensions, of which lane 4g + t holds these
+// pairs of float16 values in a uint4:
 //     x: slot g, dimensions 2t and 2t + 1          z: slot g, dimensions 2t + 8 and 2t + 9
 //     y: slot g + 8, the same as x                 w: slot g + 8, the same as z
 // That is one A operand or two B operands. So copies are linear and meet no bank conflict, with no swizzle.
@@ -44,71 +45,34 @@ __device__ void multiply_add(float (&c)[2][2], uint4 a, unsigned b_low, unsigned
 #endif
 }
 
-// step() adds 16 dimensions to the scores of a warp's quarter, whose fragments are `rows` and `columns`.
-struct DotProduct {
-    static constexpr int resident_blocks = 2;
-
-    __device__ static void step(Scores& scores, const uint4* rows, const uint4* columns, unsigned lane) {
-        uint4 a[warp_fragments];
+// Adds 16 dimensions to the scores of a warp's quarter, whose fragments are `rows` and `columns`.
+__device__ void multiply_step(Scores& scores, const uint4* rows, const uint4* columns, unsigned lane) {
+    uint4 a[warp_fragments];
 #pragma unroll
-        for (unsigned m = 0; m < warp_fragments; ++m) a[m] = rows[m * warp_size + lane];
+    for (unsigned m = 0; m < warp_fragments; ++m) a[m] = rows[m * warp_size + lane];
 #pragma unroll
-        for (unsigned n = 0; n < warp_fragments; ++n) {
-            const uint4 b = columns[n * warp_size + lane];
+    for (unsigned n = 0; n < warp_fragments; ++n) {
+        const uint4 b = columns[n * warp_size + lane];
 #pragma unroll
-            for (unsigned m = 0; m < warp_fragments; ++m) {
-                multiply_add(scores[m][2 * n], a[m], b.x, b.z);
-                multiply_add(scores[m][2 * n + 1], a[m], b.y, b.w);
-            }
+        for (unsigned m = 0; m < warp_fragments; ++m) {
+            multiply_add(scores[m][2 * n], a[m], b.x, b.z);
+            multiply_add(scores[m][2 * n + 1], a[m], b.y, b.w);
         }
     }
-};
+}
 
-// Tensor cores cannot take absolute values, so each lane reads all 16 dimensions of its own scores.
-struct Manhattan {
-    static constexpr int resident_blocks = 2;
-
-    __device__ static float4 widen(unsigned low, unsigned high) {
-        const auto half_at = [](unsigned bits) {
-            return __half2float(__ushort_as_half(static_cast<unsigned short>(bits)));
-        };
-        return {half_at(low), half_at(low >> 16), half_at(high), half_at(high >> 16)};
-    }
-
-    __device__ static void subtract(float& score, float4 a, float4 b) {
-        score = score - fabsf(a.x - b.x) - fabsf(a.y - b.y) - fabsf(a.z - b.z) - fabsf(a.w - b.w);
-    }
-
-    __device__ static void step(Scores& scores, const uint4* rows, const uint4* columns, unsigned lane) {
-#pragma unroll 1
-        for (unsigned t = 0; t < 4; ++t) {
-            float4 a[warp_fragments][2];
+// Sets a quarter of a word from 16 scores, where score(i) stands for its bit i.
+template <class Score>
+__device__ void store_signs(std::uint64_t& word, unsigned quarter, Score score) {
+    unsigned signs = 0;
 #pragma unroll
-            for (unsigned m = 0; m < warp_fragments; ++m) {
-                const uint4 pairs = rows[m * warp_size + lane / 4 * 4 + t];
-                a[m][0] = widen(pairs.x, pairs.z);
-                a[m][1] = widen(pairs.y, pairs.w);
-            }
-#pragma unroll
-            for (unsigned i = 0; i < 2 * warp_fragments; ++i) {
-                const unsigned n = i / 2;
-                const unsigned c = i % 2;
-                const uint4 pairs = columns[n * warp_size + (lane % 4 * 2 + c) * 4 + t];
-                const float4 b[2] = {widen(pairs.x, pairs.z), widen(pairs.y, pairs.w)};
-#pragma unroll
-                for (unsigned r = 0; r < 2 * warp_fragments; ++r) {
-                    subtract(scores[r / 2][2 * n][r % 2][c], a[r / 2][r % 2], b[0]);
-                    subtract(scores[r / 2][2 * n + 1][r % 2][c], a[r / 2][r % 2], b[1]);
-                }
-            }
-        }
-    }
-};
+    for (int bit = 15; bit >= 0; --bit) signs = __funnelshift_l(__float_as_uint(score(bit)), signs, 1);
+    reinterpret_cast<std::uint16_t*>(&word)[quarter] = static_cast<std::uint16_t>(~signs);
+}
 
-template <class Product>
-__global__ void __launch_bounds__(threads, Product::resident_blocks)
-    score_tiles(const uint4* __restrict__ row_fragments, const uint4* __restrict__ column_fragments,
-                Index stages, PairBlock block) {
+__global__ void __launch_bounds__(threads, 2)
+    multiply_tiles(const uint4* __restrict__ row_fragments, const uint4* __restrict__ column_fragments,
+                   Index stages, PairBlock block) {
     // The layout is [buffer][rows, then columns][stage_size].
     extern __shared__ uint4 staged[];
     const Index column_tile = block.column_tile(blockIdx.y * PairBlock::tile, blockIdx.x);
@@ -161,21 +125,15 @@ __global__ void __launch_bounds__(threads, Product::resident_blocks)
 #pragma unroll
         for (unsigned step = 0; step < stage_steps; ++step) {
             const uint4* rows = buffer + step * step_size;
-            Product::step(scores, rows + row_half * warp_fragments * warp_size,
+            multiply_step(scores, rows + row_half * warp_fragments * warp_size,
                           rows + stage_size + column_half * warp_fragments * warp_size, lane);
         }
     }
 
-    // Each lane shifts the sign bits of its 16 scores in a row into its quarter of that row's word.
 #pragma unroll
     for (unsigned r = 0; r < 2 * warp_fragments; ++r) {
-        unsigned signs = 0;
-#pragma unroll
-        for (int bit = 4 * warp_fragments - 1; bit >= 0; --bit) {
-            signs = __funnelshift_l(__float_as_uint(scores[r / 2][bit / 2][r % 2][bit % 2]), signs, 1);
-        }
-        reinterpret_cast<std::uint16_t*>(&block.word(first_row + 8 * r, blockIdx.x, column_half))[lane % 4] =
-            static_cast<std::uint16_t>(~signs);
+        store_signs(block.word(first_row + 8 * r, blockIdx.x, column_half), lane % 4,
+                    [&](int bit) { return scores[r / 2][bit / 2][r % 2][bit % 2]; });
     }
 }
 
@@ -192,7 +150,7 @@ __global__ void __launch_bounds__(stage_size) pack_stages(Sketch sketch, Index s
         const Index row = sketch.rows[s];
         const double unit = sketch.unit(row);
         for (unsigned i = 0; i < 2 && d + i < sketch.filtered_dimensions; ++i) {
-            const __half h = __float2half_rn(Filter<Gpu>::round(sketch.element(row, unit, d + i)));
+            const __half h = __float2half_rn(static_cast<float>(sketch.element(row, unit, d + i)));
             bits |= unsigned{__half_as_ushort(h)} << 16 * i;
         }
         return bits;
@@ -202,25 +160,96 @@ __global__ void __launch_bounds__(stage_size) pack_stages(Sketch sketch, Index s
         pair_at(slot + 8, dimension + 8)};
 }
 
+constexpr unsigned subtracting_threads = 4 * PairBlock::tile_groups * warp_size;
+
+// The layout of the elements is [tile][dimension][slot]. A lane takes four rows, and a warp takes the columns
+// of a quarter of a word. So a warp's loads are either coalesced or one broadcast.
+template <Norm N>
+__global__ void __launch_bounds__(subtracting_threads, 2)
+    subtract_tiles(const float* __restrict__ rows, const float* __restrict__ columns, Index dimensions,
+                   PairBlock block) {
+    constexpr Index tile = PairBlock::tile;
+    const Index column_tile = block.column_tile(blockIdx.y * tile, blockIdx.x);
+    if (column_tile == no_index) return;
+    const unsigned row = threadIdx.x % warp_size * 4;
+    const unsigned quarter = threadIdx.x / warp_size % 4;
+    const unsigned group = threadIdx.x / warp_size / 4;
+    const Index column = group * PairBlock::group + Filter<Gpu>::column_of(16 * quarter);
+
+    const float* row_biases = block.row_biases + block.first_row + blockIdx.y * tile + row;
+    const float* column_biases = block.column_biases + column_tile * tile + column;
+    float scores[4][16];
+#pragma unroll
+    for (unsigned i = 0; i < 4 * 16; ++i)
+        scores[i / 16][i % 16] = row_biases[i / 16] + column_biases[Filter<Gpu>::column_of(i % 16)];
+
+    rows += (std::size_t{block.first_row} + blockIdx.y * tile) * dimensions + row;
+    columns += std::size_t{column_tile} * tile * dimensions + column;
+#pragma unroll 2
+    for (Index d = 0; d < dimensions; ++d, rows += tile, columns += tile) {
+        const float4 four = *reinterpret_cast<const float4*>(rows);
+        const float x[] = {four.x, four.y, four.z, four.w};
+#pragma unroll
+        for (unsigned bit = 0; bit < 16; bit += 2) {
+            const float2 y = *reinterpret_cast<const float2*>(columns + Filter<Gpu>::column_of(bit));
+#pragma unroll
+            for (unsigned i = 0; i < 4 * 2; ++i) {
+                const float difference = x[i / 2] - (i % 2 == 0 ? y.x : y.y);
+                float& score = scores[i / 2][bit + i % 2];
+                score = N == Norm::l1 ? score - fabsf(difference) : fmaf(-difference, difference, score);
+            }
+        }
+    }
+#pragma unroll
+    for (unsigned r = 0; r < 4; ++r) {
+        store_signs(block.word(blockIdx.y * tile + row + r, blockIdx.x, group), quarter,
+                    [&](int bit) { return scores[r][bit]; });
+    }
+}
+
+// Each thread packs one slot. Padding repeats the last.
+__global__ void __launch_bounds__(PairBlock::tile) pack_elements(Sketch sketch, float* elements) {
+    const Index row = sketch.rows[min(blockIdx.x * PairBlock::tile + threadIdx.x, sketch.slots - 1)];
+    const double unit = sketch.unit(row);
+    elements += blockIdx.x * sketch.filtered_dimensions * PairBlock::tile + threadIdx.x;
+    for (std::size_t d = 0; d < sketch.filtered_dimensions; ++d)
+        elements[d * PairBlock::tile] = static_cast<float>(sketch.element(row, unit, d));
+}
+
+Index stages_for(Index dimensions) {
+    return static_cast<Index>(divide_up(dimensions, stage_steps * fragment_side));
+}
+
 }  // namespace
 
 Filter<Gpu>::Filter(Gpu& gpu, const Sketch& sketch)
-    : norm_(filter_norm(sketch.metric)),
-      stages_(static_cast<Index>(divide_up(sketch.filtered_dimensions, stage_steps * fragment_side))),
-      fragments_(std::size_t{PairBlock::tiles_in(sketch.slots)} * stages_ * stage_size) {
-    gpu.launch(pack_stages, {dim3(PairBlock::tiles_in(sketch.slots), stages_), stage_size}, sketch, stages_,
-               fragments_.data());
+    : scoring_(sketch.scoring), dimensions_(static_cast<Index>(sketch.filtered_dimensions)) {
+    const Index tiles = PairBlock::tiles_in(sketch.slots);
+    if (scoring_ == Scoring::products) {
+        const Index stages = stages_for(dimensions_);
+        fragments_ = GpuArray<uint4>(std::size_t{tiles} * stages * stage_size);
+        gpu.launch(pack_stages, {dim3(tiles, stages), stage_size}, sketch, stages, fragments_.data());
+    } else {
+        elements_ = GpuArray<float>(std::size_t{tiles} * PairBlock::tile * dimensions_);
+        gpu.launch(pack_elements, {tiles, PairBlock::tile}, sketch, elements_.data());
+    }
 }
 
 Index Filter<Gpu>::side() const {
-    return stages_ <= 32 ? 16384 : 4096;
+    return dimensions_ <= 1024 ? 16384 : 4096;
 }
 
 void Filter<Gpu>::score(Gpu& gpu, const Filter& queries, const PairBlock& block) const {
-    assert(queries.norm_ == norm_ && queries.stages_ == stages_);
-    gpu.launch(norm_ == Norm::l1 ? score_tiles<Manhattan> : score_tiles<DotProduct>,
-               {dim3(block.width, PairBlock::tiles_in(block.rows)), threads, shared_bytes},
-               queries.fragments_.data(), fragments_.data(), stages_, block);
+    assert(queries.scoring_ == scoring_ && queries.dimensions_ == dimensions_);
+    const dim3 grid(block.width, PairBlock::tiles_in(block.rows));
+    if (scoring_ == Scoring::products) {
+        gpu.launch(multiply_tiles, {grid, threads, shared_bytes}, queries.fragments_.data(),
+                   fragments_.data(), stages_for(dimensions_), block);
+    } else {
+        gpu.launch(scoring_ == Scoring::absolutes ? subtract_tiles<Norm::l1> : subtract_tiles<Norm::l2>,
+                   {grid, subtracting_threads}, queries.elements_.data(), elements_.data(), dimensions_,
+                   block);
+    }
 }
 
 }  // namespace shoal::spatial

@@ -1,5 +1,5 @@
-// The GPU's filter, which is a matrix product in float16 on the tensor cores. Its members are described in
-// src/spatial/vectors/cpu_filter.hpp.
+// The GPU's filter. Products take float16 on the tensor cores, and differences take floats. Its members are
+// described in src/spatial/vectors/cpu_filter.hpp.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -15,11 +15,15 @@ class Filter<Gpu> {
 public:
     Filter(Gpu& gpu, const Sketch& sketch);
 
-    SHOAL_HD static float round(double x) { return __half2float(__float2half_rn(static_cast<float>(x))); }
-
     struct Rounding {
-        SHOAL_HD Rounding(const Sketch& /*sketch*/, Index /*row*/) {}
-        SHOAL_HD double operator()(double x) const { return Filter::round(x); }
+        SHOAL_HD Rounding(const Sketch& sketch, Index /*row*/)
+            : is_half(sketch.scoring == Scoring::products) {}
+
+        SHOAL_HD double operator()(double x) const {
+            return is_half ? __half2float(__float2half_rn(static_cast<float>(x))) : static_cast<float>(x);
+        }
+
+        bool is_half;
     };
 
     // A word keeps the order in which four lanes hold their scores: two columns in every eight each.
@@ -34,9 +38,11 @@ public:
     void score(Gpu& gpu, const Filter& queries, const PairBlock& block) const;
 
 private:
-    Norm norm_;
-    Index stages_;
+    Scoring scoring_;
+    Index dimensions_;
+    // Only one of these is used.
     GpuArray<uint4> fragments_;
+    GpuArray<float> elements_;
 };
 
 }  // namespace shoal::spatial

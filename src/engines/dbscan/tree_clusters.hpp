@@ -54,7 +54,7 @@ struct TreeSearches {
     // Returns true if all points of the node are near each other. The node must have points.
     SHOAL_HD bool is_clique(Index node) const {
         const spatial::Period period = tree().nodes[node].period;
-        return S::diameter(tree().leaves[0], tree().nodes[node].box) <= range.limit &&
+        return S::Chords::diameter(tree().leaves[0], tree().nodes[node].box) <= range.chords.inner &&
                spatial::Period::around(period.first, range.time_limit).holds(period.last);
     }
 

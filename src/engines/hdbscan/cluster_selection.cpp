@@ -199,13 +199,15 @@ double share_of_density(double exit, double death) {
 HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest& request) {
     const spatial::Points& points = request.points;
     cpu.job().enter("selecting clusters");
-    HdbscanResult result{filled(cpu, points.rows(), no_index), filled(cpu, points.rows(), 0.0),
-                         filled(cpu, points.rows(), std::numeric_limits<double>::quiet_NaN())};
-    if (tree.branches.empty()) return result;
+    const std::size_t rows = points.rows();
+    const std::size_t items = tree.exit_weights.size();
+    constexpr double no_score = std::numeric_limits<double>::quiet_NaN();
+    if (tree.branches.empty())
+        return {filled(cpu, rows, no_index), filled(cpu, rows, 0.0), filled(cpu, rows, no_score)};
     cpu.for_each(tree.branches.size(), [&](std::size_t b) {
         tree.branches[b].bottom = points.true_distance(tree.branches[b].bottom);
     });
-    cpu.for_each(tree.rows.size(), [&](std::size_t item) {
+    cpu.for_each(items, [&](std::size_t item) {
         tree.exit_weights[item] = points.true_distance(tree.exit_weights[item]);
     });
 
@@ -217,29 +219,33 @@ HdbscanResult select_clusters(Cpu& cpu, CondensedTree tree, const HdbscanRequest
     const Vector<double> deaths = last_deaths(cpu, clusters);
     // The root has all rows, so it keeps only those that last to eps, or without one to its end.
     const double root_limit = request.eps > 0 ? request.eps : clusters[0].death;
-    const auto label_of = [&](std::size_t item) {
-        const Index cluster = selected[cluster_of[item]];
-        const bool is_left_out = cluster == 0 && tree.exit_weights[item] > root_limit;
-        return is_left_out || tree.rows.size() < request.min_cluster_size ? no_index : cluster;
-    };
 
     cpu.job().enter("numbering clusters");
+    HdbscanResult result{Vector<Index>(rows), Vector<double>(rows), Vector<double>(rows)};
+    // Reading in no order is faster than writing so, and fastest in a loop that does nothing else.
+    cpu.for_each(rows, [&](std::size_t row) {
+        const Index item = tree.item_of_row[row];
+        result.clusters[row] = item == no_index ? no_index : cluster_of[item];
+        result.strengths[row] = item == no_index ? 0 : tree.exit_weights[item];
+    });
     auto first_rows = filled(cpu, clusters.size(), no_index);
-    cpu.for_each(tree.rows.size(), [&](std::size_t item) {
-        if (const Index cluster = label_of(item); cluster != no_index)
-            atomic::min(first_rows[cluster], tree.rows[item]);
+    cpu.for_each(rows, [&](std::size_t row) {
+        const Index last = std::exchange(result.clusters[row], no_index);
+        const double exit = std::exchange(result.strengths[row], 0);
+        result.outlier_scores[row] = last == no_index ? no_score : 1 - share_of_density(exit, deaths[last]);
+        const Index cluster =
+            last == no_index || items < request.min_cluster_size ? no_index : selected[last];
+        if (cluster == no_index || (cluster == 0 && exit > root_limit)) return;
+        result.clusters[row] = cluster;
+        result.strengths[row] = share_of_density(exit, clusters[cluster].death);
+        atomic::min(first_rows[cluster], static_cast<Index>(row));
     });
     auto by_first_row = indices(cpu, clusters.size());
     cpu.sort_pairs(first_rows, by_first_row);
     Vector<Index> numbers(clusters.size());
     cpu.for_each(numbers.size(), [&](std::size_t i) { numbers[by_first_row[i]] = static_cast<Index>(i); });
-    cpu.for_each(tree.rows.size(), [&](std::size_t item) {
-        const double exit = tree.exit_weights[item];
-        result.outlier_scores[tree.rows[item]] = 1 - share_of_density(exit, deaths[cluster_of[item]]);
-        const Index cluster = label_of(item);
-        if (cluster == no_index) return;
-        result.clusters[tree.rows[item]] = numbers[cluster];
-        result.strengths[tree.rows[item]] = share_of_density(exit, clusters[cluster].death);
+    cpu.for_each(rows, [&](std::size_t row) {
+        if (result.clusters[row] != no_index) result.clusters[row] = numbers[result.clusters[row]];
     });
     return result;
 }

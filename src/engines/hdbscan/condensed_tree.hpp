@@ -18,12 +18,13 @@ struct CondensedTree {
     // Each item falls out of the clusters at its lowest large node. These are that node's branch and weight.
     Vector<Index> exit_branches;
     Vector<double> exit_weights;
-    Vector<Index> rows;  // Item i is row rows[i].
+    Vector<Index> item_of_row;  // An isolated row has no_index.
 };
 
-// The dendrogram's root must be large.
+// The dendrogram's root must be large. Item i is row rows[i] of `all_rows`.
 template <class Device>
-CondensedTree condense(Device& device, DendrogramView tree, std::span<const Index> rows, Index min_size) {
+CondensedTree condense(Device& device, DendrogramView tree, const Index* rows, std::size_t all_rows,
+                       Index min_size) {
     device.job().enter("condensing the dendrogram");
     // A branch starts at the first large node of a chain, and at each node under which a large chain hangs.
     ArrayOn<Device, Index> first_large_nodes(std::size_t{tree.root} + 1 - tree.items);
@@ -50,21 +51,21 @@ CondensedTree condense(Device& device, DendrogramView tree, std::span<const Inde
 
     ArrayOn<Device, Index> exit_branches(tree.items);
     ArrayOn<Device, double> exit_weights(tree.items);
-    ArrayOn<Device, Index> item_rows(tree.items);
+    auto items = filled(device, all_rows, no_index);
     Index* exit_branch = exit_branches.data();
     double* exit_weight = exit_weights.data();
-    Index* row = item_rows.data();
+    Index* item_of = items.data();
     device.for_each(tree.items, [=] SHOAL_HD(std::size_t item) {
         Index node = tree.hangs_under[item];
         while (tree.totals[tree.chains[node]] < min_size) node = tree.hangs_under[tree.chains[node]];
         node = std::max(node, first_large[tree.chains[node] - tree.items]);
         exit_branch[item] = before[node + 1] - 1;
         exit_weight[item] = tree.weights[node];
-        row[item] = rows[item];
+        item_of[rows[item]] = static_cast<Index>(item);
     });
     device.job().enter("returning the condensed tree");
     return {device.download(std::move(branches)), device.download(std::move(exit_branches)),
-            device.download(std::move(exit_weights)), device.download(std::move(item_rows))};
+            device.download(std::move(exit_weights)), device.download(std::move(items))};
 }
 
 // Selects clusters from the tree, and labels the rows. A tree without branches makes all rows noise. This

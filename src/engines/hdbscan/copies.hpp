@@ -9,8 +9,8 @@ namespace shoal::hdbscan {
 // Copies have the same numbers, or under an angular metric the same direction.
 struct CopyTest {
     spatial::Coordinates points;
-    const double*
-        scales;  // This is each row's largest magnitude under an angular metric, and otherwise null.
+    // This is each row's largest magnitude under an angular metric, and otherwise null.
+    const double* scales;
 
     SHOAL_HD double number(Index row, std::size_t d) const {
         return scales == nullptr ? points.at(row, d) : points.at(row, d) / scales[row];

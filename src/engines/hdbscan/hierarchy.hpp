@@ -78,10 +78,8 @@ SpanningTree<Device> build_spanning_tree(Device& device, const spatial::Points& 
     const spatial::LoadedPoints<Device> loaded(device, points);
     const auto originals = find_originals(device, loaded.coordinates(), points.metric);
     const Index* original = originals.data();
-    const Index items = device.reduce(
-        points.rows(), Index{0},
-        [=] SHOAL_HD(std::size_t row) { return original[row] != no_index ? Index{1} : Index{0}; },
-        [] SHOAL_HD(Index a, Index b) { return a + b; });
+    const auto items =
+        sum_over(device, points.rows(), [=] SHOAL_HD(std::size_t row) { return original[row] != no_index; });
     if (items < rule.k()) return {};
     const auto others = indices_where(device, points.rows(), [=] SHOAL_HD(std::size_t row) {
         return original[row] != row && original[row] != no_index;
@@ -101,7 +99,7 @@ CondensedTree build_condensed_tree(Device& device, const HdbscanRequest& request
     const auto items = static_cast<Index>(tree.edges.size() + 1);
     const auto dendrogram = build_dendrogram(device, std::move(tree.edges));
     // Rows that are too few for a cluster still have outlier scores.
-    return condense(device, dendrogram.view(), {tree.rows.data(), items},
+    return condense(device, dendrogram.view(), tree.rows.data(), request.points.rows(),
                     std::min(request.min_cluster_size, items));
 }
 

@@ -134,10 +134,8 @@ ArrayOn<Device, TreeEdge> span_items(Device& device, Index n, std::span<const do
                 forest.offer(forest.components[i], forest.floors[i]);
             }
         });
-        left = device.reduce(
-            n, Index{0},
-            [=] SHOAL_HD(std::size_t i) { return forest.components[i] == i ? Index{1} : Index{0}; },
-            [] SHOAL_HD(Index a, Index b) { return a + b; });
+        left = static_cast<Index>(
+            sum_over(device, n, [=] SHOAL_HD(std::size_t i) { return forest.components[i] == i; }));
     }
     return edges;
 }

@@ -69,7 +69,7 @@ struct TreeEdges {
                                });
                 for (; lighter != 0; lighter &= lighter - 1) {
                     const Index j = lowest_bit(lighter);
-                    const double weight = weight_at(S::between(own, lane, theirs, j), j);
+                    const double weight = weight_at(S::between(own, lane, theirs, j, bound), j);
                     if (weight >= bound) continue;
                     bound = weight;
                     targets[lane] = other_first + j;

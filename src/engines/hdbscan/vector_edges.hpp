@@ -9,7 +9,7 @@
 #pragma once
 
 #include "engines/hdbscan/spanning_tree.hpp"
-#include "spatial/vectors/vector_neighbours.hpp"
+#include "spatial/vectors/vector_k_distances.hpp"
 
 namespace shoal::hdbscan {
 
@@ -110,34 +110,30 @@ void find_lightest_edges(Device& device, spatial::VectorIndex<Device>& index, Ne
     });
 }
 
-// Sets the core distance of each row, and fills the lists from a search for `searched` neighbours.
+// Fills the lists from a search for `searched` neighbours. It sets the k-distance of each row, or -1 if that
+// takes more.
 template <class Device>
-void list_near_items(Device& device, spatial::VectorIndex<Device>& index, CoreRule rule, Index searched,
-                     NearItems near, double* cores) {
+void list_near_items(Device& device, spatial::VectorIndex<Device>& index, spatial::Rank rank, Index searched,
+                     NearItems near, double* k_distances) {
     const Index* rows = index.sketch.rows;
     ArrayOn<Device, Index> slots(index.sketch.points.rows);
     Index* slot_of = slots.data();
     device.for_each(index.size(),
                     [=] SHOAL_HD(std::size_t slot) { slot_of[rows[slot]] = static_cast<Index>(slot); });
-    for_each_batch_of_lists(
-        device, index, searched, [&](spatial::NeighbourLists lists, Index begin, Index end) {
-            const auto keep = [=] SHOAL_HD(std::size_t i) {
-                const std::size_t slot = begin + i;
-                const Index row = rows[slot];
-                const spatial::NeighbourHeap list = lists.heap(row);
-                list.sort();
-                Index rank = 0;
-                for (std::uint64_t count = std::min<std::uint64_t>(rule.copies[row], rule.k() - 1);
-                     count < rule.k(); ++rank)
-                    count += rule.copies[list.rows[rank]];
-                cores[row] = rule.core_of(row, list.distances[rank - 1]);
-                for (Index j = 0; j < near.length; ++j) {
-                    near.items[slot * near.length + j] = slot_of[list.rows[j]];
-                    near.distances[slot * near.length + j] = list.distances[j];
-                }
-            };
-            device.for_each(end - begin, keep, 64);
-        });
+    list_nearest(device, index, index, searched, [&](spatial::NeighbourLists lists, Index begin, Index end) {
+        const auto keep = [=] SHOAL_HD(std::size_t i) {
+            const std::size_t slot = begin + i;
+            const Index row = rows[slot];
+            const spatial::NeighbourHeap list = lists.heap(row);
+            list.sort();
+            k_distances[row] = rank.distance_in(list, rank.others(row));
+            for (Index j = 0; j < near.length; ++j) {
+                near.items[slot * near.length + j] = slot_of[list.rows[j]];
+                near.distances[slot * near.length + j] = list.distances[j];
+            }
+        };
+        device.for_each(end - begin, keep, 64);
+    });
 }
 
 // Returns the spanning tree of the slots, and uses up the index. It sets the core distance of each row.
@@ -147,14 +143,21 @@ SpanningTree<Device> span_index(Device& device, spatial::VectorIndex<Device>& in
     // A list that reaches a little beyond the core distance settles far more edges.
     constexpr Index extra = 3;
     constexpr Index longest_list = 16;
-    const Index searched = std::min(index.size() - 1, rule.k() - 1 + extra);
+    const spatial::Rank rank{rule.k(), rule.copies};
+    const bool counts = counting_pays(device, index, rank.k);
+    // Far below the core distance, a long list would settle no more edges than a short one.
+    const Index searched = std::min(index.size() - 1, (counts ? 1 : rank.k - 1) + extra);
     const Index length = std::min(searched, longest_list);
     ArrayOn<Device, Index> items(std::size_t{index.size()} * length);
     ArrayOn<Device, double> distances(items.size());
     const NearItems near{items.data(), distances.data(), length};
-    list_near_items(device, index, rule, searched, near, row_cores);
+    list_near_items(device, index, rank, searched, near, row_cores);
+    if (counts) count_k_distances(device, index, rank, row_cores);
 
-    const auto cores = gather(device, row_cores, {index.sketch.rows, index.size()});
+    const Index* rows = index.sketch.rows;
+    const auto cores = tabulate<double>(device, index.size(), [=] SHOAL_HD(std::size_t slot) {
+        return row_cores[rows[slot]] = rule.core_of(rows[slot], row_cores[rows[slot]]);
+    });
     auto found = span_items(device, index.size(), {cores.data(), cores.size()},
                             [&](const Forest& forest) { find_lightest_edges(device, index, near, forest); });
     return {std::move(found), std::move(index.rows)};

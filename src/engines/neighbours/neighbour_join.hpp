@@ -9,7 +9,7 @@
 #include "spatial/point_index.hpp"
 #include "spatial/points/tree_k_distances.hpp"
 #include "spatial/points/tree_neighbours.hpp"
-#include "spatial/vectors/vector_neighbours.hpp"
+#include "spatial/vectors/vector_k_distances.hpp"
 
 namespace shoal::neighbours {
 
@@ -45,9 +45,8 @@ void size_lists(Device& device, Search search, NeighbourLimits limits, std::uint
         end = std::min(std::max<std::size_t>(4 * begin, 1024), queries.size());
         limits.most_pairs = room - pairs;
         count_neighbours(device, search, limits, static_cast<Index>(begin), static_cast<Index>(end), sizes);
-        pairs += device.reduce(
-            end - begin, std::uint64_t{0}, [=] SHOAL_HD(std::size_t i) { return sizes[queries[begin + i]]; },
-            [] SHOAL_HD(std::uint64_t a, std::uint64_t b) { return a + b; });
+        pairs +=
+            sum_over(device, end - begin, [=] SHOAL_HD(std::size_t i) { return sizes[queries[begin + i]]; });
         require_room_for_pairs(pairs, room);
     }
 }

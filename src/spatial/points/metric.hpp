@@ -53,7 +53,7 @@ SHOAL_HD constexpr bool is_angular(Metric metric) {
     __builtin_unreachable();
 }
 
-// The filter for many dimensions has a kernel for each of these norms. Only L2 can use tensor cores.
+// The filter for many dimensions works in one of these norms. Only L2 can use tensor cores.
 enum class Norm : bool { l1, l2 };
 
 // Returns the norm in which the filter bounds this metric. Biases::of_row converts the radius.

@@ -14,6 +14,13 @@ namespace shoal::spatial {
 
 using geometry::Box;
 
+// Points whose chord is at most `inner` are within some distance, and those whose chord is above `outer` are
+// not.
+struct ChordLimits {
+    double inner;
+    double outer;
+};
+
 // Points with fewer than D dimensions are padded with zeros, which change no distance.
 template <int D, Metric M>
 struct MetricSpace {
@@ -26,8 +33,13 @@ struct MetricSpace {
     // squared chord, within this margin for rounding.
     static constexpr bool on_unit_sphere = is_angular(M);
     static constexpr double margin = 1e-13;
-    // Where the distance is costly, searches first try least_between() and most_between().
+    // Where the distance is costly, searches first try the *chord*, which is the distance in this space.
+    using Chords = MetricSpace;
     static constexpr bool is_costly = false;
+
+    SHOAL_HD static ChordLimits chord_limits(geometry::Spheroid /*spheroid*/, double limit) {
+        return {limit, limit};
+    }
 
     // x[d][lane] is a coordinate of a position. Under cosine, the positions are followed by the vectors
     // themselves and by their squared lengths.
@@ -69,6 +81,11 @@ struct MetricSpace {
     }
 
     SHOAL_HD static double least_between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
+        return between(a, i, b, j);
+    }
+    // This may return any value above the bound for a distance that is above it.
+    SHOAL_HD static double between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j,
+                                   double /*bound*/) {
         return between(a, i, b, j);
     }
 
@@ -141,9 +158,16 @@ private:
 
 // Earth-centred points, whose distance is the geodesic. The chord between them bounds it on both sides.
 struct SpheroidSpace : MetricSpace<3, Metric::euclidean> {
-    using Chords = MetricSpace<3, Metric::euclidean>;
     using Chords::between;
     static constexpr bool is_costly = true;
+    static constexpr double unstretched = 1 - geometry::Geodesics::margin;
+
+    SHOAL_HD static ChordLimits chord_limits(geometry::Spheroid spheroid, double limit) {
+        const geometry::Geodesics geodesics(spheroid);
+        const double longest = square(3 * spheroid.equatorial_radius);
+        const double inner = limit / geodesics.most_stretch(std::min(limit, longest));
+        return {inner, limit / geodesics.least_stretch(std::min(inner, longest))};
+    }
 
     struct Leaf : Chords::Leaf {
         geometry::Geodesics geodesics;
@@ -157,13 +181,19 @@ struct SpheroidSpace : MetricSpace<3, Metric::euclidean> {
     }
 
     SHOAL_HD static double between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
+        count_work();
         return a.geodesics.squared_length(a.place(i), b.place(j));
     }
     SHOAL_HD static double least_between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
-        return a.geodesics.at_least(Chords::between(a, i, b, j));
+        return Chords::between(a, i, b, j) * unstretched;
     }
-    SHOAL_HD static double most_between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j) {
-        return a.geodesics.at_most(Chords::between(a, i, b, j));
+    SHOAL_HD static double between(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j, double bound) {
+        const double least = a.geodesics.at_least(Chords::between(a, i, b, j));
+        return least > bound ? least : between(a, i, b, j);
+    }
+    SHOAL_HD static bool is_within(const Leaf& a, std::size_t i, const Leaf& b, std::size_t j, double limit) {
+        return a.geodesics.at_most(Chords::between(a, i, b, j)) <= limit ||
+               between(a, i, b, j, limit) <= limit;
     }
     SHOAL_HD static double to_nearest(const Leaf& a, std::size_t i, const Box<3>& box) {
         return a.geodesics.at_least(Chords::to_nearest(a, i, box));
@@ -175,15 +205,47 @@ struct SpheroidSpace : MetricSpace<3, Metric::euclidean> {
         return any.geodesics.at_most(Chords::diameter(any, box));
     }
 
-    // The bound for a stack of copies is exact, or a search that has found one of them could not skip the
-    // rest.
+    // A bound that is off by more than the box's size could not tell its points from their neighbours. So the
+    // farther a box is for its size, the better a bound it gets.
     template <class Test>
     SHOAL_HD static lanes::Mask where_nearest(const Leaf& a, Box<3> box, Test test) {
-        const lanes::Mask near =
-            lanes::where([&](std::size_t lane) { return test(lane, to_nearest(a, lane, box)); });
-        if (near == 0 || Chords::diameter(a, box) > 0) return near;
+        lanes::Mask near = lanes::where(
+            [&](std::size_t lane) { return test(lane, Chords::to_nearest(a, lane, box) * unstretched); });
+        if (near == 0) return 0;
+        const Index first = lowest_bit(near);
+        const double chord = Chords::to_nearest(a, first, box);
+        const double most = a.geodesics.at_most(chord);
+        const double size = Chords::diameter(a, box);
+        if (size > 0 && square(most - chord) <= chord * size / 16) return near;
+        near = lanes::where([&](std::size_t lane) { return test(lane, to_nearest(a, lane, box)); });
+        if (near == 0 || (size > 0 && square(most - a.geodesics.at_least(chord)) <= chord * size))
+            return near;
+        return near & where_nearest_by_geodesic(a, near, box, test);
+    }
+
+private:
+    template <class Test>
+    SHOAL_HD static lanes::Mask where_nearest_by_geodesic(const Leaf& a, lanes::Mask near, Box<3> box,
+                                                          Test test) {
+        const geometry::Geodesics& geodesics = a.geodesics;
+        // The bound for a stack of copies is exact, or a search that has found one could not skip the rest.
+        if (Chords::diameter(a, box) == 0) {
+            return lanes::where([&](std::size_t lane) {
+                return lanes::has(near, lane) && test(lane, geodesics.squared_length(a.place(lane), box.low));
+            });
+        }
+        // One geodesic serves all lanes, by the triangle inequality.
+        const auto middle = geodesics.on_surface(
+            {box.low[0] + box.high[0], box.low[1] + box.high[1], box.low[2] + box.high[2]});
+        double corner = 0;
+        for (int d = 0; d < 3; ++d)
+            corner += square(std::max(middle[d] - box.low[d], box.high[d] - middle[d]));
+        const auto detour = [&](double chord) { return 1.001 * std::sqrt(geodesics.at_most(chord)); };
+        const Index first = lowest_bit(near);
+        const double to_box = std::sqrt(geodesics.squared_length(a.place(first), middle)) - detour(corner) -
+                              geodesics.tolerance();
         return lanes::where([&](std::size_t lane) {
-            return lanes::has(near, lane) && test(lane, a.geodesics.squared_length(a.place(lane), box.low));
+            return test(lane, square(std::max(0.0, to_box - detour(Chords::between(a, first, a, lane)))));
         });
     }
 };

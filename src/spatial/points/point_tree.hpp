@@ -30,8 +30,8 @@ struct Period {
 struct Weights {
     const double* values = nullptr;  // This has one for each row, or is null.
     std::uint64_t cap = max_rows;
-    const Index* copies =
-        nullptr;  // Without values, each row weighs this many units, or 1 if this is null too.
+    // Without values, each row weighs this many units, or 1 if this is null too.
+    const Index* copies = nullptr;
 
     static constexpr double units_in_one = 1 << 30;
 
@@ -88,6 +88,7 @@ struct PointTreeView {
     const Index* rows;          // This gives the row at each place. The isolated rows follow the last place.
     const std::int64_t* times;  // This has one for each place, or is null.
     Weights weights;
+    geometry::Spheroid spheroid;
 
     SHOAL_HD const PointNode<S::dimensions>& node_of(Index leaf) const {
         return nodes[shape.first_leaf + leaf];
@@ -115,12 +116,13 @@ struct PointTree {
     ArrayOn<Device, std::int64_t> times;
     ArrayOn<Device, PointNode<S::dimensions>> nodes;
     Weights weights;
+    geometry::Spheroid spheroid;
 
     Index size() const { return shape.points; }
     PointTreeView<S> view() const {
         return {
-            shape,  leaves.data(), nodes.data(), order.rows.data(), times.empty() ? nullptr : times.data(),
-            weights};
+            shape,   leaves.data(), nodes.data(), order.rows.data(), times.empty() ? nullptr : times.data(),
+            weights, spheroid};
     }
 };
 
@@ -162,7 +164,8 @@ PointTree<Device, S> build_point_tree(Device& device, Coordinates points, PointA
                               ArrayOn<Device, typename S::Leaf>(shape.leaves),
                               ArrayOn<Device, std::int64_t>(times != nullptr ? places : 0),
                               ArrayOn<Device, PointNode<D>>(shape.nodes()),
-                              weights};
+                              weights,
+                              points.spheroid};
     const Index* rows = tree.order.rows.data();
     typename S::Leaf* leaves = tree.leaves.data();
     std::int64_t* time_at = tree.times.data();

@@ -12,22 +12,26 @@ namespace shoal::spatial {
 template <class S>
 struct RangeTests {
     using Mask = lanes::Mask;
+    using Chords = typename S::Chords;
 
     PointTreeView<S> queries;
     PointTreeView<S> index;
     double limit;
     std::int64_t time_limit = 0;
+    ChordLimits chords = S::chord_limits(index.spheroid, limit);
 
     // Returns the lanes that may be near some point of the node.
     SHOAL_HD Mask touching(Index leaf, Mask asking, Index node) const {
         if (asking == 0) return 0;
         const auto& other = index.nodes[node];
         const Box<S::dimensions> box = other.box;
-        if (other.first_leaf == no_index || S::between(queries.node_of(leaf).box, box) > limit) return 0;
+        if (other.first_leaf == no_index || Chords::between(queries.node_of(leaf).box, box) > chords.outer)
+            return 0;
         if (is_timed()) asking &= in_time(queries.times_of(leaf), other.period.first, other.period.last);
         const auto& own = queries.leaves[leaf];
-        return asking &
-               lanes::where([&](std::size_t lane) { return S::to_nearest(own, lane, box) <= limit; });
+        return asking & lanes::where([&](std::size_t lane) {
+                   return Chords::to_nearest(own, lane, box) <= chords.outer;
+               });
     }
 
     // Returns the lanes that are certain to be near all points of the node.
@@ -37,11 +41,12 @@ struct RangeTests {
         const Box<S::dimensions> box = other.box;
         // No ball covers a box of more than twice its radius. A reduced distance may be a square, hence
         // the 4.
-        if (S::diameter(queries.leaves[leaf], box) > 4 * limit) return 0;
+        if (Chords::diameter(queries.leaves[leaf], box) > 4 * chords.inner) return 0;
         if (is_timed()) asking &= in_time(queries.times_of(leaf), other.period.last, other.period.first);
         const auto& own = queries.leaves[leaf];
-        return asking &
-               lanes::where([&](std::size_t lane) { return S::to_farthest(own, lane, box) <= limit; });
+        return asking & lanes::where([&](std::size_t lane) {
+                   return Chords::to_farthest(own, lane, box) <= chords.inner;
+               });
     }
 
     // Sets found[lane] to those of the `wanted` points in the index's leaf `other` that are near the lane's
@@ -53,8 +58,8 @@ struct RangeTests {
         const auto& theirs = index.leaves[other];
         for (; asking != 0; asking &= asking - 1) {
             const Index i = lowest_bit(asking);
-            Mask near =
-                lanes::where([&](std::size_t j) { return S::least_between(own, i, theirs, j) <= limit; });
+            Mask near = lanes::where(
+                [&](std::size_t j) { return Chords::between(own, i, theirs, j) <= chords.outer; });
             if constexpr (S::is_costly) near = confirm(own, i, theirs, near & wanted);
             if (is_timed()) {
                 const std::int64_t time = queries.times_of(leaf)[i];
@@ -65,15 +70,16 @@ struct RangeTests {
     }
 
 private:
-    // Returns those of the points that passed the lower bound which are truly near.
+    // Returns those of the points that passed the outer limit which are truly near.
     SHOAL_HD Mask confirm(const typename S::Leaf& own, Index i, const typename S::Leaf& theirs,
                           Mask passed) const {
         if (passed == 0) return 0;
-        const Mask doubtful =
-            passed & lanes::where([&](std::size_t j) { return S::most_between(own, i, theirs, j) > limit; });
+        const Mask doubtful = passed & lanes::where([&](std::size_t j) {
+                                  return Chords::between(own, i, theirs, j) > chords.inner;
+                              });
         if (doubtful == 0) return passed;
         return passed & ~lanes::where([&](std::size_t j) {
-                   return lanes::has(doubtful, j) && S::between(own, i, theirs, j) > limit;
+                   return lanes::has(doubtful, j) && !S::is_within(own, i, theirs, j, limit);
                });
     }
 

@@ -2,35 +2,10 @@
 #pragma once
 
 #include "spatial/points/point_tree.hpp"
+#include "spatial/rank_bracket.hpp"
 #include "spatial/top_k.hpp"
 
 namespace shoal::spatial {
-
-// Narrows down the distance at which a count reaches `wanted`, from the counts within a few guesses.
-struct RankBracket {
-    double low = 0;
-    double high = 0;
-    double guess = 0;
-    double count = 0;  // This is the count within the last guess, which is `counted`.
-    double counted = 0;
-    double exponent = 1;  // The count grows about as the guess does to this power.
-
-    // Chooses a guess in [low, high) by Newton's method. Where counts jump, that fails and bisection is left.
-    SHOAL_HD void guess_again(double new_count, double wanted, int round) {
-        if (round > 1 && std::abs(new_count - count) > 4 * std::sqrt(wanted))
-            exponent = std::log(new_count / count) / std::log(guess / counted);
-        count = new_count;
-        counted = guess;
-        guess *= std::pow((wanted - 0.5) / count, 1 / exponent);
-        const double below_high = from_sort_key(sort_key(high) - 1);
-        const bool is_in_bracket = guess >= low && guess < high;
-        if (round < 8 && guess > 0 && (count < wanted ? guess < high : guess >= low)) {
-            guess = std::min(std::max(guess, low), below_high);
-        } else if (!is_in_bracket || round % 2 == 0) {
-            guess = from_sort_key(sort_key(low) + (sort_key(high) - sort_key(low)) / 2);
-        }
-    }
-};
 
 template <class S>
 struct TreeKDistances {
@@ -65,7 +40,7 @@ struct TreeKDistances {
             lanes::each(asking, [&](Index lane) {
                 for (Index j = 0; j < size; ++j) {
                     if (S::least_between(own, lane, tree.leaves[other], j) >= bounds[lane]) continue;
-                    const double distance = S::between(own, lane, tree.leaves[other], j);
+                    const double distance = S::between(own, lane, tree.leaves[other], j, bounds[lane]);
                     const Index most = other == leaf && j == lane ? k - 1 : k;
                     for (auto n = std::min<std::uint64_t>(tree.weight_of(other, Mask{1} << j), most); n > 0;
                          --n)

@@ -127,7 +127,7 @@ struct TreeNeighbours {
                         });
             for (; near != 0; near &= near - 1) {
                 const Index j = lowest_bit(near);
-                const double reduced = S::between(own, lane, index.leaves[other], j);
+                const double reduced = S::between(own, lane, index.leaves[other], j, bound);
                 if (!may_take(lane, reduced, rows[j]) || lists.limits.leaves_out(own_rows[lane], rows[j]))
                     continue;
                 heap.offer({reduced, rows[j]});

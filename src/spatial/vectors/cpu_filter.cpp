@@ -25,7 +25,7 @@ using Floats = hn::Vec<decltype(floats)>;
 using Words = hn::Vec<decltype(ints)>;
 
 // Each of these two adds up the words of one row against a SIMD vector of columns.
-struct DotProduct {
+struct Products {
     Words sum;
     Words other_sum;
 
@@ -53,12 +53,14 @@ struct DotProduct {
     }
 };
 
-struct Manhattan {
+template <Norm N>
+struct Differences {
     Floats sum;
 
     HWY_INLINE void clear() { sum = hn::Zero(floats); }
     HWY_INLINE void add(Words x, Words y) {
-        sum = hn::Add(sum, hn::AbsDiff(hn::BitCast(floats, x), hn::BitCast(floats, y)));
+        const Floats difference = hn::Sub(hn::BitCast(floats, x), hn::BitCast(floats, y));
+        sum = N == Norm::l1 ? hn::Add(sum, hn::Abs(difference)) : hn::MulAdd(difference, difference, sum);
     }
     HWY_INLINE Floats score(Floats bias, Floats /*row_step*/, Floats /*column_steps*/) const {
         return hn::Sub(bias, sum);
@@ -131,10 +133,11 @@ HWY_INLINE void score_patch(const PairBlock& block, const PackedVectors& rows, c
 
 // Scores the wanted rows of one tile in one step. They stay in the L2 cache, and pass over a few columns in
 // L1.
-void score_tile(const PairBlock& block, const PackedVectors& rows, const PackedVectors& columns, Norm norm,
-                Index first, Index step) {
-    std::array<Index, PairBlock::tile + height>
-        wanted;  // NOLINT(*-member-init): `count` of them are written.
+template <class Sum>
+void score_rows(const PairBlock& block, const PackedVectors& rows, const PackedVectors& columns, Index first,
+                Index step) {
+    // NOLINTNEXTLINE(*-member-init): `count` of them are written.
+    std::array<Index, PairBlock::tile + height> wanted;
     Index count = 0;
     for (Index row = first; row < std::min(first + PairBlock::tile, block.rows); row += lanes::count)
         lanes::each(block.scored_rows(row / lanes::count, step),
@@ -146,10 +149,20 @@ void score_tile(const PairBlock& block, const PackedVectors& rows, const PackedV
 
     const Index first_column = block.column_tile(first, step) * PairBlock::tile;
     for (Index column = first_column; column < first_column + PairBlock::tile; column += 2 * width) {
-        for (Index i = 0; i < count; i += height) {
-            norm == Norm::l1 ? score_patch<Manhattan>(block, rows, columns, &wanted[i], step, column)
-                             : score_patch<DotProduct>(block, rows, columns, &wanted[i], step, column);
-        }
+        for (Index i = 0; i < count; i += height)
+            score_patch<Sum>(block, rows, columns, &wanted[i], step, column);
+    }
+}
+
+void score_tile(const PairBlock& block, const PackedVectors& rows, const PackedVectors& columns,
+                Scoring scoring, Index first, Index step) {
+    switch (scoring) {
+        case Scoring::products:
+            return score_rows<Products>(block, rows, columns, first, step);
+        case Scoring::squares:
+            return score_rows<Differences<Norm::l2>>(block, rows, columns, first, step);
+        case Scoring::absolutes:
+            return score_rows<Differences<Norm::l1>>(block, rows, columns, first, step);
     }
 }
 
@@ -164,7 +177,7 @@ HWY_EXPORT(score_tile);
 // A vector is 32,000 steps long, so neither an element nor a dot product can overflow. Products of tinier
 // steps would be subnormal, which is slow.
 Filter<Cpu>::Rounding::Rounding(const Sketch& sketch, Index row) {
-    if (filter_norm(sketch.metric) == Norm::l1) return;
+    if (sketch.scoring != Scoring::products) return;
     const double unit = sketch.unit(row);
     double square = 0;
     for (std::size_t d = 0; d < sketch.filtered_dimensions; ++d) {
@@ -185,9 +198,9 @@ void Filter<Cpu>::pack(Cpu& cpu, PackedVectors& packed, Index first, Index slots
     if (packed.first == first && packed.slots == slots) return;
     const std::size_t width = packed.width;
     const std::size_t dimensions = sketch_.filtered_dimensions;
-    const bool is_l1 = filter_norm(sketch_.metric) == Norm::l1;
+    const bool holds_floats = sketch_.scoring != Scoring::products;
     const std::size_t padded = PairBlock::padded(slots);
-    packed.length = is_l1 ? dimensions : divide_up(dimensions, 2);
+    packed.length = holds_floats ? dimensions : divide_up(dimensions, 2);
     packed.words.resize(padded * packed.length);
     packed.steps.resize(padded);
     packed.max_gains.resize(padded * packed.stages());
@@ -204,11 +217,11 @@ void Filter<Cpu>::pack(Cpu& cpu, PackedVectors& packed, Index first, Index slots
         packed.steps[i] = rounding.step;
         std::int32_t square = 0;
         for (std::size_t w = packed.length; w-- > 0;) {
-            // h . h' is at most the mean of the squares, and an L1 score only falls.
+            // h . h' is at most the mean of the squares, and the other scores only fall.
             if (w + 1 == packed.length || (w + 1) % PackedVectors::stage == 0)
                 max_gains[w / PackedVectors::stage * width] =
                     static_cast<float>(0.5 * square * rounding.step * rounding.step);
-            if (is_l1) {
+            if (holds_floats) {
                 words[w * width] =
                     std::bit_cast<std::int32_t>(static_cast<float>(sketch_.element(row, unit, w)));
                 continue;
@@ -229,7 +242,7 @@ void Filter<Cpu>::score(Cpu& cpu, Filter& queries, const PairBlock& block) {
     pack(cpu, columns_, 0, sketch_.slots);
     const auto score_one = [&](std::size_t i) {
         HWY_DYNAMIC_DISPATCH(score_tile)
-        (block, queries.rows_, columns_, filter_norm(sketch_.metric),
+        (block, queries.rows_, columns_, sketch_.scoring,
          static_cast<Index>(i / block.width * PairBlock::tile), static_cast<Index>(i % block.width));
     };
     cpu.for_each(std::size_t{PairBlock::tiles_in(block.rows)} * block.width, score_one,

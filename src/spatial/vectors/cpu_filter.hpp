@@ -1,5 +1,5 @@
-// The CPU's filter, which is a blocked matrix product. The L2 norm takes 16-bit integers, of which a
-// processor multiplies twice as many at a time as of floats. The L1 norm takes floats.
+// The CPU's filter, which is a blocked matrix product. Products take 16-bit integers, of which a processor
+// multiplies twice as many at a time as of floats. Differences take floats.
 #pragma once
 
 #include "core/cpu.hpp"

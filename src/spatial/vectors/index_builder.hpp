@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "spatial/order/row_order.hpp"
-#include "spatial/vectors/filter_dimensions.hpp"
+#include "spatial/vectors/filter_choices.hpp"
 #include "spatial/vectors/islands.hpp"
 
 namespace shoal::spatial {
@@ -57,7 +57,8 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
     SketchArrays<Device> arrays{{}, std::move(scaling)};
     Sketch sketch = sketch_vectors(device, points, metric, arrays);
     const float reach = sketch.reach(searches.limit);
-    // This comes first, because the first slots are no fair sample once they are sorted.
+    // These come first, because the first slots are no fair sample once they are sorted.
+    const Scoring scoring = choose_scoring(device, sketch, searches.limit);
     const std::vector<double> passing_shares = sample_passing_shares(device, sketch, searches.limit);
 
     Cells<Device> cells;
@@ -71,6 +72,7 @@ VectorIndex<Device> build_vector_index(Device& device, Coordinates points, Metri
         const double scored_share = share_of_tiles_within(device, {sketch, cells.view}, reach);
         sketch.filtered_dimensions = cheapest_dimensions(points.dimensions, passing_shares, scored_share);
     }
+    sketch.scoring = scoring;
     device.job().enter("rounding vectors");
     return round_vectors(device, sketch, std::move(arrays), std::move(cells));
 }
@@ -82,6 +84,7 @@ VectorIndex<Device> index_queries(Device& device, const VectorIndex<Device>& sea
     SketchArrays<Device> arrays{{}, searched.scaling};
     Sketch sketch = sketch_vectors(device, queries, searched.sketch.metric, arrays);
     sketch.filtered_dimensions = searched.sketch.filtered_dimensions;
+    sketch.scoring = searched.sketch.scoring;
     Cells<Device> cells;
     if (searched.cells.view.centres > 0 && sketch.slots > 0)
         cells = sort_into_cells(device, sketch, arrays.rows.data(), searched.cells.view);

@@ -6,8 +6,10 @@
 //     |h - h'| <= r + e + e'.
 // This is rearranged into a *score* that is never negative for such a pair. All terms that depend on one
 // vector alone go into its *bias*, so that what remains is a matrix product or as simple as one:
-//     L2 norm:   bias + bias' + h . h'
-//     L1 norm:   bias + bias' - |h - h'|
+//     products:    bias + bias' + h . h'
+//     squares:     bias + bias' - |h - h'|^2
+//     absolutes:   bias + bias' - |h - h'|, in the L1 norm
+// Products are by far the fastest, but their rounding hides distances below a small share of |h|.
 #pragma once
 
 #include "core/memory.hpp"
@@ -25,6 +27,11 @@ struct Scaling {
 
 Scaling scaling_of(const Points& points);
 
+enum class Scoring : std::uint8_t { products, squares, absolutes };
+
+// An outer bound passes all pairs within a limit. An inner one passes none beyond it.
+enum class Bound : std::int8_t { inner = -1, outer = 1 };
+
 // A view of the vectors that are not isolated. They are numbered by *slot*, and slot s holds row rows[s].
 struct Sketch {
     Coordinates points;
@@ -35,6 +42,9 @@ struct Sketch {
     const double* centre;
     double scale;
     std::size_t filtered_dimensions;  // The filter sees only this many of the first dimensions.
+    Scoring scoring = filter_norm(metric) == Norm::l1 ? Scoring::absolutes : Scoring::products;
+
+    static constexpr double largest_element = 6e4;
 
     // Returns the factor that normalises the row.
     SHOAL_HD double unit(Index row) const {
@@ -43,29 +53,35 @@ struct Sketch {
 
     // Returns an element before rounding, clamped to the range of float16.
     SHOAL_HD double element(Index row, double unit, std::size_t d) const {
-        return std::min(std::max((points.at(row, d) * unit - centre[d]) * scale, -6e4), 6e4);
+        const double x = (points.at(row, d) * unit - centre[d]) * scale;
+        return std::min(std::max(x, -largest_element), double{largest_element});
     }
 
-    // Returns a scaled radius in the filter's norm that holds every vector within the reduced distance
-    // `limit`. The margins cover the rounding and the underflow of the exact distance.
-    SHOAL_HD double scaled_radius(double limit) const {
-        const auto scaled = [&](double radius) { return radius * scale * (1 + 1e-9); };
+    // Converts a reduced distance to a scaled radius in the filter's norm. The margins cover the rounding and
+    // the underflow of the exact distance.
+    SHOAL_HD double scaled_radius(double limit, Bound bound = Bound::outer) const {
+        const double sign = static_cast<int>(bound);
+        const auto scaled = [&](double radius) { return radius * scale * (1 + sign * 1e-9); };
         switch (metric) {
             case Metric::euclidean:
-                return scaled(std::sqrt(limit) + 1e-150);
+                return scaled(std::sqrt(limit) + sign * 1e-150);
             case Metric::manhattan:
                 return scaled(limit);
             case Metric::cosine:
-                return scaled(std::sqrt(2 * limit + 1e-10));
+                return scaled(std::sqrt(std::max(2 * limit + sign * 1e-10, 0.0)));
         }
         __builtin_unreachable();
     }
 
-    // Returns that radius as a float that is no smaller. It is capped far above any distance between vectors
-    // that have been clamped.
+    // Returns the outer radius as a float that is no smaller. It is capped far above any distance between
+    // vectors that have been clamped.
     SHOAL_HD float reach(double limit) const {
         return static_cast<float>(std::min(scaled_radius(limit), 1e20) * (1 + 1e-6) + 1e-20);
     }
+
+    // This is twice the share of a score's terms that float additions can lose, even if they truncate as
+    // those of tensor cores do.
+    SHOAL_HD double loss() const { return static_cast<double>(points.dimensions + 16) * 0x1p-22; }
 
     SHOAL_HD RowOf row_of(Index slot) const { return {points, rows[slot], squared_lengths}; }
 
@@ -97,7 +113,7 @@ SHOAL_HD Rounded measure_rounding(const Sketch& sketch, Index row, Round round) 
         error += is_l1 ? std::abs(x - h) : (x - h) * (x - h);
     }
     if (is_l1) return {length, error + 1e-12 * length};
-    return {std::sqrt(length), std::sqrt(error)};
+    return {std::sqrt(length), std::sqrt(error) + 1e-12 * std::sqrt(length)};
 }
 
 struct Biases {
@@ -106,30 +122,35 @@ struct Biases {
     static constexpr float always = 1e30F;
     static constexpr float never = -1e36F;
 
-    // Returns the bias under which a row passes every column within the reduced distance `limit`.
-    SHOAL_HD static float of_row(const Sketch& sketch, Rounded h, double limit) {
-        return of(sketch, h, sketch.scaled_radius(limit) + h.error, 1 + split);
+    // Returns the bias under which a row passes the columns within the reduced distance `limit`.
+    SHOAL_HD static float of_row(const Sketch& sketch, Rounded h, double limit, Bound bound = Bound::outer) {
+        const double sign = static_cast<int>(bound);
+        const double radius = std::max(sketch.scaled_radius(limit, bound) + sign * h.error, 0.0);
+        return of(sketch, h, radius, sketch.scoring == Scoring::absolutes ? 1 : (1 + sign * split) * radius,
+                  bound);
     }
 
-    SHOAL_HD static float of_column(const Sketch& sketch, Rounded h) {
-        return of(sketch, h, h.error, 1 + 1 / split);
+    SHOAL_HD static float of_column(const Sketch& sketch, Rounded h, Bound bound = Bound::outer) {
+        const double stretch = sketch.scoring == Scoring::absolutes ? 1 : (1 + 1 / split) * h.error;
+        return of(sketch, h, h.error, static_cast<int>(bound) * stretch, bound);
     }
 
 private:
-    // The bound (a + b)^2 <= (1 + split) a^2 + (1 + 1 / split) b^2 separates the row's terms from the
-    // column's.
-    static constexpr double split = 1.0 / 256;
+    // With s for this number, the row's terms are separated from the column's by
+    //     (a + b)^2 <= (1 + s) a^2 + (1 + 1 / s) b^2   and   (a - b)^2 >= (1 - s) a^2 - (1 + 1 / s) b^2.
+    static constexpr double split = 1.0 / 1024;
 
-    SHOAL_HD static float of(const Sketch& sketch, Rounded h, double radius, double stretch) {
-        if (radius > 1e12) return always;
-        // This is twice the most that float additions can lose, even if they truncate as those of tensor
-        // cores do.
-        const double loss = static_cast<double>(sketch.points.dimensions + 16) * 0x1p-22;
-        constexpr double above_zero = 1e-20;
-        if (filter_norm(sketch.metric) == Norm::l1)
-            return static_cast<float>(radius * (1 + loss) + above_zero);
-        return static_cast<float>(stretch * radius * radius * (0.5 + loss) -
-                                  h.length * h.length * (0.5 - loss) + above_zero);
+    // The vector's part of the limit on |h - h'|, or on its square, is radius * factor.
+    SHOAL_HD static float of(const Sketch& sketch, Rounded h, double radius, double factor, Bound bound) {
+        const bool is_inner = bound == Bound::inner;
+        if (radius > 1e12) return is_inner ? float{never} : float{always};
+        // A vector that may have been clamped can be anywhere beyond h.
+        if (is_inner && h.length > Sketch::largest_element / 2) return never;
+        const bool is_product = sketch.scoring == Scoring::products;
+        const double part = radius * factor;
+        const double square = is_product ? h.length * h.length : 0;
+        const double margin = (std::abs(part) + square) * sketch.loss() + 1e-20;
+        return static_cast<float>((part - square) / (is_product ? 2 : 1) + (is_inner ? -margin : margin));
     }
 };
 

@@ -126,15 +126,12 @@ double share_of_tiles_within(Device& device, SortedSlots sorted, float reach) {
     constexpr std::size_t side = 32;
     const Index slots = sorted.sketch.slots;
     const CellPairs pairs{sorted, sorted};
-    const Index within = device.reduce(
-        side * side, Index{0},
-        [=] SHOAL_HD(std::size_t i) -> Index {
-            // The columns lie between the rows, or too much of the sample would be on the diagonal.
-            const auto row = static_cast<Index>(i / side * slots / side);
-            const auto column = static_cast<Index>((2 * (i % side) + 1) * slots / (2 * side));
-            return pairs.least_gap(row, slots, column) <= reach ? 1 : 0;
-        },
-        [] SHOAL_HD(Index a, Index b) { return a + b; });
+    const auto within = sum_over(device, side * side, [=] SHOAL_HD(std::size_t i) {
+        // The columns lie between the rows, or too much of the sample would be on the diagonal.
+        const auto row = static_cast<Index>(i / side * slots / side);
+        const auto column = static_cast<Index>((2 * (i % side) + 1) * slots / (2 * side));
+        return pairs.least_gap(row, slots, column) <= reach;
+    });
     return static_cast<double>(within) / (side * side);
 }
 

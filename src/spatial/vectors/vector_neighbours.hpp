@@ -1,4 +1,4 @@
-// Finds neighbours and k-distances in a VectorIndex. The functions are described with those for a PointTree.
+// Finds neighbours in a VectorIndex. The functions are described with those for a PointTree.
 #pragma once
 
 #include "spatial/neighbour_heap.hpp"
@@ -83,40 +83,6 @@ template <class Device>
 void fill_neighbours(Device& device, VectorNeighbours<Device> search, NeighbourLists lists) {
     sweep_vectors(device, search.queries, search.index, 0, search.queries.sketch.slots,
                   FillingSearch{search.queries.sketch, search.index.sketch, lists});
-}
-
-// Finds the k nearest other rows of each indexed row, a batch at a time so that the lists take bounded
-// memory. It calls use(lists, begin, end) for the slots of each batch. There must be more than k slots.
-template <class Device>
-void for_each_batch_of_lists(Device& device, VectorIndex<Device>& index, Index k,
-                             FunctionRef<void(NeighbourLists, Index, Index)> use) {
-    constexpr std::size_t most_pairs = std::size_t{1} << 23;
-    const Sketch sketch = index.sketch;
-    const Index batch = PairBlock::padded(static_cast<Index>(divide_up(most_pairs, k)));
-    for (Index begin = 0; begin < sketch.slots; begin += batch) {
-        device.job().enter("finding nearest rows", begin, sketch.slots);
-        const Index size = std::min(batch, sketch.slots - begin);
-        auto starts = filled(device, sketch.points.rows + 1, std::uint64_t{0});
-        std::uint64_t* sizes = starts.data();
-        device.for_each(size, [=] SHOAL_HD(std::size_t i) { sizes[sketch.rows[begin + i]] = k; });
-        auto distances = filled(device, device.exclusive_scan(starts), infinity);
-        auto rows = filled(device, distances.size(), no_index);
-        const NeighbourLists lists{{k, infinity, true, false}, starts.data(), distances.data(), rows.data()};
-        sweep_vectors(device, index, index, begin, begin + size, FillingSearch{sketch, sketch, lists, false});
-        use(lists, begin, begin + size);
-    }
-}
-
-template <class Device>
-void measure_k_distances(Device& device, VectorIndex<Device>& index, Index k, double* distance) {
-    assert(k >= 2);
-    if (k > index.size()) return;
-    const Index* rows = index.sketch.rows;
-    for_each_batch_of_lists(device, index, k - 1, [&](NeighbourLists lists, Index begin, Index end) {
-        device.for_each(end - begin, [=] SHOAL_HD(std::size_t i) {
-            distance[rows[begin + i]] = lists.heap(rows[begin + i]).farthest().reduced;
-        });
-    });
 }
 
 }  // namespace shoal::spatial

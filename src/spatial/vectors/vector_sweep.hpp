@@ -14,6 +14,8 @@ namespace shoal::spatial {
 // A query whose bound is this needs no more pairs.
 inline constexpr double search_is_over = -1;
 
+using Sift = FunctionRef<void(const PairBlock&, std::uint64_t)>;
+
 // This is the state of sweep_vectors() for one strip of queries.
 template <class Search>
 struct SweepStrip {
@@ -61,11 +63,13 @@ void visit_block(Device& device, SweepStrip<Search> strip, PairBlock block, std:
 // one thread at a time calls them for a slot:
 //     bound_shrinks                 is false if a bound stays the same until the query's search is over
 //     bound(slot)                   returns the reduced distance within which the query still wants rows
-//     wants(slot, other)            is asked once for each slot of the index within the bound, and for some
-//     others take(slot, other, distance)   gets the pairs that were wanted
+//     wants(slot, other)            is asked once for each slot within the bound, and for some others
+//     take(slot, other, distance)   gets the pairs that were wanted
+// If there is a `sift`, it sees each scored block first, and may clear pairs among the given bits of its
+// words.
 template <class Device, class Search>
 void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Device>& index, Index begin,
-                   Index end, Search search, const Index* sets = nullptr) {
+                   Index end, Search search, const Index* sets = nullptr, std::optional<Sift> sift = {}) {
     assert(begin % PairBlock::tile == 0);
     if (begin == end) return;
     // Even the first tile is taken in parts that double, as ranges of the bits of each word.
@@ -90,8 +94,10 @@ void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Dev
                                queries.size());
             const bool is_in_parts = Search::bound_shrinks && taken == 0;
             for (std::size_t part = 0; part < (is_in_parts ? parts.size() : 1); ++part) {
+                const std::uint64_t bits = is_in_parts ? parts[part] : ~std::uint64_t{0};
                 index.filter.score(device, queries.filter, block);
-                visit_block(device, strip, block, is_in_parts ? parts[part] : ~std::uint64_t{0});
+                if (sift) (*sift)(block, bits);
+                visit_block(device, strip, block, bits);
             }
         }
         first += block.rows;

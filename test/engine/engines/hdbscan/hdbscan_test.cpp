@@ -250,6 +250,16 @@ TEST(Hdbscan, FollowsTheDefinition) {
     EXPECT_GT(with_clusters * seed_step(), 100);
 }
 
+// The core distances of vectors are then found by counting.
+TEST(Hdbscan, FollowsTheDefinitionWithManyMinPoints) {
+    for (int seed = 0; seed < 24; seed += seed_step()) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        const RandomPoints c(random, 800, one_of<std::size_t>(random, {7, 40}), metric_for(seed));
+        expect_definition({c.points, 20, one_of<Index>(random, {129, 200, 700})});
+    }
+}
+
 // The totals are those of scikit-learn 1.9's HDBSCAN(min_samples=min_points, algorithm='brute'), over its
 // _single_linkage_tree_. All spanning trees of the least total have the same weights. No stack of copies here
 // reaches min_points.
@@ -334,11 +344,14 @@ TEST(Hdbscan, ParentWinsAtEqualStability) {
 
 TEST(HdbscanGrowth, SeparateGroupsOfSevenDimensions) {
     constexpr std::size_t groups = 20;
-    expect_linear_growth(10000, [](std::size_t n) {
-        const std::vector<float> values = topic_vectors(Random(1), n, 7, groups, 0.02F, n);
-        const HdbscanResult found = clusters_of({Points{7, Metric::euclidean, {}, values}, 50, 10});
-        for (std::size_t i = 0; i < n; ++i) ASSERT_EQ(found.clusters[i], i % groups);
-    });
+    // Products in low precision cannot tell the rows of the tighter groups apart.
+    for (const float spread : {0.02F, 0.0005F}) {
+        expect_linear_growth(10000, [&](std::size_t n) {
+            const std::vector<float> values = topic_vectors(Random(1), n, 7, groups, spread, n);
+            const HdbscanResult found = clusters_of({Points{7, Metric::euclidean, {}, values}, 50, 10});
+            for (std::size_t i = 0; i < n; ++i) ASSERT_EQ(found.clusters[i], i % groups);
+        });
+    }
 }
 
 TEST(HdbscanGrowth, CopiesOfAFewVectors) {
@@ -350,6 +363,34 @@ TEST(HdbscanGrowth, CopiesOfAFewVectors) {
             for (std::size_t i = 0; i < n; ++i) ASSERT_EQ(found.clusters[i], i % stacks);
         });
     }
+}
+
+// Over such distances, the bounds that a chord gives are wider than a town.
+std::vector<double> far_towns(std::size_t rows) {
+    constexpr std::array<double, 8> centres{-74, 41, 140, 36, 106, -41, 2, 49};
+    Random random(1);
+    std::normal_distribution<double> normal(0, 0.01);
+    std::vector<double> degrees(2 * rows);
+    for (std::size_t i = 0; i < degrees.size(); ++i)
+        degrees[i] = centres[i % centres.size()] + normal(random);
+    return degrees;
+}
+
+TEST(HdbscanGrowth, TownsOnOtherContinents) {
+    expect_linear_growth(2000, [](std::size_t n) {
+        const std::vector<double> degrees = far_towns(n);
+        const Points points{.doubles = degrees, .spheroid = geometry::Spheroid()};
+        const HdbscanResult found = clusters_of({points, static_cast<Index>(n / 6), 5});
+        for (std::size_t i = 0; i < n; ++i) ASSERT_EQ(found.clusters[i], i % 4);
+    });
+}
+
+// Each row's strength and score then depend on the edges between the towns.
+TEST(Hdbscan, TownsOnOtherContinentsFollowTheDefinition) {
+    const std::vector<double> degrees = far_towns(1200);
+    const Points points{.doubles = degrees, .spheroid = geometry::Spheroid()};
+    for (const Index min_points : {1, 5, 310})
+        expect_definition({points, 301, min_points, Selection::excess_of_mass, 0, true});
 }
 
 TEST(Hdbscan, CopiesAndLatticesTakeLinearWork) {

@@ -53,6 +53,28 @@ TEST(KDistances, TakeLittleMoreWorkForALargeK) {
     });
 }
 
+TEST(KDistances, OfVectorsAreCountedExactly) {
+    for (int seed = 0; seed < 36; seed += seed_step()) {
+        SCOPED_TRACE(seed);
+        Random random(seed);
+        const RandomPoints c(random, seed % 4 == 3 ? 5000 : 600, one_of<std::size_t>(random, {7, 20, 70}),
+                             metric_for(seed));
+        expect_k_distances(c.points, one_of<Index>(random, {129, 300, 590}), 200);
+    }
+}
+
+TEST(KDistances, OfVectorsTakeLittleMoreWorkForALargeK) {
+    constexpr std::size_t rows = 6000;
+    const std::vector<float> values = topic_vectors(Random(1), rows, 12, 3, 0.3F, rows);
+    const Points points{12, Metric::euclidean, {}, values};
+    const std::uint64_t before = counted_work;
+    expect_k_distances(points, 150, 20);
+    expect_work(2 * static_cast<double>(counted_work - before), [&] {
+        expect_k_distances(points, 1500, 20);
+        return true;
+    });
+}
+
 TEST(KDistances, OnASpheroidAreGeodesics) {
     const auto metres = [](std::vector<double> degrees) {
         const Points points{.doubles = degrees, .spheroid = geometry::Spheroid()};

@@ -1,4 +1,4 @@
-// Under a small limit, a filter looks at only the first dimensions of each vector.
+// A filter chooses how it scores. Under a small limit, it looks at only the first dimensions of each vector.
 #include "engine/engines/dbscan/oracle.hpp"
 #include "engines/neighbours/neighbours.hpp"
 #include "spatial/vectors/cpu_filter.hpp"
@@ -26,12 +26,16 @@ std::vector<float> cloud_with_twins() {
     return values;
 }
 
-std::size_t filtered_dimensions(const Points& points, double limit) {
+std::pair<std::size_t, spatial::Scoring> choices_for(const Points& points, double limit) {
     const auto all = spatial::Coordinates::of(points, nullptr, points.floats.data());
     return test::on_cpu(2, [&](Cpu& cpu) {
-        return build_vector_index(cpu, all, points.metric, scaling_of(points), {limit})
-            .sketch.filtered_dimensions;
+        const auto index = build_vector_index(cpu, all, points.metric, scaling_of(points), {limit});
+        return std::pair{index.sketch.filtered_dimensions, index.sketch.scoring};
     });
+}
+
+std::size_t filtered_dimensions(const Points& points, double limit) {
+    return choices_for(points, limit).first;
 }
 
 TEST(FilterDimensions, AreFewOnlyIfTheFirstTellPairsApart) {
@@ -68,6 +72,20 @@ TEST(FilterDimensions, LoseNoNeighbourAndAddNone) {
             test::solved(neighbours::NeighbourRequest{others, queries, 5, eps});
         ASSERT_EQ(near.rows.size(), twins / 2);
         for (std::size_t i = 0; i < twins / 2; ++i) EXPECT_EQ(near.rows[i], others.rows() - 1 - 2 * i);
+    }
+}
+
+TEST(FilterScoring, TakesSquaresOnlyForTightGroups) {
+    constexpr std::size_t few = 1100;
+    for (const auto& [spread, scoring] :
+         {std::pair{0.3F, spatial::Scoring::products}, {1e-4F, spatial::Scoring::squares}}) {
+        const std::vector<float> values = topic_vectors(Random(1), few, 9, 2, spread, few);
+        const Points points{9, Metric::euclidean, {}, values};
+        EXPECT_EQ(choices_for(points, infinity).second, scoring);
+        for (const Index k : {5, 200}) {
+            const Vector<double> found = test::solved(neighbours::KDistanceRequest{points, k}).distances;
+            for (std::size_t i = 0; i < few; ++i) ASSERT_EQ(found[i], k_distance(points, i, k)) << i;
+        }
     }
 }
 
