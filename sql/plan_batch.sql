@@ -55,6 +55,38 @@ SELECT query, uses(query, 'ShoalBatch'), agreed(query) FROM unnest(ARRAY[
     'SELECT hmm_viterbi(obs, start, transition, CASE WHEN id = 700 THEN ''{{2}}'' ELSE emission END) FROM arrays',
     'SELECT id, hmm_filter(obs, model)::numeric(7, 6)[] FROM inputs']) query;
 
+-- Groups are trained side by side. Sensor 13 has only NULLs, and sensor 77 a value that is an error.
+CREATE TABLE readings AS
+SELECT i % 90 AS sensor, i / 90 AS t, CASE WHEN i % 90 <> 13 THEN i / 900 % 2 * (5 + i % 90) + (hashint4(i) % 100)::float8 / 99 END AS x
+FROM generate_series(0, 90 * 60 - 1) i;
+CREATE TABLE spoilt AS SELECT sensor, t, CASE WHEN sensor = 77 THEN 'NaN' ELSE x END AS x FROM readings;
+CREATE TABLE days AS SELECT sensor, array_agg(x ORDER BY t) AS obs FROM readings GROUP BY sensor, t / 30;
+ANALYZE readings, spoilt, days;
+CREATE FUNCTION means(hmm_model) RETURNS numeric[] STABLE RETURN (hmm_parameters($1)).means::numeric(8, 4)[];
+CREATE TABLE init AS SELECT hmm_gaussian('{0.5,0.5}', '{{0.9,0.1},{0.1,0.9}}', '{0,40}', '{400,400}');
+EXPLAIN (COSTS OFF) SELECT sensor, hmm_fit(x, 2 ORDER BY t) FROM readings GROUP BY sensor;
+SET client_min_messages = warning;
+SELECT query, uses(query, 'ShoalBatch'), agreed(query) FROM unnest(ARRAY[
+    'SELECT sensor, count(x), means(hmm_fit(x, 2 ORDER BY t)), means(hmm_fit(-x, 1 + sensor % 2 ORDER BY t)) b FROM readings GROUP BY 1',
+    'SELECT sensor + 1, means(hmm_fit(x, (TABLE init) ORDER BY t) FILTER (WHERE sensor % 3 > 0)) FROM readings GROUP BY sensor',
+    'SELECT sensor, means(hmm_baum_welch(obs, 2)), means(hmm_baum_welch(obs, (TABLE init))) b FROM days GROUP BY 1',
+    'SELECT sensor, hmm_viterbi(array_agg(x ORDER BY t), hmm_fit(x, 2 ORDER BY t)) FROM readings GROUP BY 1',
+    'SELECT sensor, means(hmm_fit(x, 2 ORDER BY t)) FROM readings GROUP BY 1 HAVING max(x) > 0 OR sensor > 50',
+    'SELECT sensor, means(hmm_fit(x, 2 ORDER BY t)) FROM readings GROUP BY 1 HAVING hmm_fit(x, 2 ORDER BY t) IS NOT NULL',
+    'SELECT sensor, rank() OVER (ORDER BY means(hmm_fit(x, 2 ORDER BY t))) FROM readings GROUP BY 1 ORDER BY 2 DESC LIMIT 3',
+    'SELECT (SELECT max(m[n]) FROM (SELECT means(hmm_baum_welch(obs, 2)) m FROM days GROUP BY sensor) f) FROM generate_series(1, 2) n',
+    'SELECT sensor, hmm_counts(obs, (TABLE init))::numeric(12, 4)[] FROM days GROUP BY 1',
+    'SELECT sensor, means(hmm_fit(x, 2 ORDER BY t)) FROM spoilt GROUP BY 1',
+    'SELECT sensor, means(hmm_fit(x, 2 ORDER BY t)) FROM spoilt GROUP BY 1 ORDER BY 1 LIMIT 70']) query;
+SET shoal.memory_limit = '256kB';
+SELECT agreed('SELECT sensor, means(hmm_fit(x, 2 ORDER BY t)) FROM readings GROUP BY 1');
+RESET shoal.memory_limit;
+RESET client_min_messages;
+-- The two levels of each sensor are known, so they check the means by themselves.
+SELECT count(m), bool_and(abs(m[1]) < 0.4 AND abs(m[2] - 5 - sensor) < 0.4) AS finds_the_levels
+FROM (SELECT sensor, means(hmm_fit(x, 2 ORDER BY t)) AS m FROM readings GROUP BY 1) fitted;
+SELECT function_name, row_count FROM shoal_last_run();
+
 -- The functions that have no batches run in parallel workers
 BEGIN;
 CREATE TABLE shared_rows AS SELECT *, hmm_viterbi(obs, model) AS path FROM inputs;

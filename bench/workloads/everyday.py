@@ -237,6 +237,11 @@ WORKLOADS = [
         1,
         COUNT,
     ),
+    statement(
+        "a model for each sensor",
+        (SENSORS,),
+        "SELECT count(m) FROM (SELECT hmm_fit(x, 3 ORDER BY ts) AS m FROM sensors GROUP BY sensor) fitted",
+    ),
     statement("map, edges", (FIXES,), f"SELECT count((m).edge_id) FROM {MATCHED}", 2, COUNT),
     statement(
         "map, into a table",

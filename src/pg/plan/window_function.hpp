@@ -67,6 +67,20 @@ struct BatchedFunction {
     MakeWindowFunction make;
 };
 
+// The same for the groups of an aggregate, which is registered under its transition function. The one
+// argument of what is made is the pointer that the final function hands over, or NULL.
+struct BatchedAggregate {
+    MakeWindowFunction make;
+    // Returns a copy of a group that lasts as long as `context`. The original ends with the next group.
+    Datum (*keep)(Datum group, MemoryContext context);
+};
+
+// Returns true if a final function must hand its group over to ShoalBatch, and not finish it.
+inline bool is_finished_in_batch(FunctionCallInfo fcinfo) {
+    const Aggref* aggregate = AggGetAggref(fcinfo);
+    return aggregate != nullptr && aggregate->aggtype == INTERNALOID;
+}
+
 }  // namespace shoal::pg
 
 // Defines the C symbol of a window function whose description is Type(site, ...).
@@ -83,3 +97,8 @@ struct BatchedFunction {
 #define SHOAL_BATCHED_FUNCTION(symbol, make)               \
     extern "C" PGDLLEXPORT Datum symbol(PG_FUNCTION_ARGS); \
     static const Registered<BatchedFunction> registered_##symbol(#symbol, symbol, {make}, true)
+
+// Lets ShoalBatch finish the aggregates whose transition function is `symbol`.
+#define SHOAL_BATCHED_AGGREGATE(symbol, make, keep)        \
+    extern "C" PGDLLEXPORT Datum symbol(PG_FUNCTION_ARGS); \
+    static const Registered<BatchedAggregate> registered_##symbol(#symbol, symbol, {make, keep})

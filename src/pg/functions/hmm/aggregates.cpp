@@ -1,7 +1,8 @@
 // The aggregates hmm_fit, hmm_baum_welch, hmm_fit_labeled, hmm_counts and hmm_update. Their transition
-// functions only collect the rows, and the final function does the work.
+// functions only collect the rows, and the final function does the work or hands it to ShoalBatch.
 #include "pg/functions/hmm/training_data.hpp"
 #include "pg/output/values.hpp"
+#include "pg/plan/window_function.hpp"
 #include "pg/server/call.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/settings.hpp"
@@ -155,15 +156,19 @@ public:
         if (!has_a_sequence_) return null_datum;
         Call call(fcinfo);
         call.count_rows(rows_);
+        const TrainingData& data = reader_.finish();
+        const hmm::TrainingRequest request = data.request();
+        if (holds_ == RowHolds::sequence && (basis_ == Basis::initial_model || basis_ == Basis::state_count))
+            notice_columns_as_steps(call, fcinfo);
+        if (holds_ == RowHolds::step && basis_ == Basis::state_count)
+            notice_amounts_as_symbols(call, request, type_);
+        if (is_finished_in_batch(fcinfo)) return not_null(PointerGetDatum(&data));
+
         current_statement(fcinfo->flinfo->fn_mcxt).usage.read_time += std::exchange(read_time_, {});
-        const hmm::TrainingRequest request = reader_.finish().request();
         if (basis_ == Basis::counted_model) {
             const Vector<double> counts = call.run(hmm::CountsRequest{request.model, request.sequences});
             return to_datum(counts, in_current_context);
         }
-        if (holds_ == RowHolds::sequence && basis_ != Basis::labels) notice_columns_as_steps(call, fcinfo);
-        if (holds_ == RowHolds::step && basis_ == Basis::state_count)
-            notice_amounts_as_symbols(call, request, type_);
         Doubts doubts;
         doubts.add(request);
         try {

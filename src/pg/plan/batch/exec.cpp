@@ -17,13 +17,34 @@ std::size_t row_limit_of(const CustomScanState* node) {
     return limit > 0 ? limit : std::numeric_limits<std::size_t>::max();
 }
 
-// One call of the select list.
+// An aggregate cannot be called, so this only names it. The child checks the privileges.
+FmgrInfo* describe(Aggref* aggregate) {
+    auto* info = server([] { return palloc0_object(FmgrInfo); });
+    info->fn_oid = aggregate->aggfnoid;
+    info->fn_mcxt = CurrentMemoryContext;
+    info->fn_expr = node_cast(aggregate);
+    return info;
+}
+
+// One call or aggregate of the select list.
 class BatchedCall : public NodeCall {
 public:
     BatchedCall(CustomScanState* node, int number, FuncExpr* call, Usage& usage)
         : NodeCall(node, number,
                    {CallSite(prepare_call(call->funcid, node_cast(call)), &usage), 0, call->args},
                    Registered<BatchedFunction>::planned(call->funcid).make) {}
+
+    BatchedCall(CustomScanState* node, int number, Aggref* call, const BatchedAggregate& aggregate,
+                Usage& usage)
+        : NodeCall(node, number, {CallSite(describe(call), &usage), 0, NIL}, aggregate.make),
+          keep_(aggregate.keep) {}
+
+    // Makes a row of the child point to a copy of its group, if it has one.
+    void keep_group(const TupleTableSlot* row, MemoryContext context) const {
+        if (keep_ == nullptr || row->tts_isnull[columns()[0]]) return;
+        Datum& group = row->tts_values[columns()[0]];
+        group = keep_(group, context);
+    }
 
     void begin_batch() {
         open({}, 0);
@@ -44,6 +65,11 @@ public:
     }
 
     NullableDatum call_plainly(FunctionRef<NullableDatum(int column)> value_of) {
+        if (keep_ != nullptr) {
+            NullableDatum group = value_of(columns()[0]);
+            solve({0, 1, {Values::constant(group, TypeLayout::of(INTERNALOID))}});
+            return values()[0];
+        }
         const Block::Arguments& fixed = constants();
         LOCAL_FCINFO(fcinfo, Block::max_arguments);
         const Oid collation = castNode(FuncExpr, site().function()->fn_expr)->inputcollid;
@@ -59,30 +85,46 @@ public:
 
 private:
     void solve(const ColumnSet& batch, std::size_t first) {
-        open({}, first);
-        Call call(site());
-        const ScratchContext scratch;
         Block block{first, batch.rows() - first, constants()};
         for (std::size_t i = 0; i < columns().size(); ++i) {
             if (columns()[i] != not_from_child)
                 block.arguments.at(i) = batch[columns()[i]].values().from(first);
         }
-        Rows rows(block);
-        open(function().solve(call, rows), first);
-        call.count_rows(solved_end() - first);
+        solve(block);
     }
 
+    void solve(const Block& block) {
+        open({}, block.first);
+        Call call(site());
+        const ScratchContext scratch;
+        Rows rows(block);
+        open(function().solve(call, rows), block.first);
+        // An aggregate has counted the rows of its groups.
+        if (keep_ == nullptr) call.count_rows(solved_end() - block.first);
+    }
+
+    decltype(BatchedAggregate::keep) keep_ = nullptr;
     bool has_failed_ = false;
 };
 
 class BatchScan {
 public:
-    BatchScan(CustomScanState* node, int /*flags*/) : node_(node), row_limit_(row_limit_of(node)) {
+    BatchScan(CustomScanState* node, int /*flags*/)
+        : node_(node),
+          row_limit_(row_limit_of(node)),
+          groups_(new_context(node->ss.ps.state->es_query_cxt, "pg_shoal groups")) {
         const auto* plan = castNode(CustomScan, node->ss.ps.plan);
         passed_columns_ = list_length(plan->custom_scan_tlist) - list_length(plan->custom_exprs);
         for (int i = 0; i < list_length(plan->custom_exprs); ++i) {
             Expr* call = list_nth_node(TargetEntry, plan->custom_scan_tlist, passed_columns_ + i)->expr;
-            calls_.emplace_back(node, i, castNode(FuncExpr, call), usage_);
+            if (IsA(call, FuncExpr)) {
+                calls_.emplace_back(node, i, castNode(FuncExpr, call), usage_);
+                continue;
+            }
+            Aggref* aggregate = castNode(Aggref, call);
+            const Oid transition = server([&] { return transition_function_of(aggregate); });
+            calls_.emplace_back(node, i, aggregate, Registered<BatchedAggregate>::planned(transition),
+                                usage_);
         }
     }
 
@@ -121,6 +163,7 @@ public:
 
     void release() {
         free_batch();
+        reset_if_used(groups_);
         single_ = nullptr;
         rows_read_ = 0;
         has_ended_ = false;
@@ -146,6 +189,7 @@ private:
 
     [[gnu::noinline]] void read() {
         free_batch();
+        reset_if_used(groups_);
         if (rows_read_ > 0 && rows_read_ < row_limit_) return read_batch();
         single_ = next_child_row();
     }
@@ -156,10 +200,12 @@ private:
         const std::size_t most_rows =
             std::min({rows_read_ * batch_growth, row_limit_ - rows_read_, max_batch_rows});
         const std::size_t most_bytes = block_bytes();
+        const std::size_t most_used = host_budget().used() + 2 * most_bytes;
         ColumnSet& batch = batch_.emplace(ExecGetResultType(child_of(node_)), Column::Toast::keep);
-        while (batch.rows() < most_rows && batch.bytes() <= most_bytes &&
+        while (batch.rows() < most_rows && batch.bytes() <= most_bytes && host_budget().used() <= most_used &&
                (single_ = next_child_row()) != nullptr) {
             try {
+                for (const BatchedCall& one : calls_) one.keep_group(single_, groups_);
                 batch.push_back(single_);
             } catch (const Error&) {
                 break;
@@ -172,6 +218,7 @@ private:
 
     CustomScanState* node_;
     std::size_t row_limit_;
+    MemoryContext groups_;  // This holds the groups of the batch, and perhaps those of `single_`.
     int passed_columns_ = 0;
     Usage usage_;
     std::deque<BatchedCall> calls_;

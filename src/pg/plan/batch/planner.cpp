@@ -9,6 +9,10 @@
 #include "pg/plan/window_function.hpp"
 #include "pg/server/nodes.hpp"
 
+extern "C" {
+#include "catalog/pg_aggregate.h"
+}
+
 namespace shoal::pg {
 namespace {
 
@@ -23,8 +27,14 @@ bool is_batched(Node* expression) {
            !contain_volatile_functions(expression) && !expression_returns_set(expression);
 }
 
+bool is_batched_aggregate(Node* expression) {
+    return IsA(expression, Aggref) && castNode(Aggref, expression)->aggfnoid >= FirstNormalObjectId &&
+           Registered<BatchedAggregate>::find(transition_function_of(castNode(Aggref, expression))) !=
+               nullptr;
+}
+
 bool mentions_call(Node* expression) {
-    return expression != nullptr && (is_batched(expression) ||
+    return expression != nullptr && (is_batched(expression) || is_batched_aggregate(expression) ||
                                      any_child(expression, [](Node* child) { return mentions_call(child); }));
 }
 
@@ -68,6 +78,14 @@ void find_calls(Node* expression, const List* available, List*& calls) {
     }
 }
 
+// An aggregate's one argument is its own unfinished form, which has the type `internal`.
+List* arguments_of(Node* call) {
+    if (IsA(call, FuncExpr)) return castNode(FuncExpr, call)->args;
+    auto* unfinished = static_cast<Aggref*>(copyObjectImpl(call));
+    unfinished->aggtype = INTERNALOID;
+    return list_of({unfinished});
+}
+
 // The path's custom_private holds the plan's custom_private, scan expressions and custom_exprs.
 Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* path, List* targets,
                 List* /*conditions*/, List* children) {
@@ -98,7 +116,7 @@ public:
         child = rewritten(child, are_all_read || is_blocking);
         if (can_batch || is_blocking)
             child = with_calls(computed_for_each_input(path), child, are_all_read || is_blocking);
-        return path;
+        return is_grouping(path) && can_batch ? with_aggregates(castNode(AggPath, path), are_all_read) : path;
     }
 
 private:
@@ -142,6 +160,34 @@ private:
                              create_projection_path(root_, grouping->path.parent, &grouping->path, target));
     }
 
+    // Lets the aggregates hand their groups over, and finishes those in a node above. One that HAVING needs
+    // must be finished at once.
+    Path* with_aggregates(AggPath* grouping, bool are_all_read) const {
+        Path* input = &grouping->path;
+        if (grouping->aggsplit != AGGSPLIT_SIMPLE || !is_worth_batching(input)) return input;
+        List* targets = input->pathtarget->exprs;
+        const PathTarget* columns = inputs_of(
+            root_, targets, list_concat(aggregates_of(targets), grouping->subpath->pathtarget->exprs));
+        const List* needed = aggregates_of(grouping->qual);
+        PathTarget* child = create_empty_pathtarget();
+        List* aggregates = NIL;
+        for (Expr* column : members<Expr>(columns->exprs)) {
+            if (is_batched_aggregate(node_cast(column)) && !list_member(needed, column)) {
+                aggregates = lappend(aggregates, column);
+            } else if (!IsA(column, Aggref) && contain_volatile_functions(node_cast(column))) {
+                return input;
+            } else {
+                add_column_to_pathtarget(child, column, 0);
+            }
+        }
+        return aggregates == NIL ? input
+                                 : batch_over(input, child, aggregates, input->pathtarget, are_all_read);
+    }
+
+    static bool is_worth_batching(const Path* input) {
+        return input->rows >= min_rows && input->param_info == nullptr;
+    }
+
     static Path* with_costs_of(const Path* original, ProjectionPath* projection) {
         projection->path.startup_cost = original->startup_cost;
         projection->path.total_cost = original->total_cost;
@@ -150,7 +196,7 @@ private:
 
     Path* with_calls(List* expressions, Path* input, bool are_all_read) const {
         List* columns = input->pathtarget->exprs;
-        if (input->rows < min_rows || input->param_info != nullptr) return input;
+        if (!is_worth_batching(input)) return input;
         List* calls = NIL;
         find_calls(node_cast(expressions), columns, calls);
         // Two equal volatile columns could not be told apart.
@@ -158,12 +204,17 @@ private:
 
         PathTarget* child = create_empty_pathtarget();
         for (Expr* column : members<Expr>(columns)) position_in(child, column, input->pathtarget);
-        List* scan = list_concat_copy(child->exprs, calls);
-        ArgumentSources sources;
-        for (const FuncExpr* call : members<FuncExpr>(calls))
-            sources.add(call->args, child, input->pathtarget);
         PathTarget* target = copy_pathtarget(input->pathtarget);
         add_new_columns_to_pathtarget(target, calls);
+        return batch_over(input, child, calls, target, are_all_read);
+    }
+
+    // `child` has the columns that pass through, and gets the arguments of the calls.
+    Path* batch_over(Path* input, PathTarget* child, List* calls, PathTarget* target,
+                     bool are_all_read) const {
+        List* scan = list_concat_copy(child->exprs, calls);
+        ArgumentSources sources;
+        for (Node* call : members<Node>(calls)) sources.add(arguments_of(call), child, input->pathtarget);
         Path* projected = with_costs_of(
             input,
             create_projection_path(root_, input->parent, input, set_pathtarget_cost_width(root_, child)));
@@ -180,6 +231,10 @@ private:
 };
 
 }  // namespace
+
+Oid transition_function_of(const Aggref* aggregate) {
+    return GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, ObjectIdGetDatum(aggregate->aggfnoid));
+}
 
 void batch_calls(PlannerInfo* root, RelOptInfo* final) {
     const Query* query = root->parse;
