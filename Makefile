@@ -76,9 +76,14 @@ $(BUILD)/%.cpp.o: %.cpp $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CXX) $(SHOAL_FLAGS) $(HOST_FLAGS) $(LOCAL_FLAGS) -MMD -MP -c $< -o $@
 
+# nvcc copies a __host__ __device__ lambda through pointers that only the object that made it has set. If the
+# linker took a template that handles one from another object, that would call a null pointer. So each object
+# gets names of its own for the inline functions that mention such a lambda, or any closure ("Ul").
 $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda-flags
 	@mkdir -p $(@D)
 	$(NVCC) $(SHOAL_FLAGS) $(NVCC_FLAGS) -Itest -MMD -MP -c $< -o $@
+	@nm $@ | awk '$$2 ~ /[Wn]/ && /__nv_hdl_wrapper_t|Ul/ { print $$3, $$3 ".$(subst /,_,$*)" }' >$@.names
+	objcopy --redefine-syms=$@.names $@
 
 # Each is rewritten only when its text changes, so that the parts of different builds never mix.
 $(BUILD)/flags: STAMP = $(SHOAL_FLAGS) $(HOST_FLAGS) $(WERROR)
