@@ -49,7 +49,7 @@ LIMIT 3;
 \echo
 \echo '4. A spatial join. Which hexagons of a grid over Europe hold the most towns?'
 \echo
-SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
+SELECT (array_agg(name ORDER BY population DESC, id))[1] AS around, count(*) AS towns
 FROM ST_HexagonGrid(60000, ST_MakeEnvelope(2.6e6, 1.4e6, 7.4e6, 5.2e6, 3035)) AS zones
 JOIN cities ON st_gpu_intersects(zones.geom, ST_Transform(cities.geom, 3035))
 GROUP BY i, j
@@ -60,8 +60,8 @@ LIMIT 3;
 \echo
 \echo '5. DBSCAN. Where in Europe do towns crowd together, with ten or more within 15 km?'
 \echo
-SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
-FROM (SELECT name, population,
+SELECT (array_agg(name ORDER BY population DESC, id))[1] AS around, count(*) AS towns
+FROM (SELECT id, name, population,
              gpu_dbscan(ST_Transform(geom, 3035), eps => 15000, minpoints => 10) OVER (ORDER BY id) AS cluster_id
       FROM cities) AS labelled
 WHERE cluster_id IS NOT NULL
@@ -73,8 +73,8 @@ LIMIT 5;
 \echo
 \echo '6. HDBSCAN. Where do Sweden''s towns crowd together, with no distance given?'
 \echo
-SELECT (array_agg(name ORDER BY population DESC))[1] AS around, count(*) AS towns
-FROM (SELECT name, population, gpu_hdbscan(geom::geography, min_cluster_size => 5) OVER () AS cluster_id
+SELECT (array_agg(name ORDER BY population DESC, id))[1] AS around, count(*) AS towns
+FROM (SELECT id, name, population, gpu_hdbscan(geom::geography, min_cluster_size => 5) OVER () AS cluster_id
       FROM cities WHERE country = 'SE') AS labelled
 WHERE cluster_id IS NOT NULL
 GROUP BY cluster_id
