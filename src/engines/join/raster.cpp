@@ -130,7 +130,8 @@ Vector<Owners::Owner> paint_owners(const Job& job, const geometry::Shapes& shape
         const Point last = grid.place({high[0], high[1]}) + margin - corner;
         const CellGrid window{grid.point_at(corner), grid.scale, static_cast<Index>(last.x) + 1,
                               static_cast<Index>(last.y) + 1};
-        if ((painted += window.size()) > most_coats * grid.size()) return {};
+        painted += window.size();
+        if (painted > most_coats * grid.size()) return {};
         covers.assign(window.size(), Cover::border);
         if (is_valid_polygon(row)) fill_raster(job, shapes, row, window, covers.data());
         for (Index y = 0; y < window.rows; ++y) {

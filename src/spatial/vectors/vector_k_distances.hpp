@@ -134,14 +134,20 @@ struct GuessSearch {
 };
 
 // This fills the lists, and always reaches as far as the radius.
-struct RimSearch : FillingSearch {
+struct RimSearch {
+    static constexpr bool bound_shrinks = true;
+
+    FillingSearch filling;
     const double* radii;
 
     SHOAL_HD double bound(Index slot) const {
-        return std::max(FillingSearch::bound(slot), radii[queries.rows[slot]]);
+        return std::max(filling.bound(slot), radii[filling.queries.rows[slot]]);
     }
     SHOAL_HD bool wants(Index slot, Index other) const {
-        return !lists.is_empty(queries.rows[slot]) && FillingSearch::wants(slot, other);
+        return !filling.lists.is_empty(filling.queries.rows[slot]) && filling.wants(slot, other);
+    }
+    SHOAL_HD void take(Index slot, Index other, double distance) const {
+        filling.take(slot, other, distance);
     }
 };
 

@@ -22,7 +22,7 @@ public:
         : JoinedRows(node, child_of(node, streamed_side), child_of(node, indexed_side)), node_(node) {}
 
     void rescan() {
-        if (JoinedRows::rescan()) rescan_child(node_, indexed_side);
+        if (restart()) rescan_child(node_, indexed_side);
         rescan_child(node_, streamed_side);
     }
 

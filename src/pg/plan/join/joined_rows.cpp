@@ -222,7 +222,7 @@ void JoinedRows::fill_slot(Index streamed, Index indexed) const {
     });
 }
 
-bool JoinedRows::rescan() {
+bool JoinedRows::restart() {
     const Bitmapset* changed = node_.ps.chgParam;
     const bool keeps_index = is_index_whole() && !bms_overlap(changed, indexed_.parameters()) &&
                              !bms_overlap(changed, distance_parameters_);

@@ -24,7 +24,7 @@ public:
     bool fetch();
 
     // Starts again. Returns true if the indexed side must be read again too.
-    bool rescan();
+    bool restart();
     void release();
 
     const JoinSpec& spec() const { return spec_; }
