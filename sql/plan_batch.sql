@@ -29,6 +29,14 @@ ANALYZE arrays;
 \c
 SET search_path = batch, public;
 SET shoal.enable_scan = on;
+EXPLAIN (COSTS OFF) SELECT hmm_fit(id, 2) FROM series GROUP BY id;
+\c
+SET search_path = batch, public;
+SET shoal.enable_scan = on;
+EXPLAIN (COSTS OFF) SELECT hmm_baum_welch(obs, 2) FROM series GROUP BY id;
+\c
+SET search_path = batch, public;
+SET shoal.enable_scan = on;
 EXPLAIN (COSTS OFF) SELECT count(hmm_viterbi(obs, model)) FROM flawed;
 
 SELECT query, uses(query, 'ShoalBatch'), agreed(query) FROM unnest(ARRAY[

@@ -1,7 +1,7 @@
 
 -- shoal_last_run() reports a final function's name, so each aggregate has one of its own name.
 CREATE FUNCTION hmm_baum_welch(internal) RETURNS hmm_model
-AS 'MODULE_PATHNAME', 'hmm_train' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10000;
+AS 'MODULE_PATHNAME', 'hmm_train' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10000 SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_baum_welch(internal) IS 'internal to pg_shoal';
 
 CREATE FUNCTION hmm_fit_labeled(internal) RETURNS hmm_model
@@ -63,7 +63,7 @@ COMMENT ON AGGREGATE hmm_fit_labeled(anyarray, anycompatiblearray, jsonb)
 IS 'the model counted from sequences whose states are known';
 
 CREATE FUNCTION hmm_fit(internal) RETURNS hmm_model
-AS 'MODULE_PATHNAME', 'hmm_train' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10000;
+AS 'MODULE_PATHNAME', 'hmm_train' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10000 SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_fit(internal) IS 'internal to pg_shoal';
 
 CREATE FUNCTION hmm_add_step_with_init(internal, anyelement, hmm_model) RETURNS internal

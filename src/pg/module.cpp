@@ -84,8 +84,8 @@ void install_planner_hooks() {
 
 }  // namespace
 
-// The planner support function of every window, table and batched function. Calling it loads the library. It
-// answers only for the rows of a table function.
+// The planner support function of every window, table and batched function, and of a batched aggregate's
+// final function. Calling it loads the library. It answers only for the rows of a table function.
 SHOAL_FUNCTION(shoal_support) {
     auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
     // The planner asks for the cost of every call, wherever it stands.

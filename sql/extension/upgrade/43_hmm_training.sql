@@ -1,6 +1,8 @@
 
+ALTER FUNCTION hmm_baum_welch(internal) SUPPORT shoal_support;
+
 CREATE FUNCTION hmm_fit(internal) RETURNS hmm_model
-AS 'MODULE_PATHNAME', 'hmm_train' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10000;
+AS 'MODULE_PATHNAME', 'hmm_train' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED COST 10000 SUPPORT shoal_support;
 COMMENT ON FUNCTION hmm_fit(internal) IS 'internal to pg_shoal';
 
 CREATE FUNCTION hmm_add_step_with_init(internal, anyelement, hmm_model) RETURNS internal
