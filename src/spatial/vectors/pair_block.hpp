@@ -28,6 +28,8 @@ struct PairBlock {
     Index first_tile = 0;
     // If this is not null, only these rows of each *band* of 32 are scored. The layout is [step][band].
     const lanes::Mask* wanted_rows = nullptr;
+    // Only these bits of each word are read, so a filter need not score the others.
+    std::uint64_t bits = ~std::uint64_t{0};
 
     SHOAL_HD static Index tiles_in(std::size_t slots) { return static_cast<Index>(divide_up(slots, tile)); }
     SHOAL_HD static Index padded(std::size_t slots) { return tiles_in(slots) * tile; }
@@ -60,7 +62,6 @@ struct BandPairs {
     lanes::Mask rows;
     Index first_step;
     Index end_step;
-    std::uint64_t bits = ~std::uint64_t{0};  // Only these bits of each word are read.
 };
 
 // Calls visit(lane, slot) for each of those pairs that passed the filter. A row has a lane, and the slot is
@@ -73,12 +74,12 @@ SHOAL_HD void for_each_passed(const PairBlock& block, BandPairs wanted, StopToke
         for (Index group = 0; group < PairBlock::tile_groups && scored != 0; ++group) {
             const std::uint64_t* words = &block.word(row, step, group);
             const lanes::Mask passed =
-                scored & lanes::where([&](std::size_t lane) { return (words[lane] & wanted.bits) != 0; });
+                scored & lanes::where([&](std::size_t lane) { return (words[lane] & block.bits) != 0; });
             if (passed == 0) continue;
             if (lanes::must_stop(stop)) return;
             const Index first = block.column_tile(row, step) * PairBlock::tile + group * PairBlock::group;
             lanes::each(passed, [&](Index lane) {
-                for (std::uint64_t word = words[lane] & wanted.bits; word != 0; word &= word - 1)
+                for (std::uint64_t word = words[lane] & block.bits; word != 0; word &= word - 1)
                     visit(lane, first + Filter<Device>::column_of(lowest_bit(word)));
             });
         }

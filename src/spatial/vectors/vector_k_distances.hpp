@@ -88,10 +88,10 @@ struct Tally {
     Index* counts;  // This has one for each row.
 };
 
-// Adds the pairs among the `bits` of a block's words to the counts, and clears them in `cleared`, which is
+// Adds the passed pairs of a block to the counts, and clears them in `cleared`, which is
 // the same block or has the same shape.
 template <class Device>
-void count_passed(Device& device, Tally tally, PairBlock block, std::uint64_t bits, PairBlock cleared) {
+void count_passed(Device& device, Tally tally, PairBlock block, PairBlock cleared) {
     const auto count_band = [=] SHOAL_HD(Index band) {
         const Index row = band * lanes::count;
         const lanes::Mask rows = lanes::first(block.rows - row);
@@ -101,7 +101,7 @@ void count_passed(Device& device, Tally tally, PairBlock block, std::uint64_t bi
             const Index half = i % PairBlock::tile_groups;
             const Index group = block.column_tile(row, step) * PairBlock::tile_groups + half;
             lanes::each(rows & block.scored_rows(band, step), [&](Index lane) {
-                const std::uint64_t word = block.word(row + lane, step, half) & bits;
+                const std::uint64_t word = block.word(row + lane, step, half) & block.bits;
                 if (word == 0) return;
                 cleared.word(row + lane, step, half) &= ~word;
                 const Index own = tally.own_slots[block.first_row + row + lane];
@@ -226,9 +226,7 @@ public:
             auto queries = select_slots(device_, index_.sorted(), {open.data(), open.size()});
             const Index* query_rows = queries.sketch.rows;
             const Tally tally = begin_tally({open.data(), open.size()});
-            const auto sift = [&](const PairBlock& block, std::uint64_t bits) {
-                count_passed(device_, tally, block, bits, block);
-            };
+            const auto sift = [&](const PairBlock& block) { count_passed(device_, tally, block, block); };
             sweep_vectors(device_, queries, index_, 0, queries.size(), GuessSearch{query_rows, bracket},
                           nullptr, Sift(sift));
             device_.for_each(open.size(), [=] SHOAL_HD(std::size_t query) {
@@ -281,14 +279,14 @@ public:
 
         const Tally tally = begin_tally(slots);
         ArrayOn<Device, std::uint64_t> words;
-        const auto sift = [&](const PairBlock& block, std::uint64_t bits) {
+        const auto sift = [&](const PairBlock& block) {
             PairBlock inner = block;
             inner.row_biases = row_bias;
             inner.column_biases = column_biases.data();
             inner.words = make_room(
                 words, std::size_t{PairBlock::padded(block.rows)} * block.width * PairBlock::tile_groups);
             index_.filter.score(device_, queries.filter, inner);
-            count_passed(device_, tally, inner, bits, block);
+            count_passed(device_, tally, inner, block);
         };
         const Rank rank = rank_;
         for_each_batch_of_lists(

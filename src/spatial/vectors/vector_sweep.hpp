@@ -1,8 +1,8 @@
 // Searches a VectorIndex with a bound for each query that shrinks as the search goes on. After each block the
 // queries' biases are tightened, so the filter passes ever fewer pairs.
 //
-// Each block has as many columns as all before it. A search for the k nearest then measures about k pairs in
-// each, and so few in all.
+// Each block has up to as many columns as all before it. A search for the k nearest then measures at most
+// about k pairs in each, and so few in all.
 #pragma once
 
 #include "spatial/vectors/pair_queue.hpp"
@@ -14,7 +14,7 @@ namespace shoal::spatial {
 // A query whose bound is this needs no more pairs.
 inline constexpr double search_is_over = -1;
 
-using Sift = FunctionRef<void(const PairBlock&, std::uint64_t)>;
+using Sift = FunctionRef<void(const PairBlock&)>;
 
 // This is the state of sweep_vectors() for one strip of queries.
 template <class Search>
@@ -36,7 +36,7 @@ struct SweepStrip {
 };
 
 template <class Device, class Search>
-void visit_block(Device& device, SweepStrip<Search> strip, PairBlock block, std::uint64_t bits) {
+void visit_block(Device& device, SweepStrip<Search> strip, PairBlock block) {
     const StopToken stop = device.stop_token();
     const auto visit_band = [=] SHOAL_HD(Index band) {
         const Index row = band * lanes::count;
@@ -47,11 +47,10 @@ void visit_block(Device& device, SweepStrip<Search> strip, PairBlock block, std:
             if (strip.search.bound(slot) >= 0) strip.search.take(slot, other, distance);
         };
         PairQueue<decltype(take)> queue(strip.sketch, strip.index, take);
-        for_each_passed<Device>(
-            block, {band, rows, 0, block.width, bits}, stop, [&](Index lane, Index other) {
-                if (strip.search.bound(first + lane) >= 0 && strip.search.wants(first + lane, other))
-                    queue.add(first + lane, other);
-            });
+        for_each_passed<Device>(block, {band, rows, 0, block.width}, stop, [&](Index lane, Index other) {
+            if (strip.search.bound(first + lane) >= 0 && strip.search.wants(first + lane, other))
+                queue.add(first + lane, other);
+        });
         queue.flush();
         lanes::each(rows, [&](Index lane) { strip.tighten(row + lane); });
     };
@@ -65,8 +64,7 @@ void visit_block(Device& device, SweepStrip<Search> strip, PairBlock block, std:
 //     bound(slot)                   returns the reduced distance within which the query still wants rows
 //     wants(slot, other)            is asked once for each slot within the bound, and for some others
 //     take(slot, other, distance)   gets the pairs that were wanted
-// If there is a `sift`, it sees each scored block first, and may clear pairs among the given bits of its
-// words.
+// If there is a `sift`, it sees each scored block first, and may clear pairs in it.
 template <class Device, class Search>
 void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Device>& index, Index begin,
                    Index end, Search search, const Index* sets = nullptr, std::optional<Sift> sift = {}) {
@@ -74,6 +72,8 @@ void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Dev
     if (begin == end) return;
     // Even the first tile is taken in parts that double, as ranges of the bits of each word.
     constexpr std::array<std::uint64_t, 5> parts{0xF, 0xF0, 0xFF00, 0xFFFF0000, 0xFFFFFFFF00000000};
+    // A block costs the CPU little, and narrower ones leave it fewer pairs to measure.
+    constexpr Index slowness = std::is_same_v<Device, Cpu> && Search::bound_shrinks ? 4 : 1;
     const Index most_width = index.filter.side() / PairBlock::tile;
     TileOrder<Device> order(device, {queries.sorted(), index.sorted(), sets},
                             std::min(end - begin, index.filter.max_rows()), index.block_pairs());
@@ -87,17 +87,17 @@ void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Dev
         device.for_each(block.rows,
                         [=] SHOAL_HD(std::size_t row) { strip.tighten(static_cast<Index>(row)); });
         order.begin_strip(device, block);
-        for (Index taken = 0; order.next(device, block, std::clamp<Index>(taken, 1, most_width));
+        for (Index taken = 0; order.next(device, block, std::clamp<Index>(taken / slowness, 1, most_width));
              taken += block.width) {
             device.job().enter(phase,
                                first + std::size_t{block.rows} * taken / PairBlock::tiles_in(index.size()),
                                queries.size());
             const bool is_in_parts = Search::bound_shrinks && taken == 0;
             for (std::size_t part = 0; part < (is_in_parts ? parts.size() : 1); ++part) {
-                const std::uint64_t bits = is_in_parts ? parts[part] : ~std::uint64_t{0};
+                block.bits = is_in_parts ? parts[part] : ~std::uint64_t{0};
                 index.filter.score(device, queries.filter, block);
-                if (sift) (*sift)(block, bits);
-                visit_block(device, strip, block, bits);
+                if (sift) (*sift)(block);
+                visit_block(device, strip, block);
             }
         }
         first += block.rows;
