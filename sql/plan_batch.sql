@@ -72,7 +72,6 @@ CREATE TABLE days AS SELECT sensor, array_agg(x ORDER BY t) AS obs FROM readings
 ANALYZE readings, spoilt, days;
 CREATE FUNCTION means(hmm_model) RETURNS numeric[] STABLE RETURN (hmm_parameters($1)).means::numeric(8, 4)[];
 CREATE TABLE init AS SELECT hmm_gaussian('{0.5,0.5}', '{{0.9,0.1},{0.1,0.9}}', '{0,40}', '{400,400}');
-EXPLAIN (COSTS OFF) SELECT sensor, hmm_fit(x, 2 ORDER BY t) FROM readings GROUP BY sensor;
 SET client_min_messages = warning;
 SELECT query, uses(query, 'ShoalBatch'), agreed(query) FROM unnest(ARRAY[
     'SELECT sensor, count(x), means(hmm_fit(x, 2 ORDER BY t)), means(hmm_fit(-x, 1 + sensor % 2 ORDER BY t)) b FROM readings GROUP BY 1',
