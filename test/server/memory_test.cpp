@@ -10,11 +10,11 @@ class Limits : public testing::TestWithParam<JobStatement> {};
 
 TEST_P(Limits, HostLimitIsAnErrorThatNamesIt) {
     Connection session;
-    session.value("SET shoal.memory_limit = '1MB'");
+    session.value("SET shoal.memory_limit = '256kB'");
     const Outcome outcome = session.attempt(GetParam().on("large"));
     // What works in batches may fit them to the limit.
     if (outcome.sqlstate.empty()) {
-        EXPECT_EQ(session.value("SELECT peak_bytes <= 2 ^ 20 FROM shoal_last_run()"), "t");
+        EXPECT_EQ(session.value("SELECT peak_bytes <= 256 * 1024 FROM shoal_last_run()"), "t");
     } else {
         EXPECT_EQ(outcome.sqlstate, "53200");
         EXPECT_NE(outcome.message.find("shoal.memory_limit"), std::string::npos) << outcome.message;
