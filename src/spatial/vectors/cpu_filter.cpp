@@ -149,7 +149,8 @@ void score_rows(const PairBlock& block, const PackedVectors& rows, const PackedV
 
     const Index first_column = block.column_tile(first, step) * PairBlock::tile;
     for (Index column = first_column; column < first_column + PairBlock::tile; column += 2 * width) {
-        if ((block.bits >> column % PairBlock::group & ((std::uint64_t{1} << 2 * width) - 1)) == 0) continue;
+        constexpr std::uint64_t patch_bits = (std::uint64_t{1} << 2 * width) - 1;
+        if ((block.bits & patch_bits << column % PairBlock::group) == 0) continue;
         for (Index i = 0; i < count; i += height)
             score_patch<Sum>(block, rows, columns, &wanted[i], step, column);
     }

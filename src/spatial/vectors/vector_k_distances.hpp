@@ -88,8 +88,8 @@ struct Tally {
     Index* counts;  // This has one for each row.
 };
 
-// Adds the passed pairs of a block to the counts, and clears them in `cleared`, which is
-// the same block or has the same shape.
+// Adds the passed pairs of a block to the counts, and clears them in `cleared`, which is the same block or
+// has the same shape.
 template <class Device>
 void count_passed(Device& device, Tally tally, PairBlock block, PairBlock cleared) {
     const auto count_band = [=] SHOAL_HD(Index band) {

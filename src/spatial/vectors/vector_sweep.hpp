@@ -72,8 +72,9 @@ void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Dev
     if (begin == end) return;
     // Even the first tile is taken in parts that double, as ranges of the bits of each word.
     constexpr std::array<std::uint64_t, 5> parts{0xF, 0xF0, 0xFF00, 0xFFFF0000, 0xFFFFFFFF00000000};
-    // A block costs the CPU little, and narrower ones leave it fewer pairs to measure.
-    constexpr Index slowness = std::is_same_v<Device, Cpu> && Search::bound_shrinks ? 4 : 1;
+    // A block is as wide as all before it, divided by this. Starting a block costs the CPU little, and
+    // narrower ones leave it fewer pairs to measure.
+    constexpr Index divisor = std::is_same_v<Device, Cpu> && Search::bound_shrinks ? 4 : 1;
     const Index most_width = index.filter.side() / PairBlock::tile;
     TileOrder<Device> order(device, {queries.sorted(), index.sorted(), sets},
                             std::min(end - begin, index.filter.max_rows()), index.block_pairs());
@@ -87,7 +88,7 @@ void sweep_vectors(Device& device, VectorIndex<Device>& queries, VectorIndex<Dev
         device.for_each(block.rows,
                         [=] SHOAL_HD(std::size_t row) { strip.tighten(static_cast<Index>(row)); });
         order.begin_strip(device, block);
-        for (Index taken = 0; order.next(device, block, std::clamp<Index>(taken / slowness, 1, most_width));
+        for (Index taken = 0; order.next(device, block, std::clamp<Index>(taken / divisor, 1, most_width));
              taken += block.width) {
             device.job().enter(phase,
                                first + std::size_t{block.rows} * taken / PairBlock::tiles_in(index.size()),
