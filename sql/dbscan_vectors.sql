@@ -37,6 +37,15 @@ SELECT expression, labels(expression) FROM unnest(ARRAY[
 SELECT x, gpu_dbscan(ARRAY[x], 1, 2) OVER w AS short, gpu_dbscan(array_fill(x::numeric, '{9}'), 3, 2) OVER w AS long
 FROM unnest('{4000000000000001,4000000000000002,4000000000000004}'::bigint[]) x WINDOW w AS (ORDER BY x);
 
+-- A numeric becomes the float8 that the server's cast gives, whatever its digits and its exponent
+CREATE TABLE decimals AS
+SELECT row_number() OVER () AS id, x
+FROM (SELECT (hashint8extended(i, 0) % (10 ^ (1 + i % 19)::numeric) || 'e' || i % 47 - 42)::numeric FROM generate_series(1, 20000) i
+      UNION SELECT unnest('{0,1e-20,1e-21,1e-70,1e20,1e22,0.9007199254740992,0.9007199254740993,-9007199254740992}'::numeric[])) drawn (x)
+WHERE abs(x) <= 2 ^ 53 OR x IN (1e20, 1e22);
+CREATE VIEW floats AS SELECT id, x::float8 FROM decimals;
+SELECT count(*) > 15000 AS has_rows, max(distance) FROM gpu_knn('decimals', 'floats', metric => 'manhattan', a_col => 'x', b_col => 'x');
+
 -- An infinite element is near nothing
 SELECT x, gpu_dbscan(x, 'Infinity', 2) OVER w AS number, gpu_dbscan(array_fill(x, '{9}'), 'Infinity', 2) OVER w AS long,
        gpu_dbscan(ARRAY[x, 1], 2, 1, 'cosine') OVER w AS cosine, gpu_kdistance(array_fill(x, '{9}'), 2) OVER w

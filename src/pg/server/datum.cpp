@@ -1,6 +1,7 @@
 #include "pg/server/datum.hpp"
 
 #include <array>
+#include <optional>
 
 #include "core/memory.hpp"
 #include "core/portable.hpp"
@@ -19,6 +20,27 @@ public:
 private:
     std::size_t bytes_;
 };
+
+// The server converts a numeric through its text, which is slow. Most need only one operation on two exact
+// float8 values, and that rounds in the same way (Clinger, PLDI 1990).
+//
+// The short stored form is a header, and then digits in base 10,000. From its highest bit, the header has 10,
+// the sign, six bits of display scale, and seven for the signed exponent of the first digit.
+std::optional<double> short_numeric_of(std::string_view stored) {
+    constexpr std::array powers{1e0, 1e4, 1e8, 1e12, 1e16, 1e20};
+    constexpr int most_digits = 4;
+    const char* next = stored.data();
+    const auto header = take<std::uint16_t>(next);
+    const auto digits = static_cast<int>(stored.size() / sizeof(std::uint16_t)) - 1;
+    const int exponent = (header & 0x3F) - (header & 0x40) - (digits - 1);
+    if (header >> 14 != 0b10 || digits > most_digits || std::abs(exponent) >= std::ssize(powers))
+        return std::nullopt;
+    std::int64_t whole = 0;
+    for (int i = 0; i < digits; ++i) whole = whole * 10'000 + take<std::uint16_t>(next);
+    if (whole > std::int64_t{1} << 53) return std::nullopt;
+    const auto exact = static_cast<double>((header & 0x2000) != 0 ? -whole : whole);
+    return exponent < 0 ? exact / powers[-exponent] : exact * powers[exponent];
+}
 
 }  // namespace
 
@@ -45,10 +67,9 @@ double number_of(Datum value, Oid type) {
     if (type == FLOAT8OID) return DatumGetFloat8(value);
     if (type == FLOAT4OID) return DatumGetFloat4(value);
     if (is_integer_type(type)) return static_cast<double>(integer_of(value, type));
-    return server([&] {
-        CHECK_FOR_INTERRUPTS();
-        return DatumGetFloat8(DirectFunctionCall1(numeric_float8, value));
-    });
+    check_for_interrupts();
+    if (const auto number = short_numeric_of(text_view(value))) return *number;
+    return server([&] { return DatumGetFloat8(DirectFunctionCall1(numeric_float8, value)); });
 }
 
 Datum required(NullableDatum argument, std::string_view name) {

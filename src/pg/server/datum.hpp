@@ -67,9 +67,7 @@ using Allocate = FunctionRef<void*(std::size_t bytes)>;
 
 // Allocates in the current memory context. A large value counts against shoal.memory_limit until that context
 // is reset.
-inline constexpr struct InCurrentContext {
-    void* operator()(std::size_t bytes) const;
-} in_current_context;
+inline constexpr struct InCurrentContext { void* operator()(std::size_t bytes) const; } in_current_context;
 
 Datum text_datum(std::string_view text);
 
@@ -90,7 +88,7 @@ inline int64 integer_of(Datum value, Oid type) {
 // Returns true for smallint, integer, bigint, real, double precision and numeric.
 bool is_number_type(Oid type);
 
-// Converts a value of such a type. It calls the server only for numeric.
+// Converts a value of such a type. It calls the server only for numeric, and seldom then.
 double number_of(Datum value, Oid type);
 
 // Throws unless an argument, named as in SQL, has a value.
