@@ -63,6 +63,18 @@ TEST_F(Concurrency, AnIdleContextIsClosedAfterTheTimeout) {
     EXPECT_EQ(session.value(sql), answer);
 }
 
+// A worker's batch of such narrow rows spans many pages, and must not be taken for the rows of one.
+TEST_F(Concurrency, ASmallJobThatWorkersReadOpensNoContext) {
+    if (!gpu_is_under_test()) GTEST_SKIP();
+    Connection session;
+    session.value("CREATE TABLE narrow AS SELECT generate_series(1, 1000000) AS n; ANALYZE narrow");
+    const std::string sql =
+        "SELECT count(c) FROM (SELECT gpu_dbscan(n, 1, 2) OVER () AS c FROM narrow) labelled";
+    EXPECT_EQ(session.value("SET shoal.device = auto; SET shoal.threads = 8;" + sql), "1000000");
+    EXPECT_EQ(gpu_contexts(), 0);
+    session.value("DROP TABLE narrow");
+}
+
 TEST_F(Concurrency, OneIdleHolderGivesWayToALargeJob) {
     if (!gpu_is_under_test()) GTEST_SKIP();
     const std::string sql = job_named("points").on("small");

@@ -235,13 +235,20 @@ std::optional<ColumnSet> WorkerReader::read(Call& call, std::span<const Packing>
                                             FunctionRef<void(const ReadProgress&)> progress) {
     BatchCollector batches(ExecGetResultType(plan_));
     bool is_whole = true;
+    double farthest = 0;
+    double expected_rows = 0;
     const auto take = [&](const TupleTableSlot* row) {
         const NullableDatum batch = slot_value(row, 0);
         is_whole = !batch.isnull && fits_in_memory([&] {
+            const auto earlier_rows = static_cast<double>(batches.rows());
             const Place place = batches.add(batch.value);
-            progress({batches.rows(),
-                      static_cast<double>(batches.rows()) / share_before(place.scan, place.page),
-                      [&](std::size_t column) { return batches.sample(column); }});
+            // Batches arrive in any order. Only the farthest one has all the earlier rows before it.
+            if (const double share = share_before(place.scan, place.page); share > farthest) {
+                farthest = share;
+                expected_rows = earlier_rows / share;
+            }
+            progress(
+                {batches.rows(), expected_rows, [&](std::size_t column) { return batches.sample(column); }});
         });
         return is_whole = is_whole && batches.bytes() <= memory && batches.rows() <= max_rows / 2;
     };
