@@ -19,6 +19,10 @@ constexpr double gain_per_further_thread = 0.75;
 // The engines' estimates are for an H100, whose float8 arithmetic has half the speed of its float4.
 constexpr int h100_float8_slowdown = 2;
 
+using Clock = std::chrono::steady_clock;
+
+Clock::time_point opened_early_at;
+
 // Returns the time that the GPU saves, if its context already exists.
 double seconds_saved(const DeviceOptions& options, const Cost& cost) {
     const double threads = std::clamp<double>(cost.max_threads, 1, options.threads);
@@ -29,9 +33,10 @@ double seconds_saved(const DeviceOptions& options, const Cost& cost) {
 bool gpu_is_faster(Job& job, const DeviceOptions& options, const Cost& cost) {
     const double saving = seconds_saved(options, cost);
     static MissedSavings missed;
-    if (saving <= 0) return false;
-    if (!holds_gpu_context(options.gpu.id) && !missed.context_pays(saving, std::chrono::steady_clock::now()))
-        return false;
+    // A forecast may have overstated the job, which is then done before the context would be ready.
+    const std::chrono::duration<double> opening = Clock::now() - opened_early_at;
+    if (saving <= std::max(context_seconds - opening.count(), 0.0)) return false;
+    if (!holds_gpu_context(options.gpu.id) && !missed.context_pays(saving, Clock::now())) return false;
 
     // The card is asked last, because the question starts CUDA.
     const double slowdown = float8_slowdown(job, options.gpu);
@@ -41,12 +46,12 @@ bool gpu_is_faster(Job& job, const DeviceOptions& options, const Cost& cost) {
 // Waits a little for a slot, because a holder gives way only after it has been idle for a moment.
 void run_on_gpu_when_free(Job& job, const DeviceOptions& options, const Work& work) {
     using namespace std::chrono_literals;
-    for (const auto deadline = std::chrono::steady_clock::now() + 2s;; job.check_stop()) {
+    for (const auto deadline = Clock::now() + 2s;; job.check_stop()) {
         try {
             return with_gpu(job, options.gpu, options.threads, work.on_gpu);
         } catch (const GpuError& error) {
             const bool lacks_slot = error.state == sqlstate::configuration_limit_exceeded;
-            if (!lacks_slot || std::chrono::steady_clock::now() > deadline) throw;
+            if (!lacks_slot || Clock::now() > deadline) throw;
         }
         std::this_thread::sleep_for(20ms);
     }
@@ -54,7 +59,7 @@ void run_on_gpu_when_free(Job& job, const DeviceOptions& options, const Work& wo
 
 }  // namespace
 
-bool MissedSavings::context_pays(double saving, std::chrono::steady_clock::time_point now) {
+bool MissedSavings::context_pays(double saving, Clock::time_point now) {
     using namespace std::chrono_literals;
     if (now - std::exchange(last_asked_, now) > 2s) seconds_ = 0;
     seconds_ += saving;
@@ -74,6 +79,11 @@ bool should_open_gpu_early(const DeviceOptions& options, const Cost& cost, doubl
     constexpr double least_saving = 0.1;
     return options.choice == DeviceChoice::gpu ||
            seconds_saved(options, cost) > std::max(context_seconds - reading_seconds, least_saving);
+}
+
+void open_gpu_early(const GpuOptions& options) {
+    opened_early_at = Clock::now();
+    start_opening_gpu(options);
 }
 
 Placement dispatch(Job& job, const DeviceOptions& options, const Cost& cost, const Work& work) {

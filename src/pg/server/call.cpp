@@ -134,7 +134,7 @@ void Call::end_reading() {
 void Call::expect(const Cost& cost, double reading_seconds) const {
     const DeviceOptions options = device_options(processes_);
     if (!should_open_gpu_early(options, cost, reading_seconds)) return;
-    run_on_engine_thread(name_.c_str(), [&](Job& /*job*/) { start_opening_gpu(options.gpu); });
+    run_on_engine_thread(name_.c_str(), [&](Job& /*job*/) { open_gpu_early(options.gpu); });
 }
 
 void Call::run_job(bool is_small, FunctionRef<void(Job&)> work) const {

@@ -58,6 +58,17 @@ TEST(Dispatch, TheGpuOpensEarlyOnlyWhereThatSavesTime) {
     EXPECT_FALSE(opens(DeviceChoice::automatic, 1, {.cpu_seconds = 0.05}, 1));
 }
 
+TEST(Dispatch, OnlyALargeJobWaitsForAContextThatIsBeingCreated) {
+    const auto asks_for_gpu = [](double cpu_seconds) {
+        close_gpu();
+        open_gpu_early({});
+        int threads = 0;
+        return place(DeviceChoice::automatic, {.cpu_seconds = cpu_seconds}, threads).gpu_failed;
+    };
+    EXPECT_FALSE(asks_for_gpu(0.01));
+    EXPECT_TRUE(asks_for_gpu(10));
+}
+
 TEST(Dispatch, ARunOfSmallJobsPaysForAContext) {
     MissedSavings missed;
     auto now = std::chrono::steady_clock::now();
