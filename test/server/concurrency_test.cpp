@@ -27,7 +27,6 @@ protected:
     void SetUp() override { await_an_idle_gpu(); }
     void TearDown() override { await_an_idle_gpu(); }
 
-private:
     static void await_an_idle_gpu() {
         ASSERT_TRUE(!gpu_is_under_test() || eventually([] { return gpu_contexts() == 0; }));
     }
@@ -73,6 +72,26 @@ TEST_F(Concurrency, ASmallJobThatWorkersReadOpensNoContext) {
     EXPECT_EQ(session.value("SET shoal.device = auto; SET shoal.threads = 8;" + sql), "1000000");
     EXPECT_EQ(gpu_contexts(), 0);
     session.value("DROP TABLE narrow");
+}
+
+// A NULL key ends the statement before any job runs, so only the forecast can have opened the GPU.
+TEST_F(Concurrency, ALargeTableWithoutStatisticsOpensTheGpuBeforeItIsRead) {
+    if (!gpu_is_under_test()) GTEST_SKIP();
+    Connection().value(R"(
+        CREATE TABLE fresh (id int, geom geometry) PARTITION BY HASH (id);
+        CREATE TABLE fresh_part PARTITION OF fresh FOR VALUES WITH (MODULUS 1, REMAINDER 0)
+            WITH (autovacuum_enabled = off);
+        INSERT INTO fresh SELECT NULL, ST_Point(i, 0) FROM generate_series(1, 300000) i;
+        CREATE VIEW fresh_view AS TABLE fresh)");
+    for (const std::string table : {"fresh_part", "fresh", "fresh_view"}) {
+        await_an_idle_gpu();
+        Connection session;
+        session.value("SET shoal.device = auto; SET shoal.threads = 1");
+        EXPECT_EQ(session.attempt("SELECT st_gpu_cocluster('" + table + "', '" + table + "')").sqlstate,
+                  "22004");
+        EXPECT_TRUE(eventually([] { return gpu_contexts() == 1; })) << table;
+    }
+    Connection().value("DROP TABLE fresh CASCADE");
 }
 
 TEST_F(Concurrency, OneIdleHolderGivesWayToALargeJob) {

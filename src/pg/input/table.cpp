@@ -105,8 +105,6 @@ Table::Table(Oid relation) : relation_(relation) {
     if (!has_rows(relation)) {
         throw Error(sqlstate::wrong_object_type, concat(name_, " is not a table or a view"));
     }
-    estimated_rows_ = std::max(opened->rd_rel->reltuples, 0.0F);
-    estimated_bytes_ = std::max(opened->rd_rel->relpages, 0) * double{BLCKSZ};
     for (int i = 0; i < opened->rd_att->natts; ++i) {
         const FormData_pg_attribute* attribute = TupleDescAttr(opened->rd_att, i);
         if (attribute->attisdropped) continue;

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "pg/postgis/postgis.hpp"
-#include "pg/server/timings.hpp"
 
 namespace shoal::pg {
 
@@ -50,13 +49,6 @@ public:
     // Returns the name as regclass prints it, for messages.
     const std::string& name() const { return name_; }
 
-    // These two are from the last VACUUM or ANALYZE, and 0 where there is no such figure, as for a view.
-    double estimated_rows() const { return estimated_rows_; }
-    double estimated_bytes() const { return estimated_bytes_; }
-    double estimated_reading_seconds() const {
-        return seconds_per::start_of_workers + estimated_bytes_ / BLCKSZ * seconds_per::heap_page;
-    }
-
     // Finds the column that the argument names. Letter case is ignored if no name matches exactly.
     TableColumn named_column(const ColumnArgument& argument) const;
     // Does the same for a column that need not exist. A hint about an ambiguous name mentions `parameter`.
@@ -76,8 +68,6 @@ private:
     Oid relation_;
     std::string name_;
     std::vector<TableColumn> columns_;
-    double estimated_rows_;
-    double estimated_bytes_;
 };
 
 }  // namespace shoal::pg

@@ -7,6 +7,7 @@
 #include "pg/server/guard.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
+#include "pg/server/timings.hpp"
 
 extern "C" {
 #include "catalog/pg_inherits.h"
@@ -203,8 +204,19 @@ std::optional<ColumnSet> read_with_workers(Call& call, QueryDesc* query) {
 
 QueryEstimate estimate_query(Oid relation, const RowFilter& filter) {
     const ScratchContext scratch;
-    const Plan* plan = server([&] { return plan_query(relation, NIL, filter, 0).plan->planTree; });
-    return {plan->plan_rows, plan->total_cost};
+    const PlannedStmt* statement = server([&] { return plan_query(relation, NIL, filter, 0).plan; });
+    double rows = 0;
+    double pages = 0;
+    for (const RangeTblEntry* entry : members<RangeTblEntry>(statement->rtable)) {
+        // A parent that has rows of its own is listed again among its children.
+        if (entry->rtekind != RTE_RELATION || !RELKIND_HAS_TABLE_AM(entry->relkind) || entry->inh) continue;
+        const TableSize size = server([&] { return size_of_table(entry->relid); });
+        rows += size.rows;
+        pages += size.pages + size.toast_pages;
+    }
+    return {statement->planTree->plan_rows, statement->planTree->total_cost,
+            pages * BLCKSZ / std::max(rows, 1.0),
+            seconds_per::start_of_workers + pages * seconds_per::heap_page};
 }
 
 Query* expanded_query(Oid relation) {

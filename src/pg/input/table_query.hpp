@@ -18,6 +18,10 @@ struct RowFilter {
 struct QueryEstimate {
     double rows;
     double cost;
+    double bytes_per_row;  // This is the mean of the tables that the query reads, with their TOAST.
+    double reading_seconds;
+
+    double bytes() const { return rows * bytes_per_row; }
 };
 
 // Plans the query for one process, which locks every relation that it would read.

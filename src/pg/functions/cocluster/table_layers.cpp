@@ -1,5 +1,6 @@
 #include "pg/functions/cocluster/table_layers.hpp"
 
+#include "pg/input/table_query.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 
@@ -83,10 +84,11 @@ TableLayers read_layers(Call& call, Arguments arguments, Arguments layer_argumen
                             {"b_geom", layer_arguments[b_geom]}, postgis);
 
     constexpr double stored_bytes_per_vertex = 24;
-    const double bytes = first.table.estimated_bytes() + second.table.estimated_bytes();
-    call.expect(cocluster::estimate({.rows = first.table.estimated_rows() + second.table.estimated_rows(),
-                                     .vertices = bytes / stored_bytes_per_vertex}),
-                first.table.estimated_reading_seconds() + second.table.estimated_reading_seconds());
+    const QueryEstimate of_a = estimate_query(first.table.oid());
+    const QueryEstimate of_b = estimate_query(second.table.oid());
+    call.expect(cocluster::estimate({.rows = of_a.rows + of_b.rows,
+                                     .vertices = (of_a.bytes() + of_b.bytes()) / stored_bytes_per_vertex}),
+                of_a.reading_seconds + of_b.reading_seconds);
 
     const int wanted_srid = options.srid.value_or(postgis.declared_srid(first.geometry.type_modifier));
     return {first.read(call, id_type, polygons_of(call, first, postgis, wanted_srid)),

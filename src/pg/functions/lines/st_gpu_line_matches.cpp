@@ -1,5 +1,6 @@
 // st_gpu_line_matches and its twin for keys of any type.
 #include "pg/functions/lines/line_table.hpp"
+#include "pg/input/table_query.hpp"
 #include "pg/plan/table_function.hpp"
 
 namespace shoal::pg {
@@ -21,14 +22,13 @@ double read_max_angle(NullableDatum argument) {
 }
 
 // Before the lines are read, their length is unknown. A street has some 40 samples at a usual max_distance.
-void announce(const Call& call, const Table& first, const Table& second) {
+void announce(const Call& call, const QueryEstimate& first, const QueryEstimate& second) {
     constexpr double stored_bytes_per_vertex = 32;
     constexpr double samples_per_row = 40;
-    call.expect(lines::estimate({.vertices = (first.estimated_bytes() + second.estimated_bytes()) /
-                                             stored_bytes_per_vertex,
-                                 .samples = samples_per_row * first.estimated_rows(),
+    call.expect(lines::estimate({.vertices = (first.bytes() + second.bytes()) / stored_bytes_per_vertex,
+                                 .samples = samples_per_row * first.rows,
                                  .longest_part = samples_per_row}),
-                first.estimated_reading_seconds() + second.estimated_reading_seconds());
+                first.reading_seconds + second.reading_seconds);
 }
 
 ResultTable match(Call& call, Arguments arguments, IdType id_type) {
@@ -42,7 +42,7 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
                              {"a_geom", arguments[a_geom]}, postgis);
     const LayerTable b_table(DatumGetObjectId(required(arguments[b], "b")), {"b_id", arguments[b_id]},
                              {"b_geom", arguments[b_geom]}, postgis);
-    announce(call, a_table.table, b_table.table);
+    announce(call, estimate_query(a_table.table.oid()), estimate_query(b_table.table.oid()));
     LineTable first(call, a_table, id_type);
     LineTable second(call, b_table, id_type);
     if (!chosen_srid) chosen_srid = first.only_srid();
@@ -64,7 +64,9 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
             [=](const LineStretch& stretch) { return only_if(stretch.is_matched(), stretch.*member); });
     };
     return {found->size(),
-            {column([ids = first.ids()](const LineStretch& stretch) { return Id{*ids, stretch.a}; }),
+            {column([ids = first.ids()](const LineStretch& stretch) {
+                 return Id{*ids, stretch.a};
+             }),
              column([ids = second.ids()](const LineStretch& stretch) {
                  return only_if(stretch.is_matched(), Id{*ids, stretch.b});
              }),

@@ -2,6 +2,7 @@
 
 #include "pg/functions/points/options.hpp"
 #include "pg/functions/points/vector_cast.hpp"
+#include "pg/input/table_query.hpp"
 
 namespace shoal::pg {
 
@@ -31,12 +32,11 @@ std::string PointTable::describe_values() const {
 // The rows are taken to be points, or to hold nothing but a real[].
 void PointTable::forecast(const Call& call) const {
     constexpr double row_overhead_bytes = 56;
-    const double rows = table_.estimated_rows();
-    if (rows == 0) return;
-    const double elements = (table_.estimated_bytes() / rows - row_overhead_bytes) / sizeof(float);
+    const QueryEstimate size = estimate_query(table_.oid());
+    const double elements = (size.bytes_per_row - row_overhead_bytes) / sizeof(float);
     call.expect(
-        search_cost(spatial::PointsForecast{rows, is_spatial() ? 2 : std::max(elements, 1.0), metric_}),
-        table_.estimated_reading_seconds());
+        search_cost(spatial::PointsForecast{size.rows, is_spatial() ? 2 : std::max(elements, 1.0), metric_}),
+        size.reading_seconds);
 }
 
 template <class Input>

@@ -34,14 +34,6 @@ constexpr double max_bitmap_bytes = 16 << 20;
 
 // The functions down to add_counts() call the server without a guard.
 
-double toast_pages(Relation table) {
-    if (!OidIsValid(table->rd_rel->reltoastrelid)) return 0;
-    Relation toast = table_open(table->rd_rel->reltoastrelid, AccessShareLock);
-    const double pages = RelationGetNumberOfBlocks(toast);
-    table_close(toast, AccessShareLock);
-    return pages;
-}
-
 // This is all that tells a partial plan from a serial one.
 void make_parallel(Plan* scan) {
     scan->parallel_aware = true;
@@ -165,6 +157,22 @@ struct RowReceiver {
 
 }  // namespace
 
+TableSize size_of_table(Oid relation) {
+    TableSize size{};
+    BlockNumber pages = 0;
+    double all_visible = 0;
+    Relation table = table_open(relation, AccessShareLock);
+    table_relation_estimate_size(table, nullptr, &pages, &size.rows, &all_visible);
+    size.pages = pages;
+    if (OidIsValid(table->rd_rel->reltoastrelid)) {
+        Relation toast = table_open(table->rd_rel->reltoastrelid, AccessShareLock);
+        size.toast_pages = RelationGetNumberOfBlocks(toast);
+        table_close(toast, AccessShareLock);
+    }
+    table_close(table, AccessShareLock);
+    return size;
+}
+
 void run_query(ExecutorRun_hook_type run, QueryDesc* query, TakeRow take) {
     RowReceiver receiver{.take = take};
     const Override to_receiver(query->dest, &receiver.base);
@@ -202,22 +210,17 @@ int WorkerReader::count_workers() {
                 alternatives = std::max(alternatives, parts->as_nplans);
         }
         if (!list_member_ptr(scans, node->plan)) return;
-        Relation table = node_cast<ScanState>(node)->ss_currentRelation;
-        BlockNumber blocks = 0;
-        double rows = 0;
-        double all_visible = 0;
-        table_relation_estimate_size(table, nullptr, &blocks, &rows, &all_visible);
-        const auto pages = static_cast<double>(blocks);
+        const TableSize size = size_of_table(node_cast<ScanState>(node)->ss_currentRelation->rd_id);
         const auto share_of = [&](const Plan* step) {
-            return std::min(step->plan_rows / std::max(rows, 1.0), 1.0);
+            return std::min(step->plan_rows / std::max(size.rows, 1.0), 1.0);
         };
         const Plan* bitmap = node->plan->lefttree;
-        read += pages * (bitmap != nullptr ? share_of(bitmap) : 1);
-        toasted += toast_pages(table) * share_of(node->plan);
+        read += size.pages * (bitmap != nullptr ? share_of(bitmap) : 1);
+        toasted += size.toast_pages * share_of(node->plan);
         if (bitmap != nullptr)
             bitmap_bytes +=
-                std::min(std::min(bitmap->plan_rows, pages) * bitmap_bytes_per_page, 1024.0 * work_mem);
-        tables_.push_back({node->plan->plan_node_id, std::exchange(pages_, pages_ + pages)});
+                std::min(std::min(bitmap->plan_rows, size.pages) * bitmap_bytes_per_page, 1024.0 * work_mem);
+        tables_.push_back({node->plan->plan_node_id, std::exchange(pages_, pages_ + size.pages)});
     });
     const double work = std::clamp(plan_->plan->total_cost / plain_page_cost, read, read * max_cost_factor);
     const double shares = (work + toasted) / alternatives / std::max(min_parallel_table_scan_size, 1);
