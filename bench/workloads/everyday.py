@@ -1,8 +1,15 @@
 """What users type: filters, expressions and results that go into a table, on logged tables just loaded."""
 
-from database import execute, fill
-from workload import Input, Target, Workload, cluster_counts, rows_of, values_of
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+from psycopg import Connection
+
+from database import arrays, execute, fill, row
+from workload import Input, Peer, PeerRun, Target, Workload, clocked, cluster_counts, rows_of, values_of
 from workloads._common import ROADS
+from workloads.dbscan import cluster_in_postgis
 
 
 def loaded(
@@ -103,9 +110,15 @@ MANY_POINTS = loaded(
 
 
 def statement(
-    name: str, inputs: tuple[Input, ...], sql: str, factor: float = 0, of: Workload | None = None
+    name: str,
+    inputs: tuple[Input, ...],
+    sql: str,
+    factor: float = 0,
+    of: Workload | None = None,
+    *peers: Peer,
 ) -> Workload:
-    return Workload(name, inputs, sql, {"auto": [Target(factor, of)] if factor else []}, ("auto", "cpu"))
+    targets = {"auto": [Target(factor, of)] if factor else []}
+    return Workload(name, inputs, sql, targets, ("auto", "cpu"), peers)
 
 
 def floor(name: str, inputs: tuple[Input, ...], sql: str, workers: int = 2) -> Workload:
@@ -144,6 +157,25 @@ def on_trips(name: str, sql: str, factor: float = 0, of: Workload = COUNT) -> Wo
     return statement(name, (TRIPS,), sql, factor, of)
 
 
+def decode_in_hmmlearn(db: Connection) -> PeerRun:
+    source = "(SELECT obs::real[] FROM series) rounded"
+    series = arrays(db, "obs", source, "f4").astype("f8")
+    query = "SELECT start, transition, means, covariances FROM model, hmm_parameters(m)"
+    start, transition, means, variances = map(np.array, row(db, query))
+    model = import_module("hmmlearn.hmm").GaussianHMM(len(start))
+    model.startprob_, model.transmat_ = start, transition
+    model.means_, model.covars_ = means.reshape(-1, 1), variances.reshape(-1, 1)
+    seconds, (score, _) = clocked(lambda: model.decode(series.reshape(-1, 1), list(map(len, series))))
+    check = f"SELECT sum(hmm_path_log_prob(obs, m, hmm_viterbi(obs, m))) FROM {source}, model"
+    return PeerRun(seconds, (check, (score,)))
+
+
+PROJECTED = "(SELECT ST_Transform(geom, 32618) AS geom FROM trips) projected"
+CLUSTER_DBSCAN = Peer(
+    "ST_ClusterDBSCAN", partial(cluster_in_postgis, table=PROJECTED, arguments="5, 10"), is_serial=True
+)
+HMMLEARN = Peer("hmmlearn", decode_in_hmmlearn, "hmmlearn", is_serial=True)
+
 WORKLOADS = [
     COUNT,
     COPY,
@@ -156,8 +188,13 @@ WORKLOADS = [
         cluster_counts("gpu_dbscan(ST_Point(lon, lat, 4326)::geography, 5, 10)", "trips"),
         0.8,
     ),
-    on_trips(
-        "dbscan, transform", cluster_counts("gpu_dbscan(ST_Transform(geom, 32618), 5, 10)", "trips"), 1.3
+    statement(
+        "dbscan, transform",
+        (TRIPS,),
+        cluster_counts("gpu_dbscan(ST_Transform(geom, 32618), 5, 10)", "trips"),
+        1.3,
+        COUNT,
+        CLUSTER_DBSCAN,
     ),
     on_trips(
         "dbscan, each day",
@@ -229,6 +266,7 @@ WORKLOADS = [
         "SELECT count(hmm_viterbi(obs, m)) FROM series, model",
         1.5,
         VITERBI_BATCH,
+        HMMLEARN,
     ),
     statement(
         "states of rows",
