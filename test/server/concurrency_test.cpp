@@ -87,8 +87,8 @@ TEST_F(Concurrency, ALargeTableWithoutStatisticsOpensTheGpuBeforeItIsRead) {
         await_an_idle_gpu();
         Connection session;
         session.value("SET shoal.device = auto; SET shoal.threads = 1");
-        EXPECT_EQ(session.attempt("SELECT st_gpu_cocluster('" + table + "', '" + table + "')").sqlstate,
-                  "22004");
+        const std::string sql = "SELECT st_gpu_cocluster(t, t) FROM CAST('" + table + "' AS regclass) t";
+        EXPECT_EQ(session.attempt(sql).sqlstate, "22004");
         EXPECT_TRUE(eventually([] { return gpu_contexts() == 1; })) << table;
     }
     Connection().value("DROP TABLE fresh CASCADE");

@@ -67,7 +67,9 @@ using Allocate = FunctionRef<void*(std::size_t bytes)>;
 
 // Allocates in the current memory context. A large value counts against shoal.memory_limit until that context
 // is reset.
-inline constexpr struct InCurrentContext { void* operator()(std::size_t bytes) const; } in_current_context;
+inline constexpr struct InCurrentContext {
+    void* operator()(std::size_t bytes) const;
+} in_current_context;
 
 Datum text_datum(std::string_view text);
 

@@ -64,9 +64,7 @@ ResultTable match(Call& call, Arguments arguments, IdType id_type) {
             [=](const LineStretch& stretch) { return only_if(stretch.is_matched(), stretch.*member); });
     };
     return {found->size(),
-            {column([ids = first.ids()](const LineStretch& stretch) {
-                 return Id{*ids, stretch.a};
-             }),
+            {column([ids = first.ids()](const LineStretch& stretch) { return Id{*ids, stretch.a}; }),
              column([ids = second.ids()](const LineStretch& stretch) {
                  return only_if(stretch.is_matched(), Id{*ids, stretch.b});
              }),
