@@ -11,6 +11,7 @@ extern "C" {
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_namespace.h"
 #include "parser/parse_coerce.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 }
 
@@ -84,6 +85,22 @@ Expr* cast_to(Expr* expression, Oid type) {
     const Oid given = server([&] { return exprType(node_cast(expression)); });
     throw Error(sqlstate::datatype_mismatch,
                 concat("cannot cast type ", type_name(given), " to ", type_name(type)));
+}
+
+TableSize size_of_table(Oid relation) {
+    TableSize size{};
+    BlockNumber pages = 0;
+    double all_visible = 0;
+    Relation table = table_open(relation, AccessShareLock);
+    table_relation_estimate_size(table, nullptr, &pages, &size.rows, &all_visible);
+    size.pages = pages;
+    if (OidIsValid(table->rd_rel->reltoastrelid)) {
+        Relation toast = table_open(table->rd_rel->reltoastrelid, AccessShareLock);
+        size.toast_pages = RelationGetNumberOfBlocks(toast);
+        table_close(toast, AccessShareLock);
+    }
+    table_close(table, AccessShareLock);
+    return size;
 }
 
 ColumnArgument::ColumnArgument(std::string_view parameter, NullableDatum name) : parameter(parameter) {

@@ -31,6 +31,15 @@ bool has_rows(Oid relation);
 // Takes the lock that a SELECT would, and returns false where Table's constructor would throw.
 bool try_lock_table(Oid relation);
 
+struct TableSize {
+    double rows;  // This is the planner's estimate. It needs no ANALYZE, but is rough without one.
+    double pages;
+    double toast_pages;
+};
+
+// This calls the server without a guard.
+TableSize size_of_table(Oid relation);
+
 // An argument of type name that picks a column, or leaves that to a default when it is NULL.
 struct ColumnArgument {
     ColumnArgument(std::string_view parameter, NullableDatum name);

@@ -4,6 +4,7 @@
 
 #include "pg/input/scanning/divisible_plan.hpp"
 #include "pg/input/scanning/worker_reader.hpp"
+#include "pg/input/table.hpp"
 #include "pg/server/guard.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"

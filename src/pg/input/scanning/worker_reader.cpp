@@ -5,6 +5,7 @@
 
 #include "pg/input/scanning/batch.hpp"
 #include "pg/input/scanning/divisible_plan.hpp"
+#include "pg/input/table.hpp"
 #include "pg/server/memory_context.hpp"
 #include "pg/server/nodes.hpp"
 #include "pg/server/settings.hpp"
@@ -13,7 +14,6 @@ extern "C" {
 #include "executor/execPartition.h"
 #include "executor/nodeSubplan.h"
 #include "jit/jit.h"
-#include "storage/bufmgr.h"
 #include "utils/snapmgr.h"
 }
 
@@ -157,22 +157,6 @@ struct RowReceiver {
 
 }  // namespace
 
-TableSize size_of_table(Oid relation) {
-    TableSize size{};
-    BlockNumber pages = 0;
-    double all_visible = 0;
-    Relation table = table_open(relation, AccessShareLock);
-    table_relation_estimate_size(table, nullptr, &pages, &size.rows, &all_visible);
-    size.pages = pages;
-    if (OidIsValid(table->rd_rel->reltoastrelid)) {
-        Relation toast = table_open(table->rd_rel->reltoastrelid, AccessShareLock);
-        size.toast_pages = RelationGetNumberOfBlocks(toast);
-        table_close(toast, AccessShareLock);
-    }
-    table_close(table, AccessShareLock);
-    return size;
-}
-
 void run_query(ExecutorRun_hook_type run, QueryDesc* query, TakeRow take) {
     RowReceiver receiver{.take = take};
     const Override to_receiver(query->dest, &receiver.base);
@@ -245,7 +229,8 @@ std::optional<ColumnSet> WorkerReader::read(Call& call, std::span<const Packing>
         is_whole = !batch.isnull && fits_in_memory([&] {
             const auto earlier_rows = static_cast<double>(batches.rows());
             const Place place = batches.add(batch.value);
-            // Batches arrive in any order. Only the farthest one has all the earlier rows before it.
+            // Batches arrive in any order. If one starts on a later page than all others so far, their rows
+            // all lie on the pages before it.
             if (const double share = share_before(place.scan, place.page); share > farthest) {
                 farthest = share;
                 expected_rows = earlier_rows / share;

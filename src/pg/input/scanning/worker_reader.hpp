@@ -18,15 +18,6 @@ namespace shoal::pg {
     return {synchronize_seqscans, false};
 }
 
-struct TableSize {
-    double rows;  // This is the planner's estimate. It needs no ANALYZE, but is rough without one.
-    double pages;
-    double toast_pages;
-};
-
-// This calls the server without a guard.
-TableSize size_of_table(Oid relation);
-
 using TakeRow = FunctionRef<bool(const TupleTableSlot* row)>;
 
 // Passes each row of a started query, deformed, to `take`, until that returns false. `run` is ExecutorRun, or
