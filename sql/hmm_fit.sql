@@ -32,8 +32,10 @@ SELECT hmm_fit(obs, 2 ORDER BY t) = hmm_fit(nullif(obs, '{}'), 2 ORDER BY t) AS 
 FROM (SELECT t, CASE WHEN t % 9 = 0 THEN '{}' ELSE ARRAY[x, y] END AS obs FROM steps) a;
 SELECT hmm_step_log_prob(obs, :'normal') OVER (ORDER BY t) IS NULL AS is_missing FROM (VALUES (1, '{}'::float8[]), (2, '{3}')) v (t, obs);
 
--- A group that allows no model gets NULL, and the others get the model that they would get alone, but for rounding.
-SELECT own, model IS NULL AS is_null, abs(hmm_forward(obs, model) - hmm_forward(obs, alone)) < 1e-6 AS is_as_alone
+-- A group that allows no model gets NULL, and the others get the model that they would get alone. The GPU may round it differently.
+SELECT own, model IS NULL AS is_null,
+       CASE current_setting('shoal.device') WHEN 'gpu' THEN abs(hmm_forward(obs, model) - hmm_forward(obs, alone)) < 1e-6
+            ELSE model = alone END AS is_as_alone
 FROM (SELECT least(t, 2) AS own, hmm_fit(y, 2 ORDER BY t) AS model FROM steps GROUP BY 1) fitted,
      (SELECT hmm_fit(y, 2 ORDER BY t) AS alone, array_agg(x ORDER BY t) AS obs FROM steps WHERE t > 1) single ORDER BY own;
 SELECT n, hmm_baum_welch(obs, 2) IS NULL AS is_null FROM (VALUES (1, '{NULL,NULL}'::int[]), (2, '{1,2,1}')) v (n, obs) GROUP BY n ORDER BY n;
