@@ -1,5 +1,6 @@
 """What users type: filters, expressions and results that go into a table, on logged tables just loaded."""
 
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
@@ -110,15 +111,9 @@ MANY_POINTS = loaded(
 
 
 def statement(
-    name: str,
-    inputs: tuple[Input, ...],
-    sql: str,
-    factor: float = 0,
-    of: Workload | None = None,
-    *peers: Peer,
+    name: str, inputs: tuple[Input, ...], sql: str, factor: float = 0, of: Workload | None = None
 ) -> Workload:
-    targets = {"auto": [Target(factor, of)] if factor else []}
-    return Workload(name, inputs, sql, targets, ("auto", "cpu"), peers)
+    return Workload(name, inputs, sql, {"auto": [Target(factor, of)] if factor else []}, ("auto", "cpu"))
 
 
 def floor(name: str, inputs: tuple[Input, ...], sql: str, workers: int = 2) -> Workload:
@@ -171,7 +166,7 @@ def decode_in_hmmlearn(db: Connection) -> PeerRun:
 
 
 PROJECTED = "(SELECT ST_Transform(geom, 32618) AS geom FROM trips) projected"
-CLUSTER_DBSCAN = Peer(
+POSTGIS_DBSCAN = Peer(
     "ST_ClusterDBSCAN", partial(cluster_in_postgis, table=PROJECTED, arguments="5, 10"), is_serial=True
 )
 HMMLEARN = Peer("hmmlearn", decode_in_hmmlearn, "hmmlearn", is_serial=True)
@@ -188,13 +183,11 @@ WORKLOADS = [
         cluster_counts("gpu_dbscan(ST_Point(lon, lat, 4326)::geography, 5, 10)", "trips"),
         0.8,
     ),
-    statement(
-        "dbscan, transform",
-        (TRIPS,),
-        cluster_counts("gpu_dbscan(ST_Transform(geom, 32618), 5, 10)", "trips"),
-        1.3,
-        COUNT,
-        CLUSTER_DBSCAN,
+    replace(
+        on_trips(
+            "dbscan, transform", cluster_counts("gpu_dbscan(ST_Transform(geom, 32618), 5, 10)", "trips"), 1.3
+        ),
+        peers=(POSTGIS_DBSCAN,),
     ),
     on_trips(
         "dbscan, each day",
@@ -260,13 +253,15 @@ WORKLOADS = [
         PIECES_BY_POSTGIS,
     ),
     VITERBI_BATCH,
-    statement(
-        "viterbi, row by row",
-        (SERIES, MODEL),
-        "SELECT count(hmm_viterbi(obs, m)) FROM series, model",
-        1.5,
-        VITERBI_BATCH,
-        HMMLEARN,
+    replace(
+        statement(
+            "viterbi, row by row",
+            (SERIES, MODEL),
+            "SELECT count(hmm_viterbi(obs, m)) FROM series, model",
+            1.5,
+            VITERBI_BATCH,
+        ),
+        peers=(HMMLEARN,),
     ),
     statement(
         "states of rows",
