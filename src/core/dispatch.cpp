@@ -33,7 +33,7 @@ double seconds_saved(const DeviceOptions& options, const Cost& cost) {
 bool gpu_is_faster(Job& job, const DeviceOptions& options, const Cost& cost) {
     const double saving = seconds_saved(options, cost);
     static MissedSavings missed;
-    // A forecast may have overstated the job, which is then done before the context would be ready.
+    // A job that is smaller than its forecast may finish on the CPU before the context is ready.
     const std::chrono::duration<double> opening = Clock::now() - opened_early_at;
     if (saving <= std::max(context_seconds - opening.count(), 0.0)) return false;
     if (!holds_gpu_context(options.gpu.id) && !missed.context_pays(saving, Clock::now())) return false;

@@ -56,7 +56,7 @@ bool is_too_small_for_threads(const Cost& cost);
 // Returns true if it pays to create the CUDA context while a job's input is still being read.
 bool should_open_gpu_early(const DeviceOptions& options, const Cost& cost, double reading_seconds);
 
-// Starts to create it. Until it should be ready, a job takes the GPU only if that is worth the wait.
+// Starts to create the CUDA context. A job waits for it only if the GPU saves more time than the wait takes.
 void open_gpu_early(const GpuOptions& options);
 
 // Runs the work on the device that the options name, or on the one that is expected to be faster.

@@ -62,7 +62,7 @@ TEST_F(Concurrency, AnIdleContextIsClosedAfterTheTimeout) {
     EXPECT_EQ(session.value(sql), answer);
 }
 
-// A worker's batch of such narrow rows spans many pages, and must not be taken for the rows of one.
+// A worker's batch of narrow rows spans many pages. The forecast must not count it as the rows of one page.
 TEST_F(Concurrency, ASmallJobThatWorkersReadOpensNoContext) {
     if (!gpu_is_under_test()) GTEST_SKIP();
     Connection session;

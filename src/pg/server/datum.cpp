@@ -21,11 +21,11 @@ private:
     std::size_t bytes_;
 };
 
-// The server converts a numeric through its text, which is slow. Most need only one operation on two exact
-// float8 values, and that rounds in the same way (Clinger, PLDI 1990).
+// The server converts a numeric through its text, which is slow. If the digits and the power of ten are both
+// exact in float8, one multiplication or division gives the same result (Clinger, PLDI 1990).
 //
-// The short stored form is a header, and then digits in base 10,000. From its highest bit, the header has 10,
-// the sign, six bits of display scale, and seven for the signed exponent of the first digit.
+// The short stored form is a header, and then digits in base 10,000. The header's highest two bits are 1 and
+// 0. Then come the sign, six bits of display scale, and seven for the signed exponent of the first digit.
 std::optional<double> short_numeric_of(std::string_view stored) {
     constexpr std::array powers{1e0, 1e4, 1e8, 1e12, 1e16, 1e20};
     constexpr int most_digits = 4;

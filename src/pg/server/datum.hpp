@@ -90,7 +90,7 @@ inline int64 integer_of(Datum value, Oid type) {
 // Returns true for smallint, integer, bigint, real, double precision and numeric.
 bool is_number_type(Oid type);
 
-// Converts a value of such a type. It calls the server only for numeric, and seldom then.
+// Converts a value of such a type. It calls the server only for a numeric of many digits or extreme size.
 double number_of(Datum value, Oid type);
 
 // Throws unless an argument, named as in SQL, has a value.
